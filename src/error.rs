@@ -1,0 +1,180 @@
+//! The error that every decoder and encoder returns.
+
+use core::fmt;
+
+/// Why decoding or encoding stopped, and where.
+///
+/// It is `Copy` and holds no text, so a program that never prints one links no formatting code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Error {
+    offset: u64,
+    detail: u64,
+    has_detail: bool,
+    kind: ErrorKind,
+}
+
+impl Error {
+    /// What dial9 files began with before March 2026, as the detail of a `BadMagic`.
+    pub(crate) const RETIRED_MAGIC: u64 = u64::from_le_bytes(*b"TOKIOTRC");
+
+    pub(crate) const fn new(kind: ErrorKind, offset: u64) -> Self {
+        Self { offset, detail: 0, has_detail: false, kind }
+    }
+
+    pub(crate) const fn with_detail(self, detail: u64) -> Self {
+        Self { detail, has_detail: true, ..self }
+    }
+
+    /// The cause.
+    pub const fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Where in the stream the frame or record at fault begins, or would have begun.
+    pub const fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// The tag, id or version at fault, for the kinds that have one.
+    pub const fn detail(&self) -> Option<u64> {
+        if self.has_detail { Some(self.detail) } else { None }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "at byte {}: {}", self.offset, self.kind)?;
+        match (self.kind, self.detail()) {
+            (_, None) => Ok(()),
+            (ErrorKind::BadMagic, Some(Self::RETIRED_MAGIC)) => {
+                f.write_str(" (TOKIOTRC is dial9's retired format, from before March 2026)")
+            }
+            (ErrorKind::UnknownFrameTag, Some(tag)) => write!(f, " ({tag:#04x})"),
+            (_, Some(detail)) => write!(f, " ({detail})"),
+        }
+    }
+}
+
+impl core::error::Error for Error {}
+
+/// What a caller can do about an [`ErrorKind`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorClass {
+    /// The input breaks its format's rules.
+    Malformed,
+    /// The input ends early. All that came before the cut was sound.
+    Truncated,
+    /// The input uses a version or a feature that this library does not read.
+    Unsupported,
+    /// The input may be sound, but it passes one of the [`Limits`](crate::Limits).
+    Limit,
+    /// Memory that the caller provides ran out. Nothing changed: provide more, and retry.
+    Full,
+    /// An encoder was asked for something that the format cannot hold. Nothing was written.
+    Refused,
+    /// An encoder's sink failed.
+    Io,
+}
+
+/// Declares each kind once, with its class, its stable name and its message.
+macro_rules! error_kinds {
+    ($($kind:ident: $class:ident, $name:literal, $message:literal;)*) => {
+        /// The cause of an [`Error`].
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum ErrorKind {
+            $(#[doc = concat!("`", $name, "`: ", $message, ".")] $kind,)*
+            /// `storage_full`: the caller's memory ran out.
+            StorageFull(Resource),
+        }
+
+        impl ErrorKind {
+            /// What a caller can do about it.
+            pub const fn class(self) -> ErrorClass {
+                match self {
+                    $(Self::$kind => ErrorClass::$class,)*
+                    Self::StorageFull(_) => ErrorClass::Full,
+                }
+            }
+
+            /// A stable `snake_case` name, for logs and machine-readable output.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$kind => $name,)*
+                    Self::StorageFull(_) => "storage_full",
+                }
+            }
+        }
+
+        impl fmt::Display for ErrorKind {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                match self {
+                    $(Self::$kind => f.write_str($message),)*
+                    Self::StorageFull(resource) => write!(f, "storage is full: out of {resource}"),
+                }
+            }
+        }
+    };
+}
+
+error_kinds! {
+    // Any format.
+    Truncated: Truncated, "truncated", "the input is cut short";
+    BadMagic: Malformed, "bad_magic", "the input does not begin with the format's magic";
+    UnsupportedVersion: Unsupported, "unsupported_version", "unsupported format version";
+    VarintOverflow: Malformed, "varint_overflow", "a varint has more than 64 bits or 10 bytes";
+    UnknownFieldType: Malformed, "unknown_field_type", "unknown field type";
+    FrameTooLarge: Limit, "frame_too_large", "a frame is larger than the limit";
+    TooDeep: Limit, "too_deep", "values nest deeper than the limit";
+
+    // Any encoder.
+    SinkFull: Full, "sink_full", "the sink has no room for the frame";
+    SinkFailed: Io, "sink_failed", "the sink could not be written";
+    ValueMismatch: Refused, "value_mismatch", "the values do not match the schema";
+    Unrepresentable: Refused, "unrepresentable", "the format cannot hold this name, count or value";
+
+    // dial9.
+    UnknownFrameTag: Malformed, "unknown_frame_tag", "unknown frame tag";
+    UnknownTypeId: Malformed, "unknown_type_id", "no schema in this batch has the event's type id";
+    ConflictingSchema: Malformed, "conflicting_schema", "a type id is given a second, different schema";
+    TimestampOverflow: Malformed, "timestamp_overflow", "a timestamp passes 2^64-1";
+}
+
+/// The part of the caller's memory that ran out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Resource {
+    /// Slots for schemas, their fields and their annotations.
+    SchemaSlots,
+    /// Slots for pooled strings.
+    StringSlots,
+    /// Slots for pooled stacks.
+    StackSlots,
+    /// The arena for names and pooled strings.
+    Text,
+    /// The arena for pooled stacks, and for text that is not UTF-8.
+    Bytes,
+    /// The buffer in which a frame is put together.
+    Buffer,
+    /// Slots for the index of a format that is read in two passes.
+    IndexSlots,
+    /// Growable storage reached [`Limits::max_storage`](crate::Limits::max_storage), or the
+    /// allocator refused.
+    Heap,
+}
+
+impl fmt::Display for Resource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::SchemaSlots => "schema slots",
+            Self::StringSlots => "string slots",
+            Self::StackSlots => "stack slots",
+            Self::Text => "room for text",
+            Self::Bytes => "room for bytes",
+            Self::Buffer => "room in the frame buffer",
+            Self::IndexSlots => "index slots",
+            Self::Heap => "heap below the storage limit",
+        })
+    }
+}

@@ -1,0 +1,40 @@
+//! Decodes and encodes binary traces that cannot be trusted, on machines that may have no heap.
+
+#![no_std]
+#![forbid(unsafe_code)]
+// No panic path, and no silent wrap or narrowing. `scripts/no-panic` checks the linked result.
+#![cfg_attr(
+    not(test),
+    deny(
+        clippy::arithmetic_side_effects,
+        clippy::cast_possible_truncation,
+        clippy::cast_possible_wrap,
+        clippy::cast_precision_loss,
+        clippy::cast_sign_loss,
+        clippy::expect_used,
+        clippy::host_endian_bytes,
+        clippy::indexing_slicing,
+        clippy::panic,
+        clippy::string_slice,
+        clippy::todo,
+        clippy::unimplemented,
+        clippy::unreachable,
+        clippy::unwrap_used,
+    )
+)]
+
+#[cfg(feature = "alloc")]
+extern crate alloc;
+#[cfg(any(feature = "std", test))]
+extern crate std;
+
+mod error;
+mod limits;
+pub mod sink;
+mod text;
+mod wire;
+
+pub use error::{Error, ErrorClass, ErrorKind, Resource};
+pub use limits::Limits;
+pub use sink::Sink;
+pub use text::Text;

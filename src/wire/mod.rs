@@ -1,0 +1,23 @@
+//! The leaves that formats share: integers, varints and byte runs, read and written.
+
+pub(crate) mod read;
+pub(crate) mod write;
+
+/// A number from the input as a length. One that the target cannot hold saturates, and so fits
+/// no slice and no limit.
+#[inline]
+pub(crate) fn to_len(number: impl Into<u64>) -> usize {
+    usize::try_from(number.into()).unwrap_or(usize::MAX)
+}
+
+/// A length as a stream offset.
+#[inline]
+pub(crate) fn to_offset(len: usize) -> u64 {
+    u64::try_from(len).unwrap_or(u64::MAX)
+}
+
+/// Copies as much of `from` as `to` holds. `copy_from_slice` would leave a panic path.
+#[inline]
+pub(crate) fn copy<T: Copy>(to: &mut [T], from: &[T]) {
+    to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+}

@@ -1,0 +1,94 @@
+//! Streaming leaf parsers for nom's combinators.
+//!
+//! nom's own `take` and `length_data` leave panic paths in the binary, and its integer parsers cost
+//! two to four times as much as these.
+
+use nom::Needed;
+
+use crate::ErrorKind;
+
+/// nom's error type here. It carries no place: the decoder knows where the frame began.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Fault(pub(crate) ErrorKind);
+
+impl<I> nom::error::ParseError<I> for Fault {
+    /// Only `alt` and `verify` make errors of their own. The grammars name their faults instead.
+    fn from_error_kind(_: I, _: nom::error::ErrorKind) -> Self {
+        Self(ErrorKind::UnknownFieldType)
+    }
+
+    fn append(_: I, _: nom::error::ErrorKind, other: Self) -> Self {
+        other
+    }
+}
+
+/// Why a parser gave no value: it needs more bytes, or it met a fault.
+pub(crate) type Stop = nom::Err<Fault>;
+
+/// The rest of the input and a value, or a [`Stop`].
+pub(crate) type Parsed<'a, T> = Result<(&'a [u8], T), Stop>;
+
+/// Stops a parser for good.
+#[inline]
+pub(crate) const fn fail(kind: ErrorKind) -> Stop {
+    nom::Err::Failure(Fault(kind))
+}
+
+/// Stops a parser until `input` has grown to `len` bytes.
+#[inline]
+pub(crate) fn need(len: usize, input: &[u8]) -> Stop {
+    nom::Err::Incomplete(Needed::new(len.saturating_sub(input.len())))
+}
+
+#[inline]
+pub(crate) fn take(input: &[u8], len: usize) -> Parsed<'_, &[u8]> {
+    input.split_at_checked(len).map(|(taken, rest)| (rest, taken)).ok_or_else(|| need(len, input))
+}
+
+#[inline]
+pub(crate) fn array<const N: usize>(input: &[u8]) -> Parsed<'_, [u8; N]> {
+    input.split_first_chunk().map(|(bytes, rest)| (rest, *bytes)).ok_or_else(|| need(N, input))
+}
+
+#[inline]
+pub(crate) fn byte(input: &[u8]) -> Parsed<'_, u8> {
+    array(input).map(|(rest, [byte])| (rest, byte))
+}
+
+#[inline]
+pub(crate) fn le_u16(input: &[u8]) -> Parsed<'_, u16> {
+    array(input).map(|(rest, bytes)| (rest, u16::from_le_bytes(bytes)))
+}
+
+#[inline]
+pub(crate) fn le_u24(input: &[u8]) -> Parsed<'_, u32> {
+    array(input).map(|(rest, [a, b, c])| (rest, u32::from_le_bytes([a, b, c, 0])))
+}
+
+#[inline]
+pub(crate) fn le_u32(input: &[u8]) -> Parsed<'_, u32> {
+    array(input).map(|(rest, bytes)| (rest, u32::from_le_bytes(bytes)))
+}
+
+#[inline]
+pub(crate) fn le_u64(input: &[u8]) -> Parsed<'_, u64> {
+    array(input).map(|(rest, bytes)| (rest, u64::from_le_bytes(bytes)))
+}
+
+/// Unsigned LEB128. Padding is fine; an eleventh byte or a 65th bit is not.
+#[inline]
+pub(crate) fn varint(input: &[u8]) -> Parsed<'_, u64> {
+    let (mut rest, mut value, mut shift) = (input, 0, 0u32);
+    loop {
+        let next;
+        (rest, next) = byte(rest)?;
+        if shift == 63 && next > 1 {
+            return Err(fail(ErrorKind::VarintOverflow));
+        }
+        value |= u64::from(next & 0x7f).wrapping_shl(shift);
+        if next < 0x80 {
+            return Ok((rest, value));
+        }
+        shift = shift.wrapping_add(7);
+    }
+}

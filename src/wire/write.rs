@@ -1,0 +1,32 @@
+//! Leaf writers, and the sink that measures a frame before it is written.
+
+use crate::sink::{Sink, SinkError};
+
+/// Counts bytes and keeps none.
+#[derive(Debug, Default)]
+pub(crate) struct Measure(pub(crate) usize);
+
+impl Sink for Measure {
+    #[inline]
+    fn reserve(&mut self, _: usize) -> Result<(), SinkError> {
+        Ok(())
+    }
+
+    #[inline]
+    fn put(&mut self, bytes: &[u8]) {
+        self.0 = self.0.saturating_add(bytes.len());
+    }
+}
+
+/// Unsigned LEB128, in as few bytes as hold the value.
+#[inline]
+pub(crate) fn varint(sink: &mut (impl Sink + ?Sized), mut value: u64) {
+    loop {
+        let [low, ..] = value.to_le_bytes();
+        value >>= 7;
+        if value == 0 {
+            return sink.put(&[low]);
+        }
+        sink.put(&[low | 0x80]);
+    }
+}
