@@ -134,6 +134,31 @@ error_kinds! {
     ValueMismatch: Refused, "value_mismatch", "the values do not match the schema";
     Unrepresentable: Refused, "unrepresentable", "the format cannot hold this name, count or value";
 
+    // protobuf.
+    UnknownWireType: Malformed, "unknown_wire_type", "a protobuf field is a group, or of no known wire type";
+    WireTypeMismatch: Malformed, "wire_type_mismatch", "the protobuf field with this number has the wrong wire type";
+    LengthOverrun: Malformed, "length_overrun", "a protobuf value runs past the message that holds it";
+
+    // pprof.
+    NoStringTable: Malformed, "no_string_table", "the profile has no string table, and may be cut short";
+    FirstStringNotEmpty: Malformed, "first_string_not_empty", "the string table does not begin with the empty string";
+    UnknownString: Malformed, "unknown_string", "the string table has no such index";
+    UnknownLocation: Malformed, "unknown_location", "a sample names a location that the profile lacks";
+    UnknownFunction: Malformed, "unknown_function", "a line names a function that the profile lacks";
+    ZeroId: Malformed, "zero_id", "a mapping, location or function has the reserved id 0";
+    DuplicateId: Malformed, "duplicate_id", "two mappings, locations or functions share an id, as when profiles are joined";
+    ValueCount: Malformed, "value_count", "a sample's number of values is zero, or not the number of sample types";
+    JoinedProfiles: Malformed, "joined_profiles", "several profiles are joined end to end; read each from its own file";
+    ProfileTooLarge: Unsupported, "profile_too_large", "the profile is over 4 GiB";
+
+    // Cells.
+    BadChunkLength: Malformed, "bad_chunk_length", "a chunk's length is below its fixed areas, or no multiple of 8";
+    TooManyCells: Malformed, "too_many_cells", "a chunk has more cells than its areas hold";
+    UnknownCellTag: Malformed, "unknown_cell_tag", "unknown cell tag";
+    CellMismatch: Malformed, "cell_mismatch", "the values with this tag are more or fewer than their tags";
+    PartialRow: Malformed, "partial_row", "a batch's cells do not make whole rows of the columns named before it";
+    LateColumn: Malformed, "late_column", "a column is named in the middle of a result";
+
     // dial9.
     UnknownFrameTag: Malformed, "unknown_frame_tag", "unknown frame tag";
     UnknownTypeId: Malformed, "unknown_type_id", "no schema in this batch has the event's type id";

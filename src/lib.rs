@@ -34,6 +34,13 @@ pub mod sink;
 mod text;
 mod wire;
 
+#[cfg(feature = "cells")]
+pub mod cells;
+#[cfg(feature = "pprof")]
+pub mod pprof;
+#[cfg(feature = "protobuf")]
+pub use wire::protobuf;
+
 pub use error::{Error, ErrorClass, ErrorKind, Resource};
 pub use limits::Limits;
 pub use sink::Sink;

@@ -1,5 +1,7 @@
 //! The leaves that formats share: integers, varints and byte runs, read and written.
 
+#[cfg(feature = "protobuf")]
+pub mod protobuf;
 pub(crate) mod read;
 pub(crate) mod write;
 

@@ -1,0 +1,120 @@
+//! One chunk: its grammar, and its cells once it has been checked.
+
+use core::slice;
+
+use nom::Parser;
+
+use super::Cell;
+use super::layout::{ALIGN, FLOAT, INTEGER, Layout, STRING, numbers_after};
+use super::strings::{Strings, count};
+use crate::wire::read::{le_u32, take};
+use crate::wire::to_len;
+use crate::{Error, ErrorKind, Limits};
+
+/// The cells of one chunk. It has been checked whole, so the iterator cannot fail.
+#[derive(Clone, Debug)]
+pub struct Chunk<'a> {
+    tags: slice::Iter<'a, u8>,
+    /// The unread part of the number area, whose end is aligned.
+    numbers: &'a [[u8; 4]],
+    strings: Strings<'a>,
+}
+
+impl<'a> Chunk<'a> {
+    /// Checks the chunk that begins `input`, at `offset` in its stream. Gives the rest of `input`.
+    pub(super) fn parse(
+        input: &'a [u8],
+        offset: u64,
+        layout: Layout,
+        limits: Limits,
+    ) -> Result<(&'a [u8], Self), Error> {
+        let fault = |kind, detail: u64| Error::new(kind, offset).with_detail(detail);
+        let cut = |_| Error::new(ErrorKind::Truncated, offset);
+
+        let (body, (len, cells)) = (le_u32, le_u32).parse(input).map_err(cut)?;
+        if to_len(len) > limits.max_frame_len() {
+            return Err(Error::new(ErrorKind::FrameTooLarge, offset));
+        }
+        let strings_len = to_len(len)
+            .checked_sub(layout.fixed_len())
+            .filter(|len| len.is_multiple_of(ALIGN))
+            .ok_or(fault(ErrorKind::BadChunkLength, len.into()))?;
+        let too_many = fault(ErrorKind::TooManyCells, cells.into());
+        let unused_tags = layout.max_cells().checked_sub(to_len(cells)).ok_or(too_many)?;
+
+        let area = |len| move |input| take(input, len);
+        let (rest, (tags, _, numbers, strings)) = (
+            area(to_len(cells)),
+            area(unused_tags),
+            area(layout.payload_size()),
+            area(strings_len),
+        )
+            .parse(body)
+            .map_err(cut)?;
+
+        let (integers, floats, texts) =
+            (count(tags, INTEGER), count(tags, FLOAT), count(tags, STRING));
+        if integers.wrapping_add(floats).wrapping_add(texts) != tags.len() {
+            let tag = tags.iter().copied().find(|&tag| tag > STRING).unwrap_or_default();
+            return Err(fault(ErrorKind::UnknownCellTag, tag.into()));
+        }
+        if !numbers_fit(tags, integers, floats, numbers.len()) {
+            return Err(too_many);
+        }
+        if !holds_exactly(strings, texts) {
+            return Err(fault(ErrorKind::CellMismatch, STRING.into()));
+        }
+        let (numbers, strings) = (numbers.as_chunks().0, Strings::new(strings));
+        Ok((rest, Self { tags: tags.iter(), numbers, strings }))
+    }
+}
+
+/// Walks the tags only if the most padding that they could need does not fit.
+#[inline]
+fn numbers_fit(tags: &[u8], integers: usize, floats: usize, room: usize) -> bool {
+    let words = integers.saturating_add(floats.saturating_mul(2));
+    words.saturating_add(integers.min(floats)) <= room / 4
+        || tags.iter().copied().fold(0, numbers_after) <= room
+}
+
+/// Whether `area` is `strings` strings and then padding. Anything more is a string that held a NUL,
+/// which has shifted those after it, or a sign of the wrong [`Layout`].
+#[inline]
+fn holds_exactly(area: &[u8], strings: usize) -> bool {
+    match count(area, 0).checked_sub(strings) {
+        _ if strings == 0 => area.is_empty(),
+        Some(padding @ ..ALIGN) => {
+            area.iter().rev().take_while(|&&byte| byte == 0).nth(padding).is_some()
+        }
+        _ => false,
+    }
+}
+
+impl<'a> Iterator for Chunk<'a> {
+    type Item = Cell<'a>;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Cell<'a>> {
+        match *self.tags.next()? {
+            INTEGER => {
+                let word = self.numbers.split_off_first()?;
+                Some(Cell::Integer(u32::from_le_bytes(*word).into()))
+            }
+            FLOAT => {
+                let aligned = self.numbers.get(self.numbers.len() % 2..)?;
+                let ([low, high], rest) = aligned.split_first_chunk()?;
+                self.numbers = rest;
+                let [low, high] = [low, high].map(|word| u64::from(u32::from_le_bytes(*word)));
+                Some(Cell::Float(f64::from_bits(high << 32 | low)))
+            }
+            _ => self.strings.next().map(Cell::Text),
+        }
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.tags.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Chunk<'_> {}

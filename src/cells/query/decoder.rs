@@ -1,0 +1,129 @@
+//! Reads the fields of `QueryResult` messages, joined end to end.
+
+use super::Batch;
+use super::progress::Progress;
+use crate::protobuf::{self, Field};
+use crate::{Error, ErrorKind, Limits, Text};
+
+// The fields of `QueryResult`.
+pub(super) const COLUMN: u32 = 1;
+pub(super) const ERROR: u32 = 2;
+pub(super) const BATCH: u32 = 3;
+pub(super) const STATEMENTS: u32 = 4;
+pub(super) const STATEMENTS_WITH_OUTPUT: u32 = 5;
+pub(super) const LAST_STATEMENT: u32 = 6;
+pub(super) const ELAPSED_MS: u32 = 7;
+
+/// One part of a result.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Item<'a> {
+    /// A column. Columns come before rows, and index 0 begins a new result.
+    Column {
+        /// Its place in a row.
+        index: usize,
+        /// Its name, which other columns may share.
+        name: Text<'a>,
+    },
+    /// Rows.
+    Batch(Batch<'a>),
+    /// Something about the query itself.
+    Note(Note<'a>),
+}
+
+/// What a result says about its query.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Note<'a> {
+    /// The query failed, perhaps after giving some rows. An empty message means that it did not.
+    Error(Text<'a>),
+    /// How many statements it had.
+    Statements(u64),
+    /// How many of those gave rows.
+    StatementsWithOutput(u64),
+    /// The SQL of the last statement.
+    LastStatement(Text<'a>),
+    /// How long it took, in milliseconds.
+    ElapsedMs(f64),
+}
+
+/// Reads one result or several.
+#[derive(Clone, Debug)]
+pub struct Decoder<'a> {
+    fields: protobuf::Decoder<'a>,
+    progress: Progress,
+}
+
+impl<'a> Decoder<'a> {
+    /// A decoder at the start of `input`.
+    pub const fn new(input: &'a [u8]) -> Self {
+        Self { fields: protobuf::Decoder::new(input), progress: Progress::START }
+    }
+
+    /// Replaces the default limits. A frame is one item.
+    #[must_use]
+    pub const fn with_limits(self, limits: Limits) -> Self {
+        Self { fields: self.fields.with_limits(limits), ..self }
+    }
+
+    /// Where the search for the next item begins.
+    pub const fn offset(&self) -> u64 {
+        self.fields.offset()
+    }
+
+    /// Goes on in `input`, which holds the stream from [`offset`](Self::offset) onwards.
+    ///
+    /// To read a stream, call it with more bytes after `None` or a
+    /// [`Truncated`](ErrorKind::Truncated) error.
+    #[must_use]
+    pub const fn resume(self, input: &[u8]) -> Decoder<'_> {
+        Decoder { fields: self.fields.resume(input), progress: self.progress }
+    }
+
+    /// The next item, or `None` after the last. An error repeats.
+    ///
+    /// Input that ends with neither a last batch nor the query's error is truncated.
+    pub fn next_item(&mut self) -> Result<Option<Item<'a>>, Error> {
+        let mut fields = self.fields;
+        while let Some(field) = fields.next_field()? {
+            let item = self.take(&field)?;
+            self.fields = fields;
+            if item.is_some() {
+                return Ok(item);
+            }
+        }
+        if self.progress.is_whole() {
+            Ok(None)
+        } else {
+            Err(Error::new(ErrorKind::Truncated, self.offset()))
+        }
+    }
+
+    /// The item that `field` holds, unless it is unknown. A fault changes nothing.
+    fn take(&mut self, field: &Field<'a>) -> Result<Option<Item<'a>>, Error> {
+        let text = || field.bytes().map(Text::new);
+        let note = match u32::try_from(field.number()) {
+            Ok(COLUMN) => {
+                let name = text()?;
+                self.progress = self.progress.after_column().map_err(|kind| field.error(kind))?;
+                let index = self.progress.columns().saturating_sub(1);
+                return Ok(Some(Item::Column { index, name }));
+            }
+            Ok(BATCH) => {
+                let mut batch = Batch::parse(field)?;
+                let after = self.progress.after_batch(batch.len, batch.is_last());
+                self.progress = after.map_err(|kind| field.error(kind))?;
+                batch.columns = self.progress.columns();
+                return Ok(Some(Item::Batch(batch)));
+            }
+            Ok(ERROR) => Note::Error(text()?),
+            Ok(STATEMENTS) => Note::Statements(field.uint64()?),
+            Ok(STATEMENTS_WITH_OUTPUT) => Note::StatementsWithOutput(field.uint64()?),
+            Ok(LAST_STATEMENT) => Note::LastStatement(text()?),
+            Ok(ELAPSED_MS) => Note::ElapsedMs(field.double()?),
+            _ => return Ok(None),
+        };
+        self.progress = self.progress.after_note(note);
+        Ok(Some(Item::Note(note)))
+    }
+}

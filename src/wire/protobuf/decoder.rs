@@ -1,0 +1,261 @@
+//! Reads the fields of a message in place.
+
+use nom::Needed;
+
+use super::grammar::{self, Value};
+use crate::wire::read::{Fault, Stop};
+use crate::wire::to_offset;
+use crate::{Error, ErrorKind, Limits};
+
+/// Reads the fields of one message.
+///
+/// A frame is a field of the outermost message: limits apply to it, and errors give its offset.
+#[derive(Clone, Copy, Debug)]
+pub struct Decoder<'a> {
+    rest: &'a [u8],
+    offset: u64,
+    /// `None` inside a frame, where the end of the bytes is no cut.
+    max_frame_len: Option<usize>,
+}
+
+impl<'a> Decoder<'a> {
+    /// A decoder at the first field of `input`.
+    #[inline]
+    pub const fn new(input: &'a [u8]) -> Self {
+        Self { rest: input, offset: 0, max_frame_len: Some(Limits::new().max_frame_len()) }
+    }
+
+    /// Replaces the default limits.
+    #[inline]
+    #[must_use]
+    pub const fn with_limits(self, limits: Limits) -> Self {
+        Self { max_frame_len: Some(limits.max_frame_len()), ..self }
+    }
+
+    /// Where the next frame begins, or in a nested message where its own frame does.
+    #[inline]
+    pub const fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// Goes on in `input`, which holds the stream from [`offset`](Self::offset) onwards.
+    #[inline]
+    #[must_use]
+    pub const fn resume(self, input: &[u8]) -> Decoder<'_> {
+        Decoder { rest: input, offset: self.offset, max_frame_len: self.max_frame_len }
+    }
+
+    /// The next field, or `None` after the last. An error repeats.
+    #[inline(always)]
+    pub fn next_field(&mut self) -> Result<Option<Field<'a>>, Error> {
+        if self.rest.is_empty() {
+            return Ok(None);
+        }
+        let offset = self.offset;
+        let (rest, (number, value)) = grammar::field(self.rest)
+            .map_err(|stop| Error::new(cause(stop, self.rest.len(), self.max_frame_len), offset))?;
+        if let Some(max_frame_len) = self.max_frame_len {
+            let len = self.rest.len().wrapping_sub(rest.len());
+            if len > max_frame_len {
+                return Err(Error::new(ErrorKind::FrameTooLarge, offset));
+            }
+            self.offset = offset.saturating_add(to_offset(len));
+        }
+        self.rest = rest;
+        Ok(Some(Field { number, value, offset }))
+    }
+
+    /// This decoder, moved on to the frame that begins at `offset`.
+    #[cfg(feature = "pprof")]
+    #[inline]
+    pub(crate) fn seek(self, offset: u64) -> Option<Self> {
+        let rest = self.rest.get(crate::wire::to_len(offset.checked_sub(self.offset)?)..)?;
+        Some(Self { rest, offset, ..self })
+    }
+
+    /// The next field with this number, in a message that has been checked.
+    #[cfg(any(feature = "pprof", feature = "cells"))]
+    #[inline(always)]
+    pub(crate) fn find(&mut self, number: u32) -> Option<Field<'a>> {
+        loop {
+            let field = self.next_field().ok()??;
+            if field.number == u64::from(number) {
+                return Some(field);
+            }
+        }
+    }
+}
+
+/// Why a parser stopped in `available` bytes. Only a frame can be cut short.
+#[cold]
+fn cause(stop: Stop, available: usize, max_frame_len: Option<usize>) -> ErrorKind {
+    match (stop, max_frame_len) {
+        (Stop::Error(Fault(kind)) | Stop::Failure(Fault(kind)), _) => kind,
+        (Stop::Incomplete(_), None) => ErrorKind::LengthOverrun,
+        (Stop::Incomplete(Needed::Size(more)), Some(max))
+            if available.saturating_add(more.get()) > max =>
+        {
+            ErrorKind::FrameTooLarge
+        }
+        (Stop::Incomplete(_), Some(_)) => ErrorKind::Truncated,
+    }
+}
+
+/// One field. Its typed accessors fail with [`ErrorKind::WireTypeMismatch`] on another wire type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field<'a> {
+    number: u64,
+    value: Value<'a>,
+    offset: u64,
+}
+
+impl<'a> Field<'a> {
+    /// The field's number. Zero and numbers past protobuf's range are let through, as unknown.
+    #[inline]
+    pub const fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// The value, whatever its wire type.
+    #[inline]
+    pub const fn value(&self) -> Value<'a> {
+        self.value
+    }
+
+    /// Where the frame that holds this field begins.
+    #[inline]
+    pub const fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// The value of a `uint64`, `uint32` or enum field.
+    #[inline]
+    pub const fn uint64(&self) -> Result<u64, Error> {
+        if let Value::Varint(value) = self.value { Ok(value) } else { Err(self.mismatch()) }
+    }
+
+    /// The value of an `int64` or `int32` field.
+    #[inline]
+    pub fn int64(&self) -> Result<i64, Error> {
+        self.uint64().map(u64::cast_signed)
+    }
+
+    /// The value of a `bool` field: true unless zero.
+    #[inline]
+    pub fn bool(&self) -> Result<bool, Error> {
+        self.uint64().map(|value| value != 0)
+    }
+
+    /// The value of a `double` field.
+    #[inline]
+    pub const fn double(&self) -> Result<f64, Error> {
+        match self.value {
+            Value::Fixed64(bits) => Ok(f64::from_bits(bits)),
+            _ => Err(self.mismatch()),
+        }
+    }
+
+    /// The value of a `bytes` or `string` field.
+    #[inline]
+    pub const fn bytes(&self) -> Result<&'a [u8], Error> {
+        if let Value::Bytes(bytes) = self.value { Ok(bytes) } else { Err(self.mismatch()) }
+    }
+
+    /// A decoder over the fields of a nested message.
+    #[inline]
+    pub fn message(&self) -> Result<Decoder<'a>, Error> {
+        self.bytes().map(|rest| Decoder { rest, offset: self.offset, max_frame_len: None })
+    }
+
+    /// What this field adds to a repeated integer field: one value, or a packed run.
+    pub fn varints(&self) -> Result<Varints<'a>, Error> {
+        self.try_for_each_varint(|_| Ok(()))?;
+        Ok(Varints::of(self.value))
+    }
+
+    /// Checks and visits the values of [`varints`](Self::varints) in one pass.
+    #[inline(always)]
+    pub(crate) fn try_for_each_varint(
+        &self,
+        mut visit: impl FnMut(u64) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let Value::Bytes(mut run) = self.value else { return visit(self.uint64()?) };
+        while !run.is_empty() {
+            let value;
+            (run, value) = grammar::varint(run).map_err(|stop| self.error(cause(stop, 0, None)))?;
+            visit(value)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) const fn error(&self, kind: ErrorKind) -> Error {
+        Error::new(kind, self.offset)
+    }
+
+    #[inline]
+    const fn mismatch(&self) -> Error {
+        self.error(ErrorKind::WireTypeMismatch).with_detail(self.number)
+    }
+}
+
+/// The integers of one field, packed or not. See [`Field::varints`].
+#[derive(Clone, Debug, Default)]
+pub struct Varints<'a> {
+    run: &'a [u8],
+    single: Option<u64>,
+}
+
+impl<'a> Varints<'a> {
+    #[inline]
+    fn of(value: Value<'a>) -> Self {
+        match value {
+            Value::Varint(value) => Self { run: &[], single: Some(value) },
+            Value::Bytes(run) => Self { run, single: None },
+            Value::Fixed64(_) | Value::Fixed32(_) => Self::default(),
+        }
+    }
+}
+
+impl Iterator for Varints<'_> {
+    type Item = u64;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<u64> {
+        let Ok((rest, value)) = grammar::varint(self.run) else { return self.single.take() };
+        self.run = rest;
+        Some(value)
+    }
+}
+
+/// Every value of a repeated integer field, in a message that has been checked.
+#[cfg(any(feature = "pprof", feature = "cells"))]
+#[derive(Clone, Debug)]
+pub(crate) struct Repeated<'a> {
+    fields: Decoder<'a>,
+    number: u32,
+    current: Varints<'a>,
+}
+
+#[cfg(any(feature = "pprof", feature = "cells"))]
+impl<'a> Repeated<'a> {
+    #[inline]
+    pub(crate) fn new(fields: Decoder<'a>, number: u32) -> Self {
+        Self { fields, number, current: Varints::default() }
+    }
+}
+
+#[cfg(any(feature = "pprof", feature = "cells"))]
+impl Iterator for Repeated<'_> {
+    type Item = u64;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<u64> {
+        loop {
+            if let Some(value) = self.current.next() {
+                return Some(value);
+            }
+            self.current = Varints::of(self.fields.find(self.number)?.value);
+        }
+    }
+}

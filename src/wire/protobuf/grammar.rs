@@ -1,0 +1,63 @@
+//! Stateless parsers for one varint and one field.
+
+use nom::Parser;
+
+use crate::ErrorKind;
+use crate::wire::read::{Parsed, byte, fail, le_u32, le_u64, take};
+use crate::wire::to_len;
+
+pub(super) const VARINT: u64 = 0;
+pub(super) const FIXED64: u64 = 1;
+pub(super) const BYTES: u64 = 2;
+pub(super) const FIXED32: u64 = 5;
+
+/// What a field holds, by its wire type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Value<'a> {
+    /// Wire type 0: an integer, a bool or an enum.
+    Varint(u64),
+    /// Wire type 1: eight bytes, such as a double's.
+    Fixed64(u64),
+    /// Wire type 2: a string, a message or a packed run.
+    Bytes(&'a [u8]),
+    /// Wire type 5: four bytes, such as a float's.
+    Fixed32(u32),
+}
+
+/// At most ten bytes. Unlike dial9, protobuf drops the bits past the 64th.
+#[inline(always)]
+pub(super) fn varint(input: &[u8]) -> Parsed<'_, u64> {
+    let (mut rest, first) = byte(input)?;
+    if first < 0x80 {
+        return Ok((rest, first.into()));
+    }
+    let (mut value, mut shift) = (u64::from(first & 0x7f), 7u32);
+    while shift < u64::BITS {
+        let next;
+        (rest, next) = byte(rest)?;
+        value |= u64::from(next & 0x7f).wrapping_shl(shift);
+        if next < 0x80 {
+            return Ok((rest, value));
+        }
+        shift = shift.wrapping_add(7);
+    }
+    Err(fail(ErrorKind::VarintOverflow))
+}
+
+/// A key and its value, as the field's number and that value.
+#[inline(always)]
+pub(super) fn field(input: &[u8]) -> Parsed<'_, (u64, Value<'_>)> {
+    let (rest, key) = varint(input)?;
+    let (rest, value) = match key & 7 {
+        VARINT => varint(rest).map(|(rest, value)| (rest, Value::Varint(value)))?,
+        BYTES => {
+            let (rest, len) = varint(rest)?;
+            take(rest, to_len(len)).map(|(rest, bytes)| (rest, Value::Bytes(bytes)))?
+        }
+        FIXED64 => le_u64.map(Value::Fixed64).parse(rest)?,
+        FIXED32 => le_u32.map(Value::Fixed32).parse(rest)?,
+        _ => return Err(fail(ErrorKind::UnknownWireType)),
+    };
+    Ok((rest, (key >> 3, value)))
+}
