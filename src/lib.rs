@@ -28,6 +28,7 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+pub mod dial9;
 mod error;
 mod limits;
 pub mod sink;
@@ -42,6 +43,7 @@ pub mod pprof;
 pub use wire::protobuf;
 
 pub use error::{Error, ErrorClass, ErrorKind, Resource};
+pub use heapless;
 pub use limits::Limits;
 pub use sink::Sink;
 pub use text::Text;

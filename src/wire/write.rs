@@ -20,13 +20,19 @@ impl Sink for Measure {
 
 /// Unsigned LEB128, in as few bytes as hold the value.
 #[inline]
-pub(crate) fn varint(sink: &mut (impl Sink + ?Sized), mut value: u64) {
+pub(crate) fn varint(sink: &mut (impl Sink + ?Sized), value: u64) {
+    varint_bytes(value, |byte| sink.put(&[byte]));
+}
+
+/// The bytes of [`varint`], one by one.
+#[inline]
+pub(crate) fn varint_bytes(mut value: u64, mut put: impl FnMut(u8)) {
     loop {
         let [low, ..] = value.to_le_bytes();
         value >>= 7;
         if value == 0 {
-            return sink.put(&[low]);
+            return put(low);
         }
-        sink.put(&[low | 0x80]);
+        put(low | 0x80);
     }
 }

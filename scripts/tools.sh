@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. It moves to the repository's root, and gives them ways to install
+# a tool that is missing from PATH. Whatever can be kept out of the system goes under $TOOLS.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+TOOLS=${TRACEWIRE_TOOLS:-$PWD/target/toolchain}
+export PATH=$PATH:$TOOLS/bin
+
+have() { command -v "$1" >/dev/null; }
+
+# need_apt COMMAND PACKAGE
+need_apt() {
+  have "$1" && return
+  local sudo=()
+  [ "$(id -u)" = 0 ] || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" apt-get install -y -qq --no-install-recommends "$2"
+}
+
+# need_cargo COMMAND [CRATE]
+need_cargo() {
+  have "$1" || cargo install --quiet --locked --debug --root "$TOOLS" "${2:-$1}"
+}
+
+# conda_prefix NAME PACKAGE...: installs packages of conda-forge under $TOOLS/NAME.
+conda_prefix() {
+  local prefix=$TOOLS/$1
+  shift
+  [ -d "$prefix/conda-meta" ] && return
+  have micromamba || { echo "error: install $* or micromamba" >&2 && return 1; }
+  micromamba create -qy -p "$prefix" -c conda-forge "$@"
+}
+
+# need_conda COMMAND NAME PACKAGE...
+need_conda() {
+  have "$1" && return
+  conda_prefix "${@:2}"
+  export PATH=$PATH:$TOOLS/$2/bin
+}
+
+# need_python PACKAGE...: puts a virtual environment that has them first on PATH.
+need_python() {
+  [ -x "$TOOLS/venv/bin/pip" ] || python3 -m venv "$TOOLS/venv"
+  "$TOOLS/venv/bin/pip" install --quiet --disable-pip-version-check "$@"
+  export PATH=$TOOLS/venv/bin:$PATH
+}
+
+# need_llvm: sets LLVM_BIN to a folder of LLVM's tools, in the version that rustc uses.
+need_llvm() {
+  LLVM_BIN=$(dirname "$(rustc --print target-libdir)")/bin
+  [ -x "$LLVM_BIN/llvm-cov" ] && return
+  conda_prefix llvm "llvm-tools=$(rustc -vV | sed -n 's/^LLVM version: //p')"
+  LLVM_BIN=$TOOLS/llvm/bin
+}
+
+# cross_cargo TARGET SUBCOMMAND ARGUMENT...: runs cargo for another target. If rustup has not added
+# that target, `core` is built from source.
+cross_cargo() {
+  local target=$1 subcommand=$2
+  shift 2
+  if [ -d "$(rustc --print target-libdir --target "$target")" ]; then
+    cargo "$subcommand" --target "$target" "$@"
+    return
+  fi
+  local library
+  library=$(rustc --print sysroot)/lib/rustlib/src/rust/library
+  if [ ! -d "$library" ]; then
+    conda_prefix src "rust-src=$(rustc -vV | sed -n 's/^release: //p')"
+    library=$TOOLS/src/lib/rustlib/src/rust/library
+  fi
+  __CARGO_TESTS_ONLY_SRC_ROOT=$library RUSTC_BOOTSTRAP=1 cargo "$subcommand" -Zbuild-std=core --target "$target" "$@"
+}

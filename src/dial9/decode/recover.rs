@@ -1,0 +1,189 @@
+//! Reads on past damage, by looking for headers before the decoder sees the bytes.
+
+use core::fmt;
+
+use super::machine::{clip, consume};
+use super::progress::place;
+use super::stream::{Located, StreamDecoder};
+use crate::Error;
+use crate::dial9::storage::Usage;
+use crate::dial9::view::Frame;
+use crate::dial9::vocabulary::HEADER;
+use crate::wire::to_offset;
+
+/// A [`StreamDecoder`] that resumes at the next header after any error.
+///
+/// Use it to join a stream in the middle, to get past a damaged block, or to survive a writer that
+/// restarts. The format has no checksum, so this is a best guess: damage that happens to parse is
+/// delivered.
+///
+/// A header wins over a frame. When a writer restarts in mid-frame, the torn frame swallows the new
+/// header and can pass for an event, so a frame in which a header begins is dropped, even a sound
+/// one. For the same reason a frame that ends like the start of a header waits for the next byte.
+///
+/// A damaged length can ask for any amount of memory, so running out of it is a gap like any other.
+///
+/// ```
+/// use tracewire::dial9::{FixedStorage, FrameKind, Recovered, RecoveringDecoder, StreamDecoder};
+///
+/// let mut chunk: &[u8] = b"noiseTRC\0\x01";
+/// let (mut buffer, mut storage) = ([0; 32], FixedStorage::<2, 0, 0, 16, 0>::new());
+/// let mut decoder = RecoveringDecoder::new(StreamDecoder::new(&mut buffer, &mut storage));
+///
+/// let Some(Recovered::Gap(gap)) = decoder.next_frame(&mut chunk) else { panic!() };
+/// assert_eq!(gap.range(), 0..5);
+/// let Some(Recovered::Frame(frame)) = decoder.next_frame(&mut chunk) else { panic!() };
+/// assert!(matches!(frame.kind(), FrameKind::Header));
+/// assert!(decoder.next_frame(&mut chunk).is_none() && decoder.finish().is_none());
+/// ```
+#[derive(Debug)]
+pub struct RecoveringDecoder<'s> {
+    stream: StreamDecoder<'s>,
+    /// How many bytes the stream decoder has been offered and has used or refused.
+    passed: u64,
+    /// No header begins in this many bytes at the front of the chunk.
+    cleared: usize,
+    /// This many bytes of a header were last taken from the chunk, and are held back.
+    matched: usize,
+    /// Held-back bytes that go to the stream decoder before any others.
+    released: &'static [u8],
+}
+
+/// What a [`RecoveringDecoder`] finds. Frames and gaps together cover every byte of the input.
+#[derive(Clone, Copy, Debug)]
+pub enum Recovered<'a> {
+    /// A header or a frame.
+    Frame(Frame<'a>),
+    /// Bytes that were skipped.
+    Gap(Gap),
+}
+
+/// Bytes that were skipped, from a frame at fault up to the next header or the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Gap {
+    cause: Error,
+    end: u64,
+}
+
+impl Gap {
+    /// Where the skipped bytes lie in the stream.
+    pub fn range(&self) -> core::ops::Range<u64> {
+        self.cause.offset()..self.end
+    }
+
+    /// What was wrong with the first of them. A frame torn by a header counts as truncated.
+    pub fn cause(&self) -> Error {
+        self.cause
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}; skipped {} bytes", self.cause, self.end.saturating_sub(self.cause.offset()))
+    }
+}
+
+enum Found<'c> {
+    Frame(Located, &'c [u8]),
+    Gap(Gap),
+}
+
+impl<'s> RecoveringDecoder<'s> {
+    /// Takes over `stream`, which has not been fed yet, with its memory and its limits.
+    pub fn new(stream: StreamDecoder<'s>) -> Self {
+        Self { stream, passed: 0, cleared: 0, matched: 0, released: &[] }
+    }
+
+    /// The next frame or gap, taken off the front of `chunk`.
+    ///
+    /// `None` means that the chunk is used up and more is needed.
+    #[inline]
+    pub fn next_frame<'a, 'c: 'a>(&'a mut self, chunk: &mut &'c [u8]) -> Option<Recovered<'a>> {
+        let found = self.advance(chunk)?;
+        Some(self.view(found))
+    }
+
+    /// Ends the input. Call it until it gives `None`: a frame may be waiting, and then a last gap.
+    pub fn finish(&mut self) -> Option<Recovered<'_>> {
+        if self.matched > 0 {
+            self.release();
+        }
+        let found = self.advance(&mut &[][..]).or_else(|| self.close_gap())?;
+        Some(self.view(found))
+    }
+
+    /// The most storage and buffer that have been asked for so far, by damage too.
+    pub fn usage(&self) -> Usage {
+        self.stream.usage()
+    }
+
+    fn advance<'c>(&mut self, chunk: &mut &'c [u8]) -> Option<Found<'c>> {
+        loop {
+            let found = if !self.released.is_empty() {
+                let mut released = self.released;
+                let found = self.pass_on(&mut released);
+                self.released = released;
+                found
+            } else if self.cleared > 0 && !chunk.is_empty() {
+                let offered = clip(chunk, self.cleared);
+                let mut rest = offered;
+                let found = self.pass_on(&mut rest);
+                self.cleared =
+                    self.cleared.saturating_sub(consume(chunk, place(offered, rest)).len());
+                found
+            } else if HEADER.get(self.matched) == Some(chunk.first()?) {
+                consume(chunk, 1);
+                self.matched = self.matched.saturating_add(1);
+                if self.matched < HEADER.len() {
+                    continue;
+                }
+                self.release();
+                self.close_gap()
+            } else if self.matched > 0 {
+                // No tail of a header is also its start, so none can begin in these bytes.
+                self.release();
+                None
+            } else {
+                self.cleared = before_header(chunk);
+                None
+            };
+            if found.is_some() {
+                return found;
+            }
+        }
+    }
+
+    fn release(&mut self) {
+        self.released = clip(&HEADER, core::mem::take(&mut self.matched));
+    }
+
+    /// Has the stream decoder take a frame off `bytes`. Once it has failed, they are all skipped.
+    fn pass_on<'c>(&mut self, bytes: &mut &'c [u8]) -> Option<Found<'c>> {
+        let before = *bytes;
+        let step = self.stream.step(bytes).inspect_err(|_| *bytes = &[]);
+        let taken = clip(before, place(before, bytes));
+        self.passed = self.passed.wrapping_add(to_offset(taken.len()));
+        Some(Found::Frame(step.ok()??, taken))
+    }
+
+    /// Reports whatever was passed on since the last whole frame, and starts afresh.
+    fn close_gap(&mut self) -> Option<Found<'static>> {
+        let cause = self.stream.finish().err().filter(|cause| cause.offset() < self.passed)?;
+        self.stream.restart(self.passed);
+        Some(Found::Gap(Gap { cause, end: self.passed }))
+    }
+
+    #[inline]
+    fn view<'a>(&'a self, found: Found<'a>) -> Recovered<'a> {
+        match found {
+            Found::Frame(at, taken) => Recovered::Frame(self.stream.view(at, taken)),
+            Found::Gap(gap) => Recovered::Gap(gap),
+        }
+    }
+}
+
+/// How many bytes come before the first header, or before what may be the start of one at the end.
+fn before_header(bytes: &[u8]) -> usize {
+    let may_begin_header = |&at: &usize| bytes.iter().skip(at).zip(&HEADER).all(|(a, b)| a == b);
+    (0..bytes.len()).find(may_begin_header).unwrap_or(bytes.len())
+}

@@ -1,0 +1,317 @@
+//! Decodes a trace that arrives in pieces.
+
+use super::machine::{Halt, Machine, Step, clip, consume};
+use crate::dial9::storage::{Budget, Memory, Storage, Usage};
+use crate::dial9::view::{Event, Frame};
+use crate::{Error, ErrorKind, Limits, Resource, wire};
+
+/// Decodes a trace that arrives in chunks of any size.
+///
+/// A frame that lies within one chunk is read where it is. Only one that spans chunks is copied,
+/// to a buffer that must hold the longest frame. The results never depend on how the input is split.
+///
+/// After an error every call gives that error again, unless [`grow_storage`](Self::grow_storage),
+/// [`grow_buffer`](Self::grow_buffer) or [`set_limits`](Self::set_limits) cures it. Then go on
+/// with what is left of the chunk.
+///
+/// ```
+/// use tracewire::dial9::{FixedStorage, StreamDecoder};
+///
+/// let trace = b"TRC\0\x01\x01\x07\0\x04\0Tick\x01\x01\0\x01\0n\x0b\x02\x07\0\x64\0\0\x2a";
+/// let (mut buffer, mut storage) = ([0; 32], FixedStorage::<2, 0, 0, 16, 0>::new());
+/// let mut decoder = StreamDecoder::new(&mut buffer, &mut storage);
+///
+/// let mut events = 0;
+/// for mut chunk in trace.chunks(3) {
+///     while let Some(event) = decoder.next_event(&mut chunk)? {
+///         assert_eq!(event.name(), "Tick");
+///         events += 1;
+///     }
+/// }
+/// decoder.finish()?;
+/// assert_eq!(events, 1);
+/// # Ok::<(), tracewire::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct StreamDecoder<'s> {
+    pub(crate) machine: Machine<'s>,
+    buffer: Memory<'s, u8>,
+    /// How much of the current frame is in the buffer.
+    held: usize,
+    /// How long the current frame is known to be. Parsing it sooner would only say so again.
+    needed: usize,
+    /// How much of a chunk may be tried as an event. It is 0 while anything else must happen
+    /// first, which spares the short way every other test.
+    window: usize,
+    longest_frame: usize,
+    failure: Option<Error>,
+}
+
+/// A step, and whether its frame lies in the buffer or was the last thing taken from the chunk.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Located {
+    pub(super) step: Step,
+    buffered: bool,
+}
+
+/// How far to copy past what a split frame is known to need. Most frames end within it, and are
+/// then parsed only once more. What turns out to belong to the next frame is left in the chunk.
+const READ_AHEAD: usize = 64;
+
+impl<'s> StreamDecoder<'s> {
+    /// A decoder that puts split frames together in `buffer`, with the default [`Limits`].
+    #[inline]
+    pub fn new(buffer: &'s mut [u8], storage: impl Into<Storage<'s>>) -> Self {
+        Self::over(Memory::Borrowed(buffer), storage.into())
+    }
+
+    /// A decoder whose buffer grows on the heap, as far as [`Limits::max_frame_len`] allows.
+    #[cfg(feature = "alloc")]
+    pub fn growable(storage: impl Into<Storage<'s>>) -> Self {
+        Self::over(Memory::Heap(alloc::vec::Vec::new()), storage.into())
+    }
+
+    #[inline]
+    fn over(buffer: Memory<'s, u8>, storage: Storage<'s>) -> Self {
+        Self {
+            machine: Machine::new(storage),
+            buffer,
+            held: 0,
+            needed: 0,
+            window: 0,
+            longest_frame: 0,
+            failure: None,
+        }
+    }
+
+    /// The same decoder with other limits.
+    #[must_use]
+    #[inline]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.set_limits(limits);
+        self
+    }
+
+    /// Changes the limits from the current frame on.
+    #[inline]
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.machine.set_limits(limits);
+        self.retry();
+    }
+
+    /// The next event, taken off the front of `chunk`. Other frames take effect unseen.
+    ///
+    /// `None` means that the chunk is used up and more is needed.
+    #[inline(always)]
+    pub fn next_event<'a, 'c: 'a>(
+        &'a mut self,
+        chunk: &mut &'c [u8],
+    ) -> Result<Option<Event<'a>>, Error> {
+        loop {
+            let before = *chunk;
+            match self.step(chunk)? {
+                Some(at) if at.step.is_event() => {
+                    return Ok(Some(self.view_event(at, clip(before, at.step.len))));
+                }
+                Some(_) => {}
+                None => return Ok(None),
+            }
+        }
+    }
+
+    /// The next header or frame, taken off the front of `chunk`.
+    ///
+    /// `None` means that the chunk is used up and more is needed.
+    #[inline]
+    pub fn next_frame<'a, 'c: 'a>(
+        &'a mut self,
+        chunk: &mut &'c [u8],
+    ) -> Result<Option<Frame<'a>>, Error> {
+        let before = *chunk;
+        Ok(self.step(chunk)?.map(|at| self.view(at, clip(before, at.step.len))))
+    }
+
+    /// The verdict if the input ends here: [`ErrorKind::Truncated`] inside a frame, or before the
+    /// first header. It changes nothing, so a file that is still being written can go on.
+    pub fn finish(&self) -> Result<(), Error> {
+        match self.failure {
+            Some(error) => Err(error),
+            None if self.held > 0 || !self.machine.started => {
+                Err(self.machine.error(ErrorKind::Truncated))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Where the next frame begins.
+    pub fn offset(&self) -> u64 {
+        self.machine.offset
+    }
+
+    /// The most storage and buffer that have been needed so far.
+    pub fn usage(&self) -> Usage {
+        Usage { buffer: self.longest_frame, ..self.machine.storage.usage() }
+    }
+
+    /// Moves to other storage, to go on after [`ErrorKind::StorageFull`]. If `larger` cannot hold
+    /// what is in use, nothing changes.
+    pub fn grow_storage(&mut self, larger: impl Into<Storage<'s>>) -> Result<(), Error> {
+        self.machine.grow_storage(larger.into())?;
+        self.retry();
+        Ok(())
+    }
+
+    /// Moves to another buffer, to go on after running out of [`Resource::Buffer`]. If `larger`
+    /// cannot hold what is in use, nothing changes.
+    pub fn grow_buffer(&mut self, larger: &'s mut [u8]) -> Result<(), Error> {
+        if larger.len() < self.held {
+            return Err(self.machine.error(ErrorKind::StorageFull(Resource::Buffer)));
+        }
+        wire::copy(larger, clip(self.buffer.get(), self.held));
+        self.buffer = Memory::Borrowed(larger);
+        self.retry();
+        Ok(())
+    }
+
+    /// Has the next call look at the current frame afresh, if more room might change the verdict.
+    #[inline]
+    fn retry(&mut self) {
+        use crate::ErrorClass::{Full, Limit};
+        self.failure = self.failure.filter(|error| !matches!(error.kind().class(), Full | Limit));
+        (self.needed, self.window) = (0, 0);
+    }
+
+    /// Gives up the current frame, to go on with a header at `offset`.
+    pub(super) fn restart(&mut self, offset: u64) {
+        self.machine.restart(offset);
+        (self.held, self.needed, self.window, self.failure) = (0, 0, 0, None);
+    }
+
+    #[inline(always)]
+    pub(super) fn step(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
+        match self.machine.try_event(clip(chunk, self.window)) {
+            Some(step) => {
+                consume(chunk, step.len);
+                self.longest_frame = self.longest_frame.max(step.len);
+                Ok(Some(Located { step, buffered: false }))
+            }
+            None => {
+                // A copy, so that the caller's chunk can stay in registers.
+                let mut rest = *chunk;
+                let outcome = self.any_step(&mut rest);
+                *chunk = rest;
+                outcome
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn any_step(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
+        if let Some(error) = self.failure {
+            return Err(error);
+        }
+        self.window = 0;
+        let outcome = self.assemble(chunk);
+        match outcome {
+            Ok(Some(_)) => self.window = self.capacity().min(self.machine.limits.max_frame_len()),
+            Ok(None) => {}
+            Err(error) => self.failure = Some(error),
+        }
+        outcome
+    }
+
+    /// Parses the current frame where it lies or, once part of it is held, in the buffer.
+    #[inline]
+    fn assemble(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
+        loop {
+            let (held, capacity) = (self.held, self.capacity());
+            let ahead = match held {
+                0 if chunk.is_empty() => return Ok(None),
+                0 => clip(chunk, capacity),
+                _ => clip(
+                    chunk,
+                    self.needed.saturating_add(READ_AHEAD).min(capacity).saturating_sub(held),
+                ),
+            };
+            let len = held.saturating_add(ahead.len());
+            let frame = if held == 0 {
+                ahead
+            } else {
+                append(&mut self.buffer, held, ahead, &self.machine)?
+            };
+
+            match if len < self.needed {
+                Err(Halt::Need(self.needed))
+            } else {
+                self.machine.step(frame)
+            } {
+                Ok(step) => {
+                    consume(chunk, step.len.saturating_sub(held));
+                    (self.held, self.needed) = (0, 0);
+                    self.longest_frame = self.longest_frame.max(step.len);
+                    return Ok(Some(Located { step, buffered: held > 0 }));
+                }
+                Err(Halt::Fault(kind)) => return Err(self.machine.blame(kind, frame)),
+                Err(Halt::Need(needed)) => {
+                    self.longest_frame = self.longest_frame.max(needed);
+                    if needed > capacity {
+                        return Err(self.machine.error(ErrorKind::StorageFull(Resource::Buffer)));
+                    }
+                    if held == 0 {
+                        append(&mut self.buffer, 0, ahead, &self.machine)?;
+                    }
+                    consume(chunk, ahead.len());
+                    (self.held, self.needed) = (len, needed);
+                    if chunk.is_empty() {
+                        return Ok(None);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The longest frame that the buffer can hold or grow to hold.
+    #[inline]
+    fn capacity(&self) -> usize {
+        match &self.buffer {
+            Memory::Borrowed(buffer) => buffer.len(),
+            #[cfg(feature = "alloc")]
+            Memory::Heap(_) => self.machine.limits.max_frame_len().max(self.held),
+        }
+    }
+
+    /// The event of the last step. `taken` is its frame, unless that is in the buffer.
+    #[inline(always)]
+    pub(super) fn view_event<'a>(&'a self, at: Located, taken: &'a [u8]) -> Event<'a> {
+        self.machine.view_event(at.step, self.frame_bytes(at, taken))
+    }
+
+    /// The frame of the last step, which is `taken` unless it is in the buffer.
+    #[inline]
+    pub(super) fn view<'a>(&'a self, at: Located, taken: &'a [u8]) -> Frame<'a> {
+        self.machine.view(at.step, self.frame_bytes(at, taken))
+    }
+
+    #[inline(always)]
+    fn frame_bytes<'a>(&'a self, at: Located, taken: &'a [u8]) -> &'a [u8] {
+        if at.buffered { clip(self.buffer.get(), at.step.len) } else { taken }
+    }
+}
+
+/// Copies `bytes` behind the `held` ones in `buffer`, and returns both. A heap buffer grows with
+/// the bytes that have come, never with those that a length promises.
+fn append<'a>(
+    buffer: &'a mut Memory<'_, u8>,
+    held: usize,
+    bytes: &[u8],
+    machine: &Machine<'_>,
+) -> Result<&'a [u8], Error> {
+    let len = held.saturating_add(bytes.len());
+    let mut unlimited = Budget::default();
+    unlimited.set_ceiling(usize::MAX);
+    buffer
+        .ensure(len, Resource::Buffer, &mut unlimited)
+        .map_err(|lack| machine.error(ErrorKind::StorageFull(lack)))?;
+    wire::copy(buffer.get_mut().get_mut(held..).unwrap_or_default(), bytes);
+    Ok(clip(buffer.get(), len))
+}

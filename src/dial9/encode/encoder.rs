@@ -1,0 +1,252 @@
+//! Writes events, and sees to their schemas, ids and pools.
+
+use super::intern::{self, Content, low_half};
+use super::{Arg, FrameEncoder, SchemaDef};
+use crate::dial9::decode::{Decoder, Machine};
+use crate::dial9::storage::{Pool, Slot, Storage, Usage, Vacancy};
+use crate::dial9::view::{Schema, Stack};
+use crate::dial9::vocabulary::{StackId, StringId, TypeId};
+use crate::wire::to_offset;
+use crate::{Error, ErrorKind, Limits, Resource, Sink};
+
+/// Writes events, and whatever a reader needs before them.
+///
+/// A type's schema is written before its first event in each batch. Values are checked against the
+/// schema and the [`Limits`]; a frame is written whole or not at all, and the clock moves only when
+/// it is. So after any error but [`ErrorKind::SinkFailed`] the stream is sound and can go on. After
+/// that one, start a new batch.
+///
+/// The storage holds one slot for each type, string and stack of the batch, with the text of the
+/// strings and the bytes of the stacks. When it is full, a new batch empties it.
+///
+/// ```
+/// use tracewire::dial9::{Arg, Encoder, FieldDef, FieldType, FixedStorage, SchemaDef};
+///
+/// static LOG: SchemaDef = SchemaDef::new("Log", &[FieldDef::new("message", FieldType::PooledString)]);
+///
+/// let mut storage = FixedStorage::<4, 16, 0, 256, 0>::new();
+/// let mut encoder = Encoder::new(tracewire::heapless::Vec::<u8, 128>::new(), &mut storage);
+/// let booted = encoder.intern_string("booted")?;
+/// encoder.write_event(&LOG, Some(1_000), &[Arg::PooledString(booted)])?;
+/// assert!(encoder.sink().starts_with(b"TRC\0"));
+/// # Ok::<(), tracewire::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Encoder<'s, S> {
+    pub(super) frames: FrameEncoder<S>,
+    storage: Storage<'s>,
+    next: NextIds,
+}
+
+/// The first ids that the batch has not used. The last `u32` is never given out.
+#[derive(Debug, Default)]
+struct NextIds {
+    types: u32,
+    strings: u32,
+    stacks: u32,
+}
+
+impl NextIds {
+    #[inline]
+    fn of(&mut self, pool: Pool) -> &mut u32 {
+        match pool {
+            Pool::Strings => &mut self.strings,
+            Pool::Stacks => &mut self.stacks,
+        }
+    }
+}
+
+impl<'s, S: Sink> Encoder<'s, S> {
+    /// An encoder with the default [`Limits`]. The header is written with the first frame, or by
+    /// [`start_batch`](Self::start_batch).
+    #[inline]
+    pub fn new(sink: S, storage: impl Into<Storage<'s>>) -> Self {
+        Self { frames: FrameEncoder::new(sink), storage: storage.into(), next: NextIds::default() }
+    }
+
+    /// The same encoder with other limits. Give it those of the decoder that will read the trace.
+    #[must_use]
+    #[inline]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.frames.state.limits = limits;
+        self.storage.budget.set_ceiling(limits.max_storage());
+        self
+    }
+
+    /// Writes a header. A reader can join here, and the ids of strings and stacks from before mean
+    /// nothing any more.
+    pub fn start_batch(&mut self) -> Result<(), Error> {
+        self.frames.write_header()?;
+        self.storage.clear();
+        self.next = NextIds::default();
+        Ok(())
+    }
+
+    /// Writes an event. It has a timestamp if and only if its type does.
+    ///
+    /// Types are told apart by address, so keep each in one place, such as a `static`.
+    pub fn write_event(
+        &mut self,
+        schema: &'s SchemaDef<'s>,
+        timestamp_ns: Option<u64>,
+        values: &[Arg<'_>],
+    ) -> Result<(), Error> {
+        let outcome =
+            self.type_id(schema).and_then(|id| self.frames.event(id, schema, timestamp_ns, values));
+        self.frames.report(outcome)
+    }
+
+    /// The id of `text` in this batch. The first time, it is written to the pool.
+    #[inline]
+    pub fn intern_string(&mut self, text: &str) -> Result<StringId, Error> {
+        let outcome = self.intern(Content::String(text));
+        self.frames.report(outcome).map(StringId)
+    }
+
+    /// The id of a stack, leaf first, in this batch. The first time, it is written to the pool.
+    #[inline]
+    pub fn intern_stack(&mut self, addresses: &[u64]) -> Result<StackId, Error> {
+        let outcome = self.intern(Content::Stack(addresses));
+        self.frames.report(outcome).map(StackId)
+    }
+
+    /// Where the next frame begins.
+    pub fn offset(&self) -> u64 {
+        self.frames.offset()
+    }
+
+    /// The most storage that has been needed so far.
+    pub fn usage(&self) -> Usage {
+        self.storage.usage()
+    }
+
+    /// The sink.
+    pub fn sink(&self) -> &S {
+        self.frames.sink()
+    }
+
+    /// The sink, to drain it.
+    pub fn sink_mut(&mut self) -> &mut S {
+        self.frames.sink_mut()
+    }
+
+    /// Gives the sink back.
+    pub fn into_sink(self) -> S {
+        self.frames.into_sink()
+    }
+
+    /// The borrow for `'s` keeps any other type from taking the same address.
+    #[inline]
+    pub(super) fn type_id(&mut self, schema: &'s SchemaDef<'s>) -> Result<TypeId, ErrorKind> {
+        let address = to_offset(core::ptr::from_ref(schema).addr());
+        let key = low_half(address >> 3) | 1 << 31;
+        let found = self.storage.schemas.find(key);
+        match found.ok().and_then(|at| self.storage.schemas.slots.all().get(at)) {
+            Some(&Slot { bits, len, .. }) if bits == address => {
+                Ok(TypeId(len.try_into().unwrap_or_default()))
+            }
+            _ => self.define_type(
+                schema,
+                found,
+                Slot { key, bits: address, len: self.next.types, ..Slot::EMPTY },
+            ),
+        }
+    }
+
+    /// `slot` holds the type's address, and its id in place of a length.
+    #[cold]
+    fn define_type(
+        &mut self,
+        schema: &SchemaDef<'_>,
+        found: Result<usize, Vacancy>,
+        slot: Slot,
+    ) -> Result<TypeId, ErrorKind> {
+        let id = u16::try_from(slot.len)
+            .map(TypeId)
+            .map_err(|_| ErrorKind::StorageFull(Resource::SchemaSlots))?;
+        self.storage.reserve_schema_slots(found.is_err().into()).map_err(ErrorKind::StorageFull)?;
+        self.frames.schema(id, schema)?;
+        self.storage.schemas.set(found, slot);
+        self.next.types = slot.len.saturating_add(1);
+        Ok(id)
+    }
+
+    #[inline]
+    fn intern(&mut self, content: Content<'_>) -> Result<u32, ErrorKind> {
+        let (key, index) = (content.key(), self.storage.pool(content.pool()));
+        let found = index.find(key);
+        match found.ok().and_then(|at| index.slots.all().get(at)) {
+            Some(slot) if content.is(self.storage.content(slot)) => Ok(low_half(slot.bits)),
+            _ => self.define_entry(content, key, found),
+        }
+    }
+
+    fn define_entry(
+        &mut self,
+        content: Content<'_>,
+        key: u32,
+        found: Result<usize, Vacancy>,
+    ) -> Result<u32, ErrorKind> {
+        let pool = content.pool();
+        let id = *self.next.of(pool);
+        let next = id.checked_add(1).ok_or(ErrorKind::StorageFull(pool.resource()))?;
+        self.storage
+            .reserve_pool_slots(pool, found.is_err().into())
+            .map_err(ErrorKind::StorageFull)?;
+        content.reserve(&mut self.storage).map_err(ErrorKind::StorageFull)?;
+        self.frames.state.emit(&mut self.frames.sink, None, &|out| content.lay_out(id, out))?;
+        let slot = Slot { key, bits: id.into(), ..content.keep(&mut self.storage) };
+        self.storage.pool_mut(pool).set(found, slot);
+        *self.next.of(pool) = next;
+        Ok(id)
+    }
+}
+
+impl<'s, S: Sink> Encoder<'s, S> {
+    /// An encoder whose output goes right behind what `decoder` has read, in the same batch.
+    ///
+    /// It takes over the clock, the limits and the pools, so interning what the batch already holds
+    /// writes nothing; new types and entries get ids that are free. A decoder that keeps no pools
+    /// cannot say which those are, and then the output begins with a new batch.
+    pub fn resume(
+        decoder: &Decoder<'_>,
+        sink: S,
+        storage: impl Into<Storage<'s>>,
+    ) -> Result<Self, Error> {
+        let Machine { storage: read, limits, offset, time, started, .. } = &decoder.machine;
+        let mut encoder = Self::new(sink, storage).with_limits(*limits);
+        encoder.frames.state.offset = *offset;
+        if *started && read.keeps_pools {
+            (encoder.frames.state.time, encoder.frames.state.started) = (*time, true);
+            let outcome = encoder.adopt(read).map_err(ErrorKind::StorageFull);
+            encoder.frames.report(outcome)?;
+        }
+        Ok(encoder)
+    }
+
+    fn adopt(&mut self, read: &Storage<'_>) -> Result<(), Resource> {
+        let schemas =
+            read.schemas.slots.items().iter().enumerate().filter(|(_, slot)| slot.key != 0);
+        let last_type = schemas.map(|(position, _)| Schema::at(read, position).type_id()).max();
+        self.next.types = last_type.map_or(0, |TypeId(id)| u32::from(id).saturating_add(1));
+
+        for pool in [Pool::Strings, Pool::Stacks] {
+            for slot in read.pool(pool).slots.items() {
+                let (id, content) = (slot.key, read.content(slot));
+                *self.next.of(pool) = id.saturating_add(1).max(*self.next.of(pool));
+                let key = match pool {
+                    Pool::Strings => intern::hash_bytes(content.as_bytes()),
+                    Pool::Stacks => intern::hash_addresses(Stack::new(content.as_bytes()).iter()),
+                };
+                let found = self.storage.pool(pool).find(key);
+                self.storage.put_entry(
+                    pool,
+                    found,
+                    Slot { key, bits: id.into(), ..Slot::EMPTY },
+                    content,
+                )?;
+            }
+        }
+        Ok(())
+    }
+}

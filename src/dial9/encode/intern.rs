@@ -1,0 +1,101 @@
+//! What an encoder remembers of the batch: which types, strings and stacks have which ids.
+//!
+//! It uses the decoder's tables the other way round. A slot's key is a hash of the content, and the
+//! id is in its `bits`. When two contents share a key the newer takes the slot, and the older is
+//! written again if it comes back, so chosen contents can cost space but never time.
+
+use super::layout::Layout;
+use crate::dial9::storage::{Pool, Room, Slot, Storage};
+use crate::dial9::view::Stack;
+use crate::dial9::vocabulary::tag;
+use crate::{Resource, Text};
+
+/// A string or a stack to intern.
+#[derive(Clone, Copy)]
+pub(super) enum Content<'a> {
+    String(&'a str),
+    Stack(&'a [u64]),
+}
+
+impl Content<'_> {
+    #[inline]
+    pub(super) const fn pool(self) -> Pool {
+        match self {
+            Self::String(_) => Pool::Strings,
+            Self::Stack(_) => Pool::Stacks,
+        }
+    }
+
+    #[inline]
+    pub(super) fn key(self) -> u32 {
+        match self {
+            Self::String(text) => hash_bytes(text.as_bytes()),
+            Self::Stack(addresses) => hash_addresses(addresses.iter().copied()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn is(self, kept: Text<'_>) -> bool {
+        match self {
+            Self::String(text) => kept == text,
+            Self::Stack(addresses) => {
+                Stack::new(kept.as_bytes()).iter().eq(addresses.iter().copied())
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn reserve(self, storage: &mut Storage<'_>) -> Result<(), Resource> {
+        storage.reserve(match self {
+            Self::String(text) => Room { text: text.len(), bytes: 0 },
+            Self::Stack(addresses) => Room { text: 0, bytes: size_of_val(addresses) },
+        })
+    }
+
+    #[inline]
+    pub(super) fn keep(self, storage: &mut Storage<'_>) -> Slot {
+        match self {
+            Self::String(text) => storage.keep(text.into()),
+            Self::Stack(addresses) => storage.keep_addresses(addresses),
+        }
+    }
+
+    /// The pool frame that defines it.
+    #[inline]
+    pub(super) fn lay_out(self, id: u32, out: &mut Layout<'_>) {
+        match self {
+            Self::String(text) => {
+                out.lone_entry(tag::STRING_POOL, id);
+                out.long_bytes(text.as_bytes());
+            }
+            Self::Stack(addresses) => {
+                out.lone_entry(tag::STACK_POOL, id);
+                out.addresses(addresses);
+            }
+        }
+    }
+}
+
+/// The index branches on low bits first, so the rotation brings the well-mixed high ones down.
+#[inline]
+fn mix(hash: u32, word: u32) -> u32 {
+    (hash ^ word).wrapping_mul(0x9e37_79b1).rotate_left(15)
+}
+
+#[inline]
+pub(super) fn hash_bytes(bytes: &[u8]) -> u32 {
+    let (words, tail) = bytes.as_chunks();
+    let hash = tail.iter().fold(1, |hash, &byte| mix(hash, byte.into()));
+    words.iter().fold(hash, |hash, &word| mix(hash, u32::from_le_bytes(word)))
+}
+
+#[inline]
+pub(super) fn hash_addresses(addresses: impl Iterator<Item = u64>) -> u32 {
+    addresses.fold(1, |hash, address| mix(hash, low_half(address ^ address >> 32)))
+}
+
+#[inline]
+pub(super) fn low_half(bits: u64) -> u32 {
+    let [a, b, c, d, ..] = bits.to_le_bytes();
+    u32::from_le_bytes([a, b, c, d])
+}

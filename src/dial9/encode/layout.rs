@@ -1,0 +1,200 @@
+//! The wire format as writers: the mirror of the grammar.
+//!
+//! Each frame is laid out twice by the same code, first to measure and check it, then to write it.
+
+use super::{Arg, FieldDef};
+use crate::dial9::vocabulary::{Declared, FieldType, TypeId, tag};
+use crate::wire::write;
+use crate::{ErrorKind, Limits, Sink};
+
+/// Where a frame is laid out. The first fault is kept, so that no writer has to return one.
+pub(super) struct Layout<'a> {
+    /// `None` while measuring.
+    pub(super) sink: Option<&'a mut dyn Sink>,
+    pub(super) limits: &'a Limits,
+    pub(super) len: usize,
+    pub(super) fault: Option<ErrorKind>,
+}
+
+impl Layout<'_> {
+    pub(super) fn put(&mut self, bytes: &[u8]) {
+        self.len = self.len.saturating_add(bytes.len());
+        if self.len > self.limits.max_frame_len() {
+            self.refuse(ErrorKind::FrameTooLarge);
+        }
+        if let Some(sink) = &mut self.sink {
+            sink.put(bytes);
+        }
+    }
+
+    pub(super) fn refuse(&mut self, kind: ErrorKind) {
+        self.fault.get_or_insert(kind);
+    }
+
+    /// The low `len` bytes of `bits`.
+    pub(super) fn integer(&mut self, bits: u32, len: usize) {
+        self.put(bits.to_le_bytes().get(..len).unwrap_or_default());
+    }
+
+    pub(super) fn byte(&mut self, byte: u8) {
+        self.integer(byte.into(), 1);
+    }
+
+    pub(super) fn u64(&mut self, bits: u64) {
+        self.put(&bits.to_le_bytes());
+    }
+
+    fn varint(&mut self, value: u64) {
+        write::varint_bytes(value, |byte| self.byte(byte));
+    }
+
+    fn short_count(&mut self, count: usize) {
+        match u16::try_from(count) {
+            Ok(count) => self.integer(count.into(), 2),
+            Err(_) => self.refuse(ErrorKind::Unrepresentable),
+        }
+    }
+
+    /// A count past `u32::MAX` is of more bytes than a frame may have.
+    pub(super) fn count(&mut self, count: usize) {
+        self.integer(u32::try_from(count).unwrap_or(u32::MAX), 4);
+    }
+
+    fn short_bytes(&mut self, bytes: &[u8]) {
+        self.short_count(bytes.len());
+        self.put(bytes);
+    }
+
+    pub(super) fn long_bytes(&mut self, bytes: &[u8]) {
+        self.count(bytes.len());
+        self.put(bytes);
+    }
+
+    pub(super) fn addresses(&mut self, addresses: &[u64]) {
+        self.count(addresses.len());
+        addresses.iter().for_each(|&address| self.u64(address));
+    }
+
+    /// A tag and a type id.
+    pub(super) fn typed(&mut self, tag: u8, TypeId(id): TypeId) {
+        self.integer(u32::from(id) << 8 | u32::from(tag), 3);
+    }
+
+    /// A pool frame with one entry, up to that entry's content.
+    pub(super) fn lone_entry(&mut self, tag: u8, id: u32) {
+        self.byte(tag);
+        self.count(1);
+        self.integer(id, 4);
+    }
+
+    pub(super) fn schema<'n>(
+        &mut self,
+        type_id: TypeId,
+        name: &[u8],
+        has_timestamp: bool,
+        fields: impl ExactSizeIterator<Item = (&'n [u8], Declared)>,
+    ) {
+        self.typed(tag::SCHEMA, type_id);
+        self.short_bytes(name);
+        self.byte(has_timestamp.into());
+        self.short_count(fields.len());
+        for (name, declared) in fields {
+            self.short_bytes(name);
+            self.byte(declared.to_byte());
+        }
+    }
+
+    /// An annotations frame, up to its entries.
+    pub(super) fn annotations_head(&mut self, TypeId(id): TypeId, count: usize) {
+        self.byte(tag::ANNOTATIONS);
+        self.varint(id.into());
+        self.short_count(count);
+    }
+
+    pub(super) fn annotation(&mut self, field: usize, key: &[u8], value: &[u8]) {
+        self.short_count(field);
+        self.short_bytes(key);
+        self.long_bytes(value);
+    }
+
+    /// An event's values, checked against its fields.
+    pub(super) fn values(&mut self, fields: &[FieldDef<'_>], values: &[Arg<'_>]) {
+        if fields.len() != values.len() {
+            self.refuse(ErrorKind::ValueMismatch);
+        }
+        for (FieldDef { declared, .. }, value) in fields.iter().zip(values) {
+            let found = value.field_type();
+            if declared.optional {
+                self.byte(found.is_some().into());
+            }
+            if found.map_or(!declared.optional, |found| found != declared.field_type) {
+                self.refuse(ErrorKind::ValueMismatch);
+            }
+            if let Some(elements) = self.token(value) {
+                self.elements(elements);
+            }
+        }
+    }
+
+    /// What a list or a map holds, at any depth.
+    #[inline(never)]
+    fn elements(&mut self, mut siblings: &[Arg<'_>]) {
+        // The siblings that are left in each container around the innermost one.
+        let mut outer = heapless::Vec::<_, { Limits::DEPTH_CEILING }>::new();
+        // Lists can share their elements, so a few bytes of them can stand for any amount of work.
+        while self.fault.is_none() {
+            if outer.len() >= self.limits.max_depth() {
+                return self.refuse(ErrorKind::TooDeep);
+            }
+            let Some((element, rest)) = siblings.split_first() else {
+                let Some(rest) = outer.pop() else { return };
+                siblings = rest;
+                continue;
+            };
+            siblings = rest;
+            match element.field_type() {
+                Some(field_type) => self.byte(field_type.code()),
+                None => self.put(&[
+                    Declared { field_type: FieldType::Varint, optional: true }.to_byte(),
+                    0,
+                ]),
+            }
+            if let Some(inner) = self.token(element) {
+                // There is room: `max_depth` is at most the capacity.
+                let _ = outer.push(core::mem::replace(&mut siblings, inner));
+            }
+        }
+    }
+
+    /// A value, less the elements of a list or a map, which it returns.
+    fn token<'v>(&mut self, value: &Arg<'v>) -> Option<&'v [Arg<'v>]> {
+        match *value {
+            Arg::Absent => {}
+            Arg::I64(number) => self.u64(number.cast_unsigned()),
+            Arg::F64(number) => self.u64(number.to_bits()),
+            Arg::Bool(flag) => self.byte(flag.into()),
+            Arg::U8(number) => self.byte(number),
+            Arg::U16(number) => self.integer(number.into(), 2),
+            Arg::U32(number) => self.integer(number, 4),
+            Arg::PooledStack(id) => self.integer(id.0, 4),
+            Arg::PooledString(id) => self.integer(id.0, 4),
+            Arg::Varint(number) => self.varint(number),
+            Arg::String(text) => self.long_bytes(text.as_bytes()),
+            Arg::Bytes(bytes) => self.long_bytes(bytes),
+            Arg::Stack(addresses) => self.addresses(addresses),
+            Arg::StringMap(pairs) => {
+                self.count(pairs.len());
+                pairs.as_flattened().iter().for_each(|text| self.long_bytes(text.as_bytes()));
+            }
+            Arg::List(elements) => {
+                self.count(elements.len());
+                return Some(elements);
+            }
+            Arg::Map(pairs) => {
+                self.count(pairs.len());
+                return Some(pairs.as_flattened());
+            }
+        }
+        None
+    }
+}

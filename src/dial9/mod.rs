@@ -1,0 +1,28 @@
+//! The dial9 trace format: self-describing events, with pools for strings and stacks.
+//!
+//! | Input | Decoder |
+//! |---|---|
+//! | A slice | [`Decoder`] |
+//! | Chunks of any size | [`StreamDecoder`] |
+//! | Chunks that may be damaged | [`RecoveringDecoder`] |
+//! | An `io::Read` (feature `std`) | `Reader` |
+//!
+//! Each keeps schemas and pools in the [`Storage`] that it is given, and hands out [`Event`]s, or
+//! [`Frame`]s of every kind.
+//!
+//! [`Encoder`] writes events and sees to ids, schemas and pools. [`FrameEncoder`] writes exactly
+//! the frames that it is told to.
+
+mod decode;
+mod encode;
+mod grammar;
+mod nesting;
+mod storage;
+mod view;
+mod vocabulary;
+
+pub use decode::*;
+pub use encode::*;
+pub use storage::{FixedStorage, Slot, Storage, Usage};
+pub use view::*;
+pub use vocabulary::{FieldType, HEADER, StackId, StringId, TypeId};

@@ -1,0 +1,243 @@
+//! Runs of memory that are borrowed from the caller or, with `alloc`, grown on the heap.
+
+#[cfg(feature = "alloc")]
+use alloc::{string::String, vec::Vec};
+
+use heapless::string::StringView;
+
+use crate::Resource;
+use crate::wire::{self, to_len};
+
+/// How much of the heap has been taken, and how much may be.
+#[derive(Debug, Default)]
+pub(crate) struct Budget {
+    #[cfg(feature = "alloc")]
+    allocated: usize,
+    #[cfg(feature = "alloc")]
+    ceiling: usize,
+}
+
+impl Budget {
+    #[inline]
+    pub(crate) fn set_ceiling(&mut self, _bytes: usize) {
+        #[cfg(feature = "alloc")]
+        {
+            self.ceiling = _bytes;
+        }
+    }
+
+    /// Charges for growth from `have` items to the power of two that holds `want`, which
+    /// `allocate` is given.
+    #[cfg(feature = "alloc")]
+    #[cold]
+    fn grow<T>(
+        &mut self,
+        have: usize,
+        want: usize,
+        allocate: impl FnOnce(usize) -> bool,
+    ) -> Result<(), Resource> {
+        let capacity = want.checked_next_power_of_two().ok_or(Resource::Heap)?;
+        let allocated = capacity
+            .saturating_sub(have)
+            .saturating_mul(size_of::<T>())
+            .saturating_add(self.allocated);
+        if allocated > self.ceiling || !allocate(capacity) {
+            return Err(Resource::Heap);
+        }
+        self.allocated = allocated;
+        Ok(())
+    }
+}
+
+/// A slice, whoever owns it.
+#[derive(Debug)]
+pub(crate) enum Memory<'s, T> {
+    Borrowed(&'s mut [T]),
+    #[cfg(feature = "alloc")]
+    Heap(Vec<T>),
+}
+
+impl<T: Copy + Default> Memory<'_, T> {
+    #[inline(always)]
+    pub(crate) fn get(&self) -> &[T] {
+        match self {
+            Self::Borrowed(items) => items,
+            #[cfg(feature = "alloc")]
+            Self::Heap(items) => items,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_mut(&mut self) -> &mut [T] {
+        match self {
+            Self::Borrowed(items) => items,
+            #[cfg(feature = "alloc")]
+            Self::Heap(items) => items,
+        }
+    }
+
+    /// Makes sure of room for `len` items. `resource` is what a borrowed slice is short of.
+    #[inline]
+    pub(crate) fn ensure(
+        &mut self,
+        len: usize,
+        resource: Resource,
+        _budget: &mut Budget,
+    ) -> Result<(), Resource> {
+        match self {
+            _ if len <= self.get().len() => Ok(()),
+            Self::Borrowed(_) => Err(resource),
+            #[cfg(feature = "alloc")]
+            Self::Heap(items) => _budget.grow::<T>(items.len(), len, |capacity| {
+                let reserved =
+                    items.try_reserve_exact(capacity.saturating_sub(items.len())).is_ok();
+                if reserved {
+                    items.resize(capacity, T::default());
+                }
+                reserved
+            }),
+        }
+    }
+}
+
+/// The length after `more` items, noted in `peak`. Slots refer to places by `u32`, so no more fit.
+#[inline]
+fn grown(len: usize, more: usize, peak: &mut usize, resource: Resource) -> Result<usize, Resource> {
+    let len = len.saturating_add(more);
+    *peak = len.max(*peak);
+    if len < to_len(u32::MAX) { Ok(len) } else { Err(resource) }
+}
+
+/// Items that are only ever appended, or forgotten all at once.
+#[derive(Debug)]
+pub(crate) struct Table<'s, T> {
+    memory: Memory<'s, T>,
+    len: usize,
+    pub(super) peak: usize,
+}
+
+impl<'s, T: Copy + Default> Table<'s, T> {
+    #[inline]
+    pub(super) const fn new(memory: Memory<'s, T>) -> Self {
+        Self { memory, len: 0, peak: 0 }
+    }
+
+    #[inline]
+    pub(crate) const fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(super) const fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// The items, and then stale ones. Links lead only to the former, so readers need not cut it.
+    #[inline(always)]
+    pub(crate) fn all(&self) -> &[T] {
+        self.memory.get()
+    }
+
+    #[inline(always)]
+    pub(crate) fn all_mut(&mut self) -> &mut [T] {
+        self.memory.get_mut()
+    }
+
+    pub(crate) fn items(&self) -> &[T] {
+        self.all().get(..self.len).unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn reserve(
+        &mut self,
+        more: usize,
+        resource: Resource,
+        budget: &mut Budget,
+    ) -> Result<(), Resource> {
+        self.memory.ensure(grown(self.len, more, &mut self.peak, resource)?, resource, budget)
+    }
+
+    /// Appends an item for which there is room.
+    #[inline]
+    pub(crate) fn push(&mut self, item: T) {
+        if let Some(place) = self.memory.get_mut().get_mut(self.len) {
+            *place = item;
+            self.len = self.len.saturating_add(1);
+        }
+    }
+
+    /// Appends items for which there is room.
+    #[inline]
+    pub(crate) fn extend(&mut self, items: &[T]) {
+        let end = self.len.saturating_add(items.len());
+        if let Some(room) = self.memory.get_mut().get_mut(self.len..end) {
+            wire::copy(room, items);
+            self.len = end;
+        }
+    }
+}
+
+/// A string, whoever owns it. It hands back `&str` with no second check for UTF-8.
+#[derive(Debug)]
+pub(super) enum TextMemory<'s> {
+    Borrowed(&'s mut StringView),
+    #[cfg(feature = "alloc")]
+    Heap(String),
+}
+
+/// Text that is only ever appended, or forgotten all at once.
+#[derive(Debug)]
+pub(super) struct TextArena<'s> {
+    memory: TextMemory<'s>,
+    pub(super) peak: usize,
+}
+
+impl<'s> TextArena<'s> {
+    #[inline]
+    pub(super) const fn new(memory: TextMemory<'s>) -> Self {
+        Self { memory, peak: 0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn as_str(&self) -> &str {
+        match &self.memory {
+            TextMemory::Borrowed(text) => text,
+            #[cfg(feature = "alloc")]
+            TextMemory::Heap(text) => text,
+        }
+    }
+
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        match &mut self.memory {
+            TextMemory::Borrowed(text) => text.clear(),
+            #[cfg(feature = "alloc")]
+            TextMemory::Heap(text) => text.clear(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn reserve(&mut self, more: usize, _budget: &mut Budget) -> Result<(), Resource> {
+        let len = grown(self.as_str().len(), more, &mut self.peak, Resource::Text)?;
+        match &mut self.memory {
+            TextMemory::Borrowed(text) if len <= text.capacity() => Ok(()),
+            TextMemory::Borrowed(_) => Err(Resource::Text),
+            #[cfg(feature = "alloc")]
+            TextMemory::Heap(text) if len <= text.capacity() => Ok(()),
+            #[cfg(feature = "alloc")]
+            TextMemory::Heap(text) => _budget.grow::<u8>(text.capacity(), len, |capacity| {
+                text.try_reserve_exact(capacity.saturating_sub(text.len())).is_ok()
+            }),
+        }
+    }
+
+    /// Appends text for which there is room.
+    #[inline]
+    pub(super) fn push(&mut self, more: &str) {
+        match &mut self.memory {
+            TextMemory::Borrowed(text) => text.push_str(more).unwrap_or_default(),
+            #[cfg(feature = "alloc")]
+            TextMemory::Heap(text) => text.push_str(more),
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! The caller's memory, in which a batch's schemas and pools are kept.
+
+mod definitions;
+mod fixed;
+mod index;
+mod memory;
+mod slot;
+
+use heapless::string::StringView;
+
+pub use fixed::FixedStorage;
+pub(crate) use index::{Index, Vacancy};
+pub(crate) use memory::{Budget, Memory};
+use memory::{Table, TextArena, TextMemory};
+pub use slot::Slot;
+pub(crate) use slot::narrow;
+use slot::{Place, Span};
+
+use crate::{Resource, Text};
+
+/// Memory for the schemas and pools of one batch.
+///
+/// It comes in three forms: borrowed slices ([`Storage::new`]), one value that fits a `static`
+/// ([`FixedStorage`]), and, with `alloc`, growing on the heap (`Storage::heap`). All three run the
+/// same code. When one runs out, the error names the [`Resource`] and nothing has changed.
+#[derive(Debug)]
+pub struct Storage<'s> {
+    /// Each schema's slot is followed by those of its fields. Annotations lie in between.
+    pub(crate) schemas: Index<'s>,
+    strings: Index<'s>,
+    stacks: Index<'s>,
+    text: TextArena<'s>,
+    bytes: Table<'s, u8>,
+    /// The slice that is being decoded, if any. Bytes that lie in it need no copy.
+    pub(crate) input: &'s [u8],
+    pub(crate) keeps_pools: bool,
+    pub(crate) budget: Budget,
+}
+
+/// The two pools.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pool {
+    Strings,
+    Stacks,
+}
+
+/// The most memory that has been needed at one time, for sizing storage from a real trace.
+///
+/// After a storage-full error it includes what was refused.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage {
+    /// A decoder takes one slot for each schema, one for each field and two for each annotation.
+    /// An encoder takes one for each schema.
+    pub schema_slots: usize,
+    /// One slot for each pooled string.
+    pub string_slots: usize,
+    /// One slot for each pooled stack.
+    pub stack_slots: usize,
+    /// Bytes of names, annotations and pooled strings.
+    pub text: usize,
+    /// Bytes of pooled stacks, and of text that is not UTF-8. A slice decoder borrows these instead.
+    pub bytes: usize,
+    /// The longest frame, which a stream decoder's buffer must hold.
+    pub buffer: usize,
+}
+
+impl<'s> Storage<'s> {
+    /// Storage in borrowed memory. [`Usage`] says what goes where; any part may be empty.
+    ///
+    /// ```
+    /// use tracewire::dial9::{Slot, Storage};
+    ///
+    /// let (mut schemas, mut strings) = ([Slot::EMPTY; 64], [Slot::EMPTY; 8]);
+    /// let mut text = tracewire::heapless::String::<1024>::new();
+    /// let storage = Storage::new(&mut schemas, &mut strings, &mut [], &mut text, &mut []);
+    /// ```
+    #[inline]
+    pub fn new(
+        schemas: &'s mut [Slot],
+        strings: &'s mut [Slot],
+        stacks: &'s mut [Slot],
+        text: &'s mut StringView,
+        bytes: &'s mut [u8],
+    ) -> Self {
+        use Memory::Borrowed;
+        text.clear();
+        Self::over(
+            [Borrowed(schemas), Borrowed(strings), Borrowed(stacks)],
+            TextMemory::Borrowed(text),
+            Borrowed(bytes),
+        )
+    }
+
+    /// Storage that grows on the heap, up to [`Limits::max_storage`](crate::Limits::max_storage).
+    #[cfg(feature = "alloc")]
+    pub fn heap() -> Self {
+        use alloc::{string::String, vec::Vec};
+        let slots = [(); 3].map(|()| Memory::Heap(Vec::new()));
+        Self::over(slots, TextMemory::Heap(String::new()), Memory::Heap(Vec::new()))
+    }
+
+    #[inline]
+    fn over(
+        [schemas, strings, stacks]: [Memory<'s, Slot>; 3],
+        text: TextMemory<'s>,
+        bytes: Memory<'s, u8>,
+    ) -> Self {
+        let mut budget = Budget::default();
+        budget.set_ceiling(crate::Limits::new().max_storage());
+        Self {
+            schemas: Index::new(schemas),
+            strings: Index::new(strings),
+            stacks: Index::new(stacks),
+            text: TextArena::new(text),
+            bytes: Table::new(bytes),
+            input: &[],
+            keeps_pools: true,
+            budget,
+        }
+    }
+
+    /// Has a decoder keep no pools, since framing needs only schemas. Pooled values then come as
+    /// bare ids, and pool frames still show their entries.
+    #[must_use]
+    #[inline]
+    pub fn without_pools(self) -> Self {
+        Self { keeps_pools: false, ..self }
+    }
+
+    pub(crate) fn usage(&self) -> Usage {
+        Usage {
+            schema_slots: self.schemas.slots.peak,
+            string_slots: self.strings.slots.peak,
+            stack_slots: self.stacks.slots.peak,
+            text: self.text.peak,
+            bytes: self.bytes.peak,
+            buffer: 0,
+        }
+    }
+
+    /// Forgets the batch, in time that does not depend on its size.
+    pub(crate) fn clear(&mut self) {
+        self.schemas.clear();
+        self.strings.clear();
+        self.stacks.clear();
+        self.text.clear();
+        self.bytes.clear();
+    }
+
+    /// Moves the batch into `larger`, or changes nothing.
+    pub(crate) fn move_into(&mut self, mut larger: Self) -> Result<(), Resource> {
+        larger.reserve_schema_slots(self.schemas.slots.len())?;
+        larger.reserve_pool_slots(Pool::Strings, self.strings.slots.len())?;
+        larger.reserve_pool_slots(Pool::Stacks, self.stacks.slots.len())?;
+        larger.reserve(Room { text: self.text.as_str().len(), bytes: self.bytes.len() })?;
+        for (to, from) in [
+            (&mut larger.schemas, &self.schemas),
+            (&mut larger.strings, &self.strings),
+            (&mut larger.stacks, &self.stacks),
+        ] {
+            to.slots.extend(from.slots.items());
+            (to.dense, to.slots.peak) = (from.dense, from.slots.peak);
+        }
+        larger.text.push(self.text.as_str());
+        larger.bytes.extend(self.bytes.items());
+        (larger.text.peak, larger.bytes.peak) = (self.text.peak, self.bytes.peak);
+        *self = Self { input: self.input, keeps_pools: self.keeps_pools, ..larger };
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) const fn pool(&self, pool: Pool) -> &Index<'s> {
+        match pool {
+            Pool::Strings => &self.strings,
+            Pool::Stacks => &self.stacks,
+        }
+    }
+
+    #[inline]
+    pub(crate) const fn pool_mut(&mut self, pool: Pool) -> &mut Index<'s> {
+        match pool {
+            Pool::Strings => &mut self.strings,
+            Pool::Stacks => &mut self.stacks,
+        }
+    }
+
+    /// The definition in force for a pool id.
+    #[inline]
+    pub(crate) fn resolve(&self, pool: Pool, id: u32) -> Option<Text<'_>> {
+        self.pool(pool).get(id).map(|slot| self.content(slot))
+    }
+
+    /// What `slot` holds. Whatever lies outside the text arena counts as not UTF-8.
+    #[inline]
+    pub(crate) fn content(&self, slot: &Slot) -> Text<'_> {
+        let span = slot.span();
+        let bytes = match span.place {
+            Place::Text => return self.text.as_str().get(span.range()).unwrap_or_default().into(),
+            Place::Bytes => self.bytes.all(),
+            Place::Input => self.input,
+        };
+        Text::invalid(bytes.get(span.range()).unwrap_or_default())
+    }
+
+    #[inline]
+    pub(crate) fn reserve_schema_slots(&mut self, more: usize) -> Result<(), Resource> {
+        self.schemas.slots.reserve(more, Resource::SchemaSlots, &mut self.budget)
+    }
+
+    #[inline]
+    pub(crate) fn reserve_pool_slots(&mut self, pool: Pool, more: usize) -> Result<(), Resource> {
+        let index = match pool {
+            Pool::Strings => &mut self.strings,
+            Pool::Stacks => &mut self.stacks,
+        };
+        index.slots.reserve(more, pool.resource(), &mut self.budget)
+    }
+
+    #[inline]
+    pub(crate) fn reserve(&mut self, room: Room) -> Result<(), Resource> {
+        self.text.reserve(room.text, &mut self.budget)?;
+        self.bytes.reserve(room.bytes, Resource::Bytes, &mut self.budget)
+    }
+
+    /// Adds what keeping `content` would take to `room`.
+    #[inline]
+    fn measure(&self, content: Text<'_>, room: &mut Room) {
+        let arena = match content.as_str() {
+            Some(_) => &mut room.text,
+            None if self.place_in_input(content.as_bytes()).is_some() => return,
+            None => &mut room.bytes,
+        };
+        *arena = arena.saturating_add(content.as_bytes().len());
+    }
+
+    /// A slot that holds `content`, for which there is room.
+    #[inline]
+    pub(crate) fn keep(&mut self, content: Text<'_>) -> Slot {
+        let bytes = content.as_bytes();
+        let (place, start) = if let Some(text) = content.as_str() {
+            let start = self.text.as_str().len();
+            self.text.push(text);
+            (Place::Text, start)
+        } else if let Some(start) = self.place_in_input(bytes) {
+            (Place::Input, start)
+        } else {
+            let start = self.bytes.len();
+            self.bytes.extend(bytes);
+            (Place::Bytes, start)
+        };
+        Slot::EMPTY.holding(Span::new(place, start, bytes.len()))
+    }
+
+    /// A slot that holds `addresses` as the wire has them, for which there is room.
+    #[inline]
+    pub(crate) fn keep_addresses(&mut self, addresses: &[u64]) -> Slot {
+        let span = Span::new(Place::Bytes, self.bytes.len(), size_of_val(addresses));
+        addresses.iter().for_each(|address| self.bytes.extend(&address.to_le_bytes()));
+        Slot::EMPTY.holding(span)
+    }
+
+    /// Where in the input `bytes` lie, if they do and a slot can say so.
+    #[inline]
+    fn place_in_input(&self, bytes: &[u8]) -> Option<usize> {
+        let start = bytes.as_ptr().addr().checked_sub(self.input.as_ptr().addr())?;
+        let end = start.checked_add(bytes.len())?;
+        (end <= self.input.len() && u32::try_from(end).is_ok()).then_some(start)
+    }
+}
+
+/// Bytes wanted in the two arenas.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Room {
+    pub(crate) text: usize,
+    pub(crate) bytes: usize,
+}

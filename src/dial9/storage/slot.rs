@@ -1,0 +1,95 @@
+//! The one kind of record that all tables hold.
+
+use crate::dial9::vocabulary::FieldType;
+use crate::wire::to_len;
+
+/// Room for one definition: a schema, a field, half an annotation, or a pool entry.
+///
+/// It takes 32 bytes on every target.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    /// Of a schema, its number of fields. Of a field, its value in the event last read: a scalar,
+    /// or else a count in the low half and a place in the frame in the high half.
+    pub(crate) bits: u64,
+    /// What an [`Index`](super::index::Index) finds it by.
+    pub(crate) key: u32,
+    /// Other slots, 0 for none: the children in an index; a field's first and last annotation;
+    /// or the next annotation.
+    pub(crate) links: [u32; 2],
+    // The name or the content. A nested `Span` would be padded.
+    pub(crate) start: u32,
+    pub(crate) len: u32,
+    pub(crate) place: Place,
+    /// A field's type.
+    pub(crate) declared: Option<FieldType>,
+    /// A field's type in the event last read, `None` if it was absent.
+    pub(crate) found: Option<FieldType>,
+    /// Whether a field is optional, or a schema has timestamps.
+    pub(crate) flag: bool,
+}
+
+impl Slot {
+    /// An unused slot, to fill arrays with.
+    pub const EMPTY: Self = Self {
+        bits: 0,
+        key: 0,
+        links: [0; 2],
+        start: 0,
+        len: 0,
+        place: Place::Text,
+        declared: None,
+        found: None,
+        flag: false,
+    };
+
+    #[inline]
+    pub(crate) const fn holding(self, Span { place, start, len }: Span) -> Self {
+        Self { start, len, place, ..self }
+    }
+
+    #[inline]
+    pub(crate) const fn span(&self) -> Span {
+        Span { place: self.place, start: self.start, len: self.len }
+    }
+}
+
+impl Default for Slot {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+/// Where a name or a pool entry is kept.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    pub(super) place: Place,
+    start: u32,
+    len: u32,
+}
+
+impl Span {
+    /// Tables stay shorter than `u32::MAX`, so nothing that is kept is cut.
+    #[inline]
+    pub(super) fn new(place: Place, start: usize, len: usize) -> Self {
+        Self { place, start: narrow(start), len: narrow(len) }
+    }
+
+    #[inline]
+    pub(super) fn range(self) -> core::ops::Range<usize> {
+        to_len(self.start)..to_len(self.start).saturating_add(to_len(self.len))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Text,
+    Bytes,
+    /// The slice that is being decoded.
+    Input,
+}
+
+/// A place in a table or a frame, both of which are shorter than `u32::MAX`.
+#[inline]
+pub(crate) fn narrow(place: usize) -> u32 {
+    u32::try_from(place).unwrap_or(u32::MAX)
+}

@@ -1,0 +1,199 @@
+//! Stacks, lists and maps, which are read as they are iterated.
+
+use core::iter::from_fn;
+
+use super::Value;
+use crate::Text;
+use crate::dial9::grammar::{self, ADDRESS_LEN, Token};
+use crate::dial9::nesting::Nesting;
+use crate::dial9::storage::Storage;
+use crate::wire::{to_len, to_offset};
+
+/// The addresses of a call stack, leaf first.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Stack<'a>(&'a [[u8; ADDRESS_LEN]]);
+
+impl<'a> Stack<'a> {
+    #[inline]
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes.as_chunks().0)
+    }
+
+    /// The number of addresses.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Whether there are no addresses.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The address at `position`.
+    #[inline]
+    pub fn get(&self, position: usize) -> Option<u64> {
+        self.0.get(position).copied().map(u64::from_le_bytes)
+    }
+
+    /// The addresses.
+    #[inline]
+    pub fn iter(
+        &self,
+    ) -> impl ExactSizeIterator<Item = u64> + DoubleEndedIterator + Clone + use<'a> {
+        self.0.iter().copied().map(u64::from_le_bytes)
+    }
+
+    /// The addresses as the wire has them: eight bytes each, little-endian.
+    #[inline]
+    pub fn as_bytes(&self) -> &'a [u8] {
+        self.0.as_flattened()
+    }
+}
+
+/// Gives a container `len`, `is_empty` and `iter` from its count and its `split_first`.
+macro_rules! sequence {
+    ($container:ident, $item:ty, |$this:ident| $len:expr) => {
+        impl<'a> $container<'a> {
+            /// The number of items.
+            #[inline]
+            pub fn len(&self) -> usize {
+                let $this = self;
+                to_len($len)
+            }
+
+            /// Whether there are no items.
+            #[inline]
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+
+            /// The items, in wire order.
+            #[inline]
+            pub fn iter(&self) -> impl Iterator<Item = $item> + Clone + use<'a> {
+                let mut rest = *self;
+                from_fn(move || {
+                    let first;
+                    (first, rest) = rest.split_first()?;
+                    Some(first)
+                })
+            }
+        }
+    };
+}
+
+/// Pairs of strings. Keys may repeat.
+#[derive(Clone, Copy)]
+pub struct StringMap<'a> {
+    /// The pairs, and whatever follows them in the frame.
+    pub(super) bytes: &'a [u8],
+    pub(super) strings: u32,
+}
+
+sequence!(StringMap, (Text<'a>, Text<'a>), |map| map.strings / 2);
+
+impl<'a> StringMap<'a> {
+    /// The first pair and the rest.
+    pub fn split_first(&self) -> Option<((Text<'a>, Text<'a>), Self)> {
+        let strings = self.strings.checked_sub(2)?;
+        let (bytes, key) = grammar::long_bytes(self.bytes).ok()?;
+        let (bytes, value) = grammar::long_bytes(bytes).ok()?;
+        Some(((Text::new(key), Text::new(value)), Self { bytes, strings }))
+    }
+}
+
+impl PartialEq for StringMap<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+/// Values of any types.
+#[derive(Clone, Copy, PartialEq)]
+pub struct List<'a>(pub(super) Elements<'a>);
+
+sequence!(List, Value<'a>, |list| list.0.count);
+
+impl<'a> List<'a> {
+    /// The first value and the rest.
+    pub fn split_first(&self) -> Option<(Value<'a>, Self)> {
+        let mut rest = self.0;
+        Some((rest.next_sibling()?, Self(rest)))
+    }
+}
+
+/// Pairs of values of any types. Keys may repeat.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Map<'a>(pub(super) Elements<'a>);
+
+sequence!(Map, (Value<'a>, Value<'a>), |map| map.0.count / 2);
+
+impl<'a> Map<'a> {
+    /// The first pair and the rest.
+    pub fn split_first(&self) -> Option<((Value<'a>, Value<'a>), Self)> {
+        let mut rest = self.0;
+        Some(((rest.next_sibling()?, rest.next_sibling()?), Self(rest)))
+    }
+}
+
+/// The elements of a list, or the keys and values of a map in turn.
+#[derive(Clone, Copy)]
+pub(super) struct Elements<'a> {
+    /// The elements, and whatever follows them in the frame.
+    pub(super) bytes: &'a [u8],
+    pub(super) count: u32,
+    pub(super) storage: &'a Storage<'a>,
+}
+
+impl<'a> Elements<'a> {
+    /// Takes one element, and stops before whatever it contains.
+    fn next_token(&mut self) -> Option<(Value<'a>, Token<'a>)> {
+        self.count = self.count.checked_sub(1)?;
+        let element;
+        (self.bytes, element) = grammar::element(self.bytes).ok()?;
+        let token = element.map_or(Token::Scalar(0), |(_, token)| token);
+        let (bits, bytes) = match token {
+            Token::Scalar(bits) => (bits, self.bytes),
+            Token::Run(run) => (to_offset(run.len()), run),
+            Token::Strings(count) | Token::Elements(count) => (count.into(), self.bytes),
+        };
+        Some((
+            Value::new(element.map(|(field_type, _)| field_type), bits, bytes, self.storage),
+            token,
+        ))
+    }
+
+    fn next_sibling(&mut self) -> Option<Value<'a>> {
+        let (value, token) = self.next_token()?;
+        if self.count > 0 && matches!(token, Token::Strings(_) | Token::Elements(_)) {
+            self.bytes = Nesting::skip(token, self.bytes)?;
+        }
+        Some(value)
+    }
+
+    /// Every element at any depth. Nested elements simply join the count of those still to come.
+    pub(super) fn flatten(mut self) -> impl Iterator<Item = Value<'a>> + Clone {
+        from_fn(move || {
+            let (value, token) = self.next_token()?;
+            match token {
+                Token::Elements(more) => self.count = self.count.checked_add(more)?,
+                Token::Strings(_) => self.bytes = Nesting::skip(token, self.bytes)?,
+                Token::Scalar(_) | Token::Run(_) => {}
+            }
+            Some(value)
+        })
+    }
+}
+
+impl PartialEq for Elements<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.count == other.count
+            && self.flatten().zip(other.flatten()).all(|pair| match pair {
+                // Their elements come next, so only the shapes are compared here.
+                (Value::List(a), Value::List(b)) => a.len() == b.len(),
+                (Value::Map(a), Value::Map(b)) => a.len() == b.len(),
+                (a, b) => a == b,
+            })
+    }
+}

@@ -1,0 +1,78 @@
+//! One event.
+
+use super::{Field, Schema, Value};
+use crate::Text;
+use crate::dial9::storage::Slot;
+
+/// An event that was checked whole. Its values borrow from the input and the decoder.
+///
+/// `Display` gives one line with all text escaped.
+#[derive(Clone, Copy)]
+pub struct Event<'a> {
+    pub(crate) schema: Schema<'a>,
+    pub(crate) bytes: &'a [u8],
+    pub(crate) offset: u64,
+    /// The time base after this event, which is its timestamp if it has one.
+    pub(crate) time: u64,
+}
+
+impl<'a> Event<'a> {
+    /// The event's type.
+    #[inline]
+    pub fn schema(&self) -> Schema<'a> {
+        self.schema
+    }
+
+    /// The name of the event's type.
+    #[inline]
+    pub fn name(&self) -> Text<'a> {
+        self.schema.name()
+    }
+
+    /// Nanoseconds on the trace's clock, if the type has timestamps.
+    #[inline]
+    pub fn timestamp_ns(&self) -> Option<u64> {
+        self.schema.has_timestamp().then_some(self.time)
+    }
+
+    /// Where the event's frame begins in the stream.
+    #[inline]
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// The values, in the order of the schema's fields.
+    #[inline]
+    pub fn values(&self) -> impl ExactSizeIterator<Item = Value<'a>> + Clone + use<'a> {
+        let event = *self;
+        self.schema.fields.iter().map(
+            #[inline(always)]
+            move |slot| event.read(slot),
+        )
+    }
+
+    /// Each field with its value.
+    #[inline]
+    pub fn fields(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (Field<'a>, Value<'a>)> + Clone + use<'a> {
+        self.schema.fields().zip(self.values())
+    }
+
+    /// The value at `position`, in constant time.
+    #[inline]
+    pub fn value(&self, position: usize) -> Option<Value<'a>> {
+        self.schema.fields.get(position).map(|slot| self.read(slot))
+    }
+
+    /// The value of the first field with this name.
+    #[inline]
+    pub fn get(&self, name: &str) -> Option<Value<'a>> {
+        self.value(self.schema.position(name)?)
+    }
+
+    #[inline(always)]
+    fn read(&self, slot: &Slot) -> Value<'a> {
+        Value::new(slot.found, slot.bits, self.bytes, self.schema.storage)
+    }
+}

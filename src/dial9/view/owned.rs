@@ -1,0 +1,83 @@
+//! An event that outlives its decoder.
+
+use alloc::boxed::Box;
+use core::fmt;
+
+use super::{Event, Schema, Value};
+use crate::dial9::grammar::SchemaHead;
+use crate::dial9::storage::{Pool, Storage};
+use crate::{Error, ErrorKind};
+
+/// An event with its own copy of its schema and of the pool entries that it uses, to keep or to
+/// send to another thread.
+pub struct OwnedEvent {
+    /// Holds one schema, and so at position 0.
+    storage: Box<Storage<'static>>,
+    bytes: Box<[u8]>,
+    offset: u64,
+    time: u64,
+}
+
+impl OwnedEvent {
+    /// The event, to read as any other.
+    pub fn as_event(&self) -> Event<'_> {
+        Event {
+            schema: Schema::at(&self.storage, 0),
+            bytes: &self.bytes,
+            offset: self.offset,
+            time: self.time,
+        }
+    }
+}
+
+impl Event<'_> {
+    /// Copies the event to the heap. It fails only if the allocator refuses.
+    pub fn to_owned_event(&self) -> Result<OwnedEvent, Error> {
+        let mut storage = Box::new(Storage::heap());
+        storage.budget.set_ceiling(usize::MAX);
+        self.copy_definitions(&mut storage).map_err(|kind| Error::new(kind, self.offset))?;
+        Ok(OwnedEvent { storage, bytes: self.bytes.into(), offset: self.offset, time: self.time })
+    }
+
+    fn copy_definitions(&self, storage: &mut Storage<'_>) -> Result<(), ErrorKind> {
+        let schema = self.schema;
+        let head = SchemaHead {
+            type_id: schema.type_id(),
+            name: schema.name().as_bytes(),
+            has_timestamp: schema.has_timestamp(),
+            field_count: u16::try_from(schema.fields.len()).unwrap_or(u16::MAX),
+        };
+        storage.define_schema(
+            head,
+            schema.fields().map(|field| (field.name().as_bytes(), field.declared())),
+        )?;
+        for (to, from) in storage.schemas.slots.all_mut().iter_mut().skip(1).zip(schema.fields) {
+            (to.found, to.bits) = (from.found, from.bits);
+        }
+
+        let annotations = schema
+            .annotations()
+            .map(|entry| (entry.field, entry.key.as_bytes(), entry.value.as_bytes()));
+        storage
+            .define_annotations(head.type_id.0.into(), annotations)
+            .map_err(ErrorKind::StorageFull)?;
+
+        for value in self.values().flat_map(|value| value.walk()) {
+            let (pool, id, content) = match value {
+                Value::PooledString(id, Some(text)) => (Pool::Strings, id.0, text.as_bytes()),
+                Value::PooledStack(id, Some(stack)) => (Pool::Stacks, id.0, stack.as_bytes()),
+                _ => continue,
+            };
+            if storage.resolve(pool, id).is_none() {
+                storage.define_entry(pool, id, content).map_err(ErrorKind::StorageFull)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for OwnedEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_event().fmt(f)
+    }
+}

@@ -1,0 +1,162 @@
+//! The value of a field or an element.
+
+use super::containers::{Elements, List, Map, Stack, StringMap};
+use crate::Text;
+use crate::dial9::storage::{Pool, Storage};
+use crate::dial9::vocabulary::{FieldType, StackId, StringId};
+use crate::wire::to_len;
+
+/// The value of a field or an element, borrowed from the input and the decoder.
+///
+/// The `as_` methods look past how a value is encoded, which differs between versions of dial9.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value<'a> {
+    /// An optional value that was left out.
+    Absent,
+    /// A signed integer.
+    I64(i64),
+    /// A double.
+    F64(f64),
+    /// A flag.
+    Bool(bool),
+    /// Text in the event itself.
+    String(Text<'a>),
+    /// Bytes in the event itself.
+    Bytes(&'a [u8]),
+    /// A pool id and its stack: `None` if the id is not defined, or pools are not kept.
+    PooledStack(StackId, Option<Stack<'a>>),
+    /// A pool id and its text: `None` if the id is not defined, or pools are not kept.
+    PooledString(StringId, Option<Text<'a>>),
+    /// A stack in the event itself.
+    Stack(Stack<'a>),
+    /// An unsigned integer of variable width.
+    Varint(u64),
+    /// Pairs of strings.
+    StringMap(StringMap<'a>),
+    /// An unsigned integer in one byte.
+    U8(u8),
+    /// An unsigned integer in two bytes.
+    U16(u16),
+    /// An unsigned integer in four bytes.
+    U32(u32),
+    /// Values of any types.
+    List(List<'a>),
+    /// Pairs of values of any types.
+    Map(Map<'a>),
+}
+
+impl<'a> Value<'a> {
+    /// `bits` is a scalar, or else a count in its low half and a place in `bytes` in its high half.
+    #[inline(always)]
+    pub(super) fn new(
+        found: Option<FieldType>,
+        bits: u64,
+        bytes: &'a [u8],
+        storage: &'a Storage<'a>,
+    ) -> Self {
+        let [a, b, c, d, e, f, g, h] = bits.to_le_bytes();
+        let (low, high) = (u32::from_le_bytes([a, b, c, d]), u32::from_le_bytes([e, f, g, h]));
+        let rest = || bytes.get(to_len(high)..).unwrap_or_default();
+        let run = || rest().get(..to_len(low)).unwrap_or_default();
+        let elements = || Elements { bytes: rest(), count: low, storage };
+        let Some(field_type) = found else { return Self::Absent };
+        match field_type {
+            FieldType::I64 => Self::I64(bits.cast_signed()),
+            FieldType::F64 => Self::F64(f64::from_bits(bits)),
+            FieldType::Bool => Self::Bool(a != 0),
+            FieldType::String => Self::String(Text::new(run())),
+            FieldType::Bytes => Self::Bytes(run()),
+            FieldType::PooledStack => Self::PooledStack(
+                StackId(low),
+                storage.resolve(Pool::Stacks, low).map(|run| Stack::new(run.as_bytes())),
+            ),
+            FieldType::PooledString => {
+                Self::PooledString(StringId(low), storage.resolve(Pool::Strings, low))
+            }
+            FieldType::Stack => Self::Stack(Stack::new(run())),
+            FieldType::Varint => Self::Varint(bits),
+            FieldType::StringMap => Self::StringMap(StringMap { bytes: rest(), strings: low }),
+            FieldType::U8 => Self::U8(a),
+            FieldType::U16 => Self::U16(u16::from_le_bytes([a, b])),
+            FieldType::U32 => Self::U32(low),
+            FieldType::List => Self::List(List(elements())),
+            FieldType::Map => Self::Map(Map(elements())),
+        }
+    }
+
+    /// An integer of any width, unless it is negative.
+    #[inline]
+    pub fn as_u64(&self) -> Option<u64> {
+        match *self {
+            Self::Varint(number) => Some(number),
+            Self::U8(number) => Some(number.into()),
+            Self::U16(number) => Some(number.into()),
+            Self::U32(number) => Some(number.into()),
+            Self::I64(number) => number.try_into().ok(),
+            _ => None,
+        }
+    }
+
+    /// An integer of any width, unless it is above `i64::MAX`.
+    #[inline]
+    pub fn as_i64(&self) -> Option<i64> {
+        match *self {
+            Self::I64(number) => Some(number),
+            _ => self.as_u64()?.try_into().ok(),
+        }
+    }
+
+    /// A double.
+    #[inline]
+    pub fn as_f64(&self) -> Option<f64> {
+        if let Self::F64(number) = *self { Some(number) } else { None }
+    }
+
+    /// A flag.
+    #[inline]
+    pub fn as_bool(&self) -> Option<bool> {
+        if let Self::Bool(flag) = *self { Some(flag) } else { None }
+    }
+
+    /// A string, pooled or not.
+    #[inline]
+    pub fn as_text(&self) -> Option<Text<'a>> {
+        match *self {
+            Self::String(text) => Some(text),
+            Self::PooledString(_, text) => text,
+            _ => None,
+        }
+    }
+
+    /// A string, pooled or not, if it is UTF-8.
+    #[inline]
+    pub fn as_str(&self) -> Option<&'a str> {
+        self.as_text()?.as_str()
+    }
+
+    /// A stack, pooled or not.
+    #[inline]
+    pub fn as_stack(&self) -> Option<Stack<'a>> {
+        match *self {
+            Self::Stack(stack) => Some(stack),
+            Self::PooledStack(_, stack) => stack,
+            _ => None,
+        }
+    }
+
+    /// This value and then all that its lists and maps hold, at any depth, in wire order.
+    ///
+    /// It takes one pass and no stack. A list or a map comes before its elements.
+    #[inline]
+    pub fn walk(&self) -> impl Iterator<Item = Self> + Clone + use<'a> {
+        core::iter::once(*self).chain(self.elements().into_iter().flat_map(Elements::flatten))
+    }
+
+    pub(super) fn elements(&self) -> Option<Elements<'a>> {
+        match *self {
+            Self::List(List(elements)) | Self::Map(Map(elements)) => Some(elements),
+            _ => None,
+        }
+    }
+}
