@@ -65,6 +65,21 @@ pub struct Usage {
     pub buffer: usize,
 }
 
+impl Usage {
+    /// Enough for both: the larger of each figure.
+    #[must_use]
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            schema_slots: self.schema_slots.max(other.schema_slots),
+            string_slots: self.string_slots.max(other.string_slots),
+            stack_slots: self.stack_slots.max(other.stack_slots),
+            text: self.text.max(other.text),
+            bytes: self.bytes.max(other.bytes),
+            buffer: self.buffer.max(other.buffer),
+        }
+    }
+}
+
 impl<'s> Storage<'s> {
     /// Storage in borrowed memory. [`Usage`] says what goes where; any part may be empty.
     ///

@@ -1,0 +1,157 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use tracewire::Limits;
+use tracewire_convert::{Filter, Format, Options};
+
+const EXIT_CODES: &str = "Exit status:
+  0  Done; outside `check`, also after a truncated tail or a soft fault, with a warning
+  1  Malformed input, or a limit was reached
+  2  Wrong usage, or a file that cannot be read or written
+  3  Truncated input, from `check` or under --strict";
+
+/// Checks, prints and converts binary traces that cannot be trusted.
+#[derive(Debug, Parser)]
+#[command(name = "tracewire", version, after_help = EXIT_CODES)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Print one JSON object for each event
+    Cat(Cat),
+    /// Validate a trace
+    Check(Check),
+    /// Count events and bytes, and size a decoder that has no heap
+    Stats(Stats),
+    /// Print the JSON of the format's reference tool
+    Dump(Dump),
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Cat {
+    #[command(flatten)]
+    pub(crate) inputs: Inputs,
+    #[command(flatten)]
+    pub(crate) selection: Selection,
+    #[command(flatten)]
+    pub(crate) reading: Reading,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Check {
+    /// A file, or - for standard input
+    pub(crate) file: PathBuf,
+    /// Print the verdict as JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) reading: Reading,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Stats {
+    #[command(flatten)]
+    pub(crate) inputs: Inputs,
+    /// Print the figures as JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) selection: Selection,
+    #[command(flatten)]
+    pub(crate) reading: Reading,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Dump {
+    /// A file, or - for standard input
+    pub(crate) file: PathBuf,
+    #[command(flatten)]
+    pub(crate) reading: Reading,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Inputs {
+    /// Files, directories of dial9 traces, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub(crate) files: Vec<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Selection")]
+pub(crate) struct Selection {
+    /// Only events whose type matches, with * and ?; may be repeated
+    #[arg(long = "event", value_name = "GLOB")]
+    events: Vec<String>,
+}
+
+impl Selection {
+    pub(crate) fn filter(&self) -> Filter {
+        let mut filter = Filter::default();
+        filter.events.clone_from(&self.events);
+        filter
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Reading")]
+pub(crate) struct Reading {
+    /// The format, for input whose magic does not tell
+    #[arg(long, value_parser = format_parser())]
+    format: Option<Format>,
+    /// After damage, warn and go on at the next dial9 header
+    #[arg(long)]
+    recover: bool,
+    /// Exit with 3 if the input is truncated
+    #[arg(long, conflicts_with = "recover")]
+    pub(crate) strict: bool,
+    /// The most bytes to read from each input, after decompression [default: no limit]
+    #[arg(long, value_name = "SIZE")]
+    max_input: Option<ByteSize>,
+    /// The longest frame or record
+    #[arg(long, value_name = "SIZE", value_parser = size_up_to(Limits::FRAME_LEN_CEILING), default_value = size_text(Limits::new().max_frame_len()))]
+    max_frame: usize,
+    /// The most memory for schemas and pools
+    #[arg(long, value_name = "SIZE", value_parser = size_up_to(usize::MAX), default_value = size_text(Limits::new().max_storage()))]
+    max_storage: usize,
+    /// How many containers may lie inside one another
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(..=Limits::DEPTH_CEILING as u64), default_value_t = Limits::new().max_depth())]
+    max_depth: usize,
+}
+
+impl Reading {
+    pub(crate) fn options(&self, filter: Filter) -> Options {
+        let mut options = Options::default();
+        options.format = self.format;
+        options.recover = self.recover;
+        options.max_input = self.max_input.map(|size| size.as_u64());
+        options.limits = Limits::new()
+            .with_max_frame_len(self.max_frame)
+            .with_max_storage(self.max_storage)
+            .with_max_depth(self.max_depth);
+        options.filter = filter;
+        options
+    }
+}
+
+fn format_parser() -> impl TypedValueParser<Value = Format> {
+    PossibleValuesParser::new(Format::ALL.iter().map(|format| format.name()))
+        .try_map(|name| name.parse())
+}
+
+fn size_up_to(most: usize) -> impl Fn(&str) -> Result<usize, String> + Clone {
+    move |text| {
+        let size = usize::try_from(text.parse::<ByteSize>()?.as_u64()).ok();
+        size.filter(|&size| size <= most).ok_or_else(|| format!("the most is {most} bytes"))
+    }
+}
+
+fn size_text(bytes: usize) -> String {
+    format!("{}MiB", bytes >> 20)
+}

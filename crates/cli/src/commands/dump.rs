@@ -1,0 +1,18 @@
+//! `tracewire dump`
+
+use std::io;
+
+use tracewire_convert::Filter;
+
+use crate::outcome::{Exit, Outcome};
+use crate::{args, files};
+
+pub(crate) fn dump(args: &args::Dump) -> Exit {
+    let outcome = Outcome::new(args.reading.strict);
+    let mut reader = outcome.reader(args.reading.options(Filter::default()));
+    outcome.begin(&args.file);
+    let error = files::open(&args.file)
+        .map_or_else(Some, |input| reader.dump(input, &mut io::stdout().lock()).error);
+    outcome.end(error.as_ref());
+    outcome.exit()
+}

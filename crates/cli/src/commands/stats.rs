@@ -1,0 +1,148 @@
+//! `tracewire stats`
+
+use std::cmp::Reverse;
+use std::fmt::{self, Display, Formatter};
+use std::time::Duration;
+
+use bytesize::ByteSize;
+use serde_json::json;
+use tracewire::dial9::{Slot, Usage};
+use tracewire_convert::{Report, Stats};
+
+use crate::outcome::{Exit, Outcome, printable};
+use crate::{args, files};
+
+pub(crate) fn stats(args: &args::Stats) -> Exit {
+    let outcome = Outcome::new(args.reading.strict);
+    let mut reader = outcome.reader(args.reading.options(args.selection.filter()));
+    let mut summary = Summary::default();
+    outcome.for_each_file(&args.inputs.files, |path| {
+        let report = reader.read(files::open(path)?, &mut summary.stats);
+        summary.add(&report);
+        Ok(report)
+    });
+    // Where no input had anything in it, the errors say all there is.
+    if summary.bytes > 0 || outcome.exit() == Exit::Done {
+        outcome.print(if args.json { summary.to_json().to_string() } else { summary.to_string() });
+    }
+    outcome.exit()
+}
+
+#[derive(Default)]
+struct Summary {
+    stats: Stats,
+    files: u64,
+    bytes: u64,
+    batches: u64,
+    warnings: u64,
+    /// Enough for any of the dial9 inputs.
+    usage: Option<Usage>,
+}
+
+impl Summary {
+    fn add(&mut self, report: &Report) {
+        self.files += 1;
+        self.bytes += report.offset;
+        self.batches += report.batches;
+        self.warnings += report.warnings;
+        if let Some(usage) = report.usage {
+            self.usage = Some(usage.max(self.usage.unwrap_or_default()));
+        }
+    }
+
+    fn events(&self) -> u64 {
+        self.stats.types().values().map(|total| total.events).sum()
+    }
+
+    fn to_json(&self) -> serde_json::Value {
+        let types = self.stats.types().into_iter();
+        let types = types.map(|(name, total)| {
+            (name.to_owned(), json!({"events": total.events, "bytes": total.bytes}))
+        });
+        let span = self.stats.time_span_ns();
+        let storage = self.usage.map(|usage| {
+            json!({
+                "schema_slots": usage.schema_slots, "string_slots": usage.string_slots, "stack_slots": usage.stack_slots,
+                "text": usage.text, "bytes": usage.bytes, "buffer": usage.buffer, "total": total_bytes(&usage),
+            })
+        });
+        json!({
+            "events": self.events(), "files": self.files, "bytes": self.bytes, "batches": self.batches,
+            "warnings": self.warnings,
+            "first_timestamp_ns": span.as_ref().map(|span| span.start()),
+            "last_timestamp_ns": span.as_ref().map(|span| span.end()),
+            "types": serde_json::Map::from_iter(types),
+            "storage": storage,
+        })
+    }
+
+    fn write_types(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut types = Vec::from_iter(self.stats.types());
+        types.sort_by_key(|(_, total)| Reverse(total.events));
+        let events = self.events() as f64;
+        write!(f, "\n\n{:>13} {:>6} {:>10}  type", "events", "share", "bytes")?;
+        types.iter().try_for_each(|(name, total)| {
+            let (share, bytes) =
+                (100.0 * total.events as f64 / events, ByteSize(total.bytes).to_string());
+            write!(
+                f,
+                "\n{:>13} {share:>5.1}% {bytes:>10}  {}",
+                grouped(total.events),
+                printable(name)
+            )
+        })
+    }
+}
+
+impl Display for Summary {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "{} in {}", counted(self.events(), "event", "events"), ByteSize(self.bytes))?;
+        if self.files > 1 {
+            write!(f, ", {} files", grouped(self.files))?;
+        }
+        if self.batches > 0 {
+            write!(f, ", {}", counted(self.batches, "batch", "batches"))?;
+        }
+        if let Some((first, last)) = self.stats.time_span_ns().map(|span| span.into_inner()) {
+            write!(
+                f,
+                "\n{:.3?} from timestamp {first} to {last}",
+                Duration::from_nanos(last - first)
+            )?;
+        }
+        if self.events() > 0 {
+            self.write_types(f)?;
+        }
+        self.usage.map_or(Ok(()), |usage| write_usage(f, &usage))
+    }
+}
+
+fn write_usage(f: &mut Formatter<'_>, usage: &Usage) -> fmt::Result {
+    let Usage { schema_slots, string_slots, stack_slots, text, bytes, buffer, .. } = *usage;
+    writeln!(
+        f,
+        "\n\nA stream decoder with no heap needs {} bytes for this:",
+        grouped(total_bytes(usage) as u64)
+    )?;
+    writeln!(f, "    let mut buffer = [0; {buffer}];")?;
+    writeln!(f, "    // Slots for schemas, strings and stacks; bytes for text and stacks.")?;
+    write!(
+        f,
+        "    let mut storage = FixedStorage::<{schema_slots}, {string_slots}, {stack_slots}, {text}, {bytes}>::new();"
+    )
+}
+
+fn total_bytes(usage: &Usage) -> usize {
+    (usage.schema_slots + usage.string_slots + usage.stack_slots) * size_of::<Slot>()
+        + usage.text
+        + usage.bytes
+        + usage.buffer
+}
+
+fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{} {}", grouped(count), if count == 1 { one } else { many })
+}
+
+fn grouped(number: u64) -> String {
+    thousands::Separable::separate_with_commas(&number)
+}

@@ -1,0 +1,152 @@
+//! Fills the event model from dial9 frames.
+
+use std::rc::Rc;
+
+use tracewire::dial9::{self, Annotations, FieldType, Frame, FrameKind, Schema, TypeId};
+
+use super::by_type::ByType;
+use super::frames::{self, FrameConsumer};
+use crate::model::recycle;
+use crate::reader::Run;
+use crate::{Column, Consumer, DataType, Error, Event, EventType, Input, Interest, Value};
+
+pub(crate) fn read(
+    input: &mut Input<'_>,
+    run: &mut Run<'_>,
+    consumer: &mut dyn Consumer,
+) -> Result<(), Error> {
+    frames::for_each(
+        input,
+        run,
+        &mut Events { consumer, types: ByType::default(), values: Vec::new() },
+    )
+}
+
+struct Events<'c> {
+    consumer: &'c mut dyn Consumer,
+    /// Made at a type's first event, when its annotations have come.
+    types: ByType<Rc<EventType>>,
+    values: Vec<Value<'static>>,
+}
+
+impl FrameConsumer for Events<'_> {
+    #[inline]
+    fn frame(&mut self, frame: &Frame<'_>, run: &mut Run<'_>) -> Result<(), Error> {
+        match frame.kind() {
+            FrameKind::Event(event) => return self.event(&event, frame.bytes().len(), run),
+            FrameKind::Annotations(annotations) => return self.annotate(annotations, run),
+            FrameKind::Header => self.types.clear(),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        self.consumer.flush()
+    }
+}
+
+impl Events<'_> {
+    #[inline]
+    fn event(
+        &mut self,
+        event: &dial9::Event<'_>,
+        len: usize,
+        run: &mut Run<'_>,
+    ) -> Result<(), Error> {
+        let (schema, timestamp_ns) = (event.schema(), event.timestamp_ns());
+        let event_type = self.types.get_or_make(schema.type_id(), || intern(&schema, run))?;
+        let bare = Event { event_type, timestamp_ns, values: &[], meta: &[], len };
+        match run.admit(event_type, timestamp_ns, self.consumer) {
+            Interest::Nothing => Ok(()),
+            Interest::Counts => self.consumer.event(&bare),
+            Interest::Values | Interest::Always => {
+                let mut values: Vec<Value<'_>> = std::mem::take(&mut self.values);
+                values.extend(event.values().map(value));
+                let outcome = self.consumer.event(&Event { values: &values, ..bare });
+                self.values = recycle(values);
+                outcome
+            }
+        }
+    }
+
+    /// Annotations that come after a type's first event make a new type of it.
+    fn annotate(&mut self, annotations: Annotations<'_>, run: &mut Run<'_>) -> Result<(), Error> {
+        let known =
+            u16::try_from(annotations.type_id()).ok().and_then(|id| self.types.get_mut(TypeId(id)));
+        let Some(known) = known else { return Ok(()) };
+        let mut changed = None;
+        for entry in annotations.iter() {
+            let (key, value, field) = (
+                entry.key.to_string_lossy(),
+                entry.value.to_string_lossy(),
+                usize::from(entry.field),
+            );
+            let columns: &Vec<Column> = changed.as_ref().unwrap_or(&known.columns);
+            if columns
+                .get(field)
+                .is_some_and(|column| column.annotations.get(&*key).is_none_or(|old| *old != value))
+            {
+                changed.get_or_insert_with(|| known.columns.clone())[field]
+                    .annotations
+                    .insert(key.into(), value.into());
+            }
+        }
+        if let Some(columns) = changed {
+            // A few bytes ask for a copy of the whole type, even when the result is a known one.
+            run.types.charge(known)?;
+            *known = run.types.intern(known.name.clone(), known.has_timestamp, columns)?;
+        }
+        Ok(())
+    }
+}
+
+fn intern(schema: &Schema<'_>, run: &mut Run<'_>) -> Result<Rc<EventType>, Error> {
+    let columns = schema.fields().map(|field| {
+        let mut column = Column::new(field.name().to_string(), data_type(field.field_type()));
+        column
+            .annotations
+            .extend(field.annotations().map(|(key, value)| (key.to_string(), value.to_string())));
+        column
+    });
+    run.types.intern(schema.name().to_string(), schema.has_timestamp(), columns.collect())
+}
+
+fn data_type(field_type: FieldType) -> DataType {
+    match field_type {
+        FieldType::Bool => DataType::Bool,
+        FieldType::U8 => DataType::U8,
+        FieldType::U16 => DataType::U16,
+        FieldType::U32 => DataType::U32,
+        FieldType::Varint => DataType::U64,
+        FieldType::I64 => DataType::I64,
+        FieldType::F64 => DataType::F64,
+        FieldType::String => DataType::Text,
+        FieldType::PooledString => DataType::PooledText,
+        FieldType::Bytes => DataType::Bytes,
+        FieldType::Stack | FieldType::PooledStack => DataType::Stack,
+        FieldType::StringMap => DataType::StringMap,
+        _ => DataType::Dynamic,
+    }
+}
+
+#[inline(always)]
+pub(crate) fn value(value: dial9::Value<'_>) -> Value<'_> {
+    use dial9::Value::*;
+    match value {
+        Bool(flag) => Value::Bool(flag),
+        U8(number) => Value::UInt(number.into()),
+        U16(number) => Value::UInt(number.into()),
+        U32(number) => Value::UInt(number.into()),
+        Varint(number) => Value::UInt(number),
+        I64(number) => Value::Int(number),
+        F64(number) => Value::Float(number),
+        String(text) | PooledString(_, Some(text)) => Value::Text(text.to_string_lossy()),
+        PooledString(id, None) => Value::Text(format!("<unresolved pool#{}>", id.0).into()),
+        Stack(stack) | PooledStack(_, Some(stack)) => Value::Stack(stack),
+        PooledStack(id, None) => Value::Text(format!("<unresolved stack#{}>", id.0).into()),
+        Bytes(bytes) => Value::Bytes(bytes),
+        StringMap(_) | List(_) | Map(_) => Value::Nested(value),
+        _ => Value::Null,
+    }
+}

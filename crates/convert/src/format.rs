@@ -1,0 +1,75 @@
+//! The formats, and which code reads each. A new format touches this file and its own folder.
+
+use std::io::Write;
+use std::str::FromStr;
+
+use crate::reader::Run;
+use crate::{Consumer, Error, Input, Options, dial9};
+
+/// A format that can be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// dial9 traces.
+    Dial9,
+}
+
+impl Format {
+    /// Every format.
+    pub const ALL: &[Self] = &[
+        Self::Dial9,
+        //
+    ];
+
+    /// Its name on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Dial9 => "dial9",
+        }
+    }
+
+    /// The format that was asked for, or else the one whose magic the input begins with.
+    pub(crate) fn detect(input: &mut Input<'_>, options: &Options) -> Self {
+        let start = input.peek(8);
+        if let Some(format) = options.format {
+            return format;
+        }
+        // A stream that is joined in the middle has no magic.
+        if dial9::has_magic(start) || options.recover {
+            return Self::Dial9;
+        }
+        // The dial9 decoder names the bad magic.
+        Self::Dial9
+    }
+
+    pub(crate) fn read(
+        self,
+        input: &mut Input<'_>,
+        run: &mut Run<'_>,
+        consumer: &mut dyn Consumer,
+    ) -> Result<(), Error> {
+        match self {
+            Self::Dial9 => dial9::read(input, run, consumer),
+        }
+    }
+
+    pub(crate) fn dump(
+        self,
+        input: &mut Input<'_>,
+        run: &mut Run<'_>,
+        out: &mut dyn Write,
+    ) -> Result<(), Error> {
+        match self {
+            Self::Dial9 => dial9::dump(input, run, out),
+        }
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let format = Self::ALL.iter().find(|format| format.name() == name);
+        format.copied().ok_or_else(|| Error::Usage(format!("{name:?} is not a format")))
+    }
+}

@@ -1,0 +1,191 @@
+//! The bytes of one input, decompressed if need be.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::{fmt, mem};
+
+use flate2::bufread::GzDecoder;
+
+use crate::{Error, Status};
+
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+const BUFFER_LEN: usize = 64 << 10;
+
+/// A file or a stream to read. Gzip is known by its magic, and is read through every member.
+pub struct Input<'a> {
+    source: Source<'a>,
+    path: Option<PathBuf>,
+    buffer: Vec<u8>,
+    /// The part of `buffer` that is read but not consumed.
+    start: usize,
+    end: usize,
+    /// How many bytes have come from the source, after decompression.
+    total: u64,
+    pub(crate) max_len: u64,
+    /// What the source said after the bytes that are still in the buffer.
+    pending: Option<Error>,
+}
+
+type Raw<'a> = BufReader<Box<dyn Read + 'a>>;
+
+enum Source<'a> {
+    Unread(Raw<'a>),
+    Plain(Chain<Cursor<Vec<u8>>, Raw<'a>>),
+    Gzip(Box<GzDecoder<Chain<Cursor<Vec<u8>>, Raw<'a>>>>),
+    Ended,
+}
+
+impl<'a> Input<'a> {
+    /// Reads from a stream. It does its own buffering.
+    pub fn new(source: impl Read + 'a) -> Self {
+        let raw = BufReader::with_capacity(BUFFER_LEN / 2, Box::new(source) as Box<dyn Read>);
+        let source = Source::Unread(raw);
+        Self {
+            source,
+            path: None,
+            buffer: vec![0; BUFFER_LEN],
+            start: 0,
+            end: 0,
+            total: 0,
+            max_len: u64::MAX,
+            pending: None,
+        }
+    }
+
+    /// Opens a file.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        Ok(Self::new(File::open(path).map_err(Error::Read)?).at_path(path))
+    }
+
+    /// Says which file the stream reads from its start, for formats that must seek.
+    #[must_use]
+    pub fn at_path(self, path: &Path) -> Self {
+        Self { path: path.is_file().then(|| path.to_owned()), ..self }
+    }
+
+    /// The file itself, if it is a regular one that has turned out not to be compressed.
+    #[allow(dead_code, reason = "only formats that seek use it, and features can leave them out")]
+    pub(crate) fn seekable_path(&self) -> Option<&Path> {
+        self.path.as_deref().filter(|_| matches!(self.source, Source::Plain(_)))
+    }
+
+    /// The next bytes: at least `len`, unless the input ends or fails first. [`fill`](Self::fill)
+    /// reports a failure when the bytes before it have been consumed.
+    pub(crate) fn peek(&mut self, len: usize) -> &[u8] {
+        if self.end - self.start < len {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+        }
+        while self.end - self.start < len && self.pending.is_none() {
+            if self.end == self.buffer.len() {
+                self.buffer.resize(self.end * 2, 0);
+            }
+            match self.read_more() {
+                Ok(0) => break,
+                Ok(more) => self.end += more,
+                Err(error) => self.pending = Some(error),
+            }
+        }
+        &self.buffer[self.start..self.end]
+    }
+
+    /// The next bytes, as many as are at hand. None means a clean end.
+    pub(crate) fn fill(&mut self) -> Result<&[u8], Error> {
+        if self.peek(1).is_empty() {
+            self.pending.take().map_or(Ok(()), Err)?;
+        }
+        Ok(&self.buffer[self.start..self.end])
+    }
+
+    pub(crate) fn consume(&mut self, len: usize) {
+        self.start = self.end.min(self.start + len);
+    }
+
+    /// How many bytes have been consumed.
+    pub(crate) fn offset(&self) -> u64 {
+        self.total - (self.end - self.start) as u64
+    }
+
+    fn read_more(&mut self) -> Result<usize, Error> {
+        let allowed = self.max_len.saturating_sub(self.total);
+        let len = self.read_source()?;
+        if len as u64 > allowed {
+            let message = format!("at byte {}: the input is longer than the limit", self.max_len);
+            self.pending = Some(Error::input(Status::Limit, "input_too_large", message));
+        }
+        let len = len.min(usize::try_from(allowed).unwrap_or(usize::MAX));
+        self.total += len as u64;
+        Ok(len)
+    }
+
+    fn read_source(&mut self) -> Result<usize, Error> {
+        loop {
+            let room = &mut self.buffer[self.end..];
+            let outcome = match &mut self.source {
+                Source::Plain(plain) => plain.read(room),
+                Source::Gzip(member) => member.read(room),
+                Source::Unread(_) => Ok(0),
+                Source::Ended => return Ok(0),
+            };
+            match outcome {
+                Ok(0) if !matches!(self.source, Source::Plain(_)) => self.cross_boundary()?,
+                Ok(len) => return Ok(len),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(self.blame(error)),
+            }
+        }
+    }
+
+    /// Finds out what comes next, at the start of the input or at the end of a gzip member.
+    fn cross_boundary(&mut self) -> Result<(), Error> {
+        let (mut raw, after_gzip) = match mem::replace(&mut self.source, Source::Ended) {
+            Source::Unread(raw) => (raw, false),
+            Source::Gzip(member) => (member.into_inner().into_inner().1, true),
+            Source::Plain(_) | Source::Ended => return Ok(()),
+        };
+        let mut magic = Vec::new();
+        raw.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut magic).map_err(Error::Read)?;
+        if !magic.is_empty() && GZIP_MAGIC.starts_with(&magic) {
+            self.source = Source::Gzip(Box::new(GzDecoder::new(Cursor::new(magic).chain(raw))));
+        } else if !after_gzip {
+            self.source = Source::Plain(Cursor::new(magic).chain(raw));
+        } else if !magic.is_empty() {
+            magic.extend(raw.fill_buf().unwrap_or_default().iter().take(6));
+            let (at, garbage) = (self.total, magic.escape_ascii());
+            let message = format!(
+                "at byte {at}: the gzip data is followed by garbage that begins \"{garbage}\""
+            );
+            return Err(Error::input(Status::Malformed, "trailing_garbage", message));
+        }
+        Ok(())
+    }
+
+    fn blame(&self, error: io::Error) -> Error {
+        let at = self.total;
+        match (&self.source, error.kind()) {
+            (Source::Gzip(_), io::ErrorKind::UnexpectedEof) => Error::input(
+                Status::Truncated,
+                "truncated",
+                format!("at byte {at}: the gzip data is cut short"),
+            ),
+            (Source::Gzip(_), io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData) => {
+                Error::input(
+                    Status::Malformed,
+                    "bad_gzip",
+                    format!("at byte {at}: the gzip data is damaged: {error}"),
+                )
+            }
+            _ => Error::Read(error),
+        }
+    }
+}
+
+impl fmt::Debug for Input<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Input")
+            .field("path", &self.path)
+            .field("offset", &self.offset())
+            .finish_non_exhaustive()
+    }
+}

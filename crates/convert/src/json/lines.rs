@@ -1,0 +1,61 @@
+//! One JSON object for each event.
+
+use std::io::{self, BufWriter, Write};
+
+use super::Template;
+use crate::{Consumer, Error, Event, EventType, json};
+
+/// A [`Consumer`] that writes one JSON object for each event and line. It does its own buffering.
+#[derive(Debug)]
+pub struct JsonLines<W: Write> {
+    out: BufWriter<W>,
+    /// By type index.
+    templates: Vec<Option<Template>>,
+}
+
+impl<W: Write> JsonLines<W> {
+    /// Writes to `out`.
+    pub fn new(out: W) -> Self {
+        Self { out: BufWriter::with_capacity(json::BUFFER_LEN, out), templates: Vec::new() }
+    }
+
+    fn line(&mut self, event: &Event<'_>) -> io::Result<()> {
+        let (out, index) = (&mut self.out, event.event_type.index);
+        if self.templates.len() <= index {
+            self.templates.resize_with(index + 1, || None);
+        }
+        let template = match &mut self.templates[index] {
+            Some(template) => template,
+            vacant => vacant.insert(template(event.event_type)?),
+        };
+        out.write_all(&template.head)?;
+        if let Some(timestamp) = event.timestamp_ns {
+            out.write_all(br#","timestamp_ns":"#)?;
+            json::integer(out, timestamp)?;
+        }
+        out.write_all(br#","fields":{"#)?;
+        template.members(out, event.values, json::value)?;
+        if event.meta.is_empty() {
+            return out.write_all(b"}}\n");
+        }
+        out.write_all(br#"},"meta":"#)?;
+        json::object(out, event.meta.iter().map(|(key, value)| (key, value)), json::value)?;
+        out.write_all(b"}\n")
+    }
+}
+
+fn template(event_type: &EventType) -> io::Result<Template> {
+    let mut head = br#"{"event":"#.to_vec();
+    json::string(&mut head, &event_type.name)?;
+    Template::new(head, event_type.columns.iter().map(|column| &column.name))
+}
+
+impl<W: Write> Consumer for JsonLines<W> {
+    fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
+        self.line(event).map_err(Error::Write)
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        self.out.flush().map_err(Error::Write)
+    }
+}

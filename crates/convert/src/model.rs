@@ -1,0 +1,178 @@
+//! The event model in which all formats meet.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use tracewire::dial9;
+
+use crate::Error;
+
+/// Takes the events of a [`Reader`](crate::Reader), in file order.
+pub trait Consumer {
+    /// Takes one event. An error stops the reading.
+    fn event(&mut self, event: &Event<'_>) -> Result<(), Error>;
+
+    /// How much it needs of a type's events. It is asked once for each type and input.
+    fn interest(&mut self, _event_type: &EventType) -> Interest {
+        Interest::Values
+    }
+
+    /// Called before the reader may have to wait for input, and at the end of each input.
+    fn flush(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// How much a [`Consumer`] needs of a type's events.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Interest {
+    /// None of them.
+    Nothing,
+    /// Those that pass the filter, but their values may be left out.
+    Counts,
+    /// Those that pass the filter, with their values.
+    Values,
+    /// All of them with their values, whatever the filter says: symbols and clock anchors, say.
+    Always,
+}
+
+/// One event of any format.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Event<'a> {
+    /// Its name and its layout.
+    pub event_type: &'a EventType,
+    /// Nanoseconds on the trace's clock.
+    pub timestamp_ns: Option<u64>,
+    /// A value for each of the type's columns.
+    pub values: &'a [Value<'a>],
+    /// What the container says of the event, such as its CPU. Only EventHeader and perf.data have any.
+    pub meta: &'a [(&'a str, Value<'a>)],
+    /// How many bytes of the input it takes.
+    pub len: usize,
+}
+
+impl<'a> Event<'a> {
+    /// The value of the first column with this name.
+    pub fn get(&self, name: &str) -> Option<&'a Value<'a>> {
+        self.values.get(self.event_type.columns.iter().position(|column| column.name == name)?)
+    }
+}
+
+/// A name and a layout. One name can have several layouts, and each is a type of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct EventType {
+    /// Counts up from 0 over all the inputs of a reader, for consumers to index by.
+    pub index: usize,
+    /// The name, as the trace has it. It is not fit for a path or a terminal.
+    pub name: String,
+    /// Whether its events have timestamps.
+    pub has_timestamp: bool,
+    /// Its fields. Their names may repeat.
+    pub columns: Vec<Column>,
+}
+
+/// One field of an [`EventType`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Column {
+    /// The name, as the trace has it.
+    pub name: String,
+    /// What its values are, unless they are [`Value::Null`].
+    pub data_type: DataType,
+    /// Keys such as `unit` and `kind`, each with its latest value.
+    pub annotations: BTreeMap<String, String>,
+}
+
+impl Column {
+    pub(crate) fn new(name: impl Into<String>, data_type: DataType) -> Self {
+        Self { name: name.into(), data_type, annotations: BTreeMap::new() }
+    }
+}
+
+/// What the values of a [`Column`] are.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum DataType {
+    /// [`Value::Bool`].
+    Bool,
+    /// [`Value::UInt`] that fits 8 bits.
+    U8,
+    /// [`Value::UInt`] that fits 16 bits.
+    U16,
+    /// [`Value::UInt`] that fits 32 bits.
+    U32,
+    /// [`Value::UInt`].
+    U64,
+    /// [`Value::Int`].
+    I64,
+    /// [`Value::Float`].
+    F64,
+    /// [`Value::Text`].
+    Text,
+    /// [`Value::Text`] that is likely to repeat.
+    PooledText,
+    /// [`Value::Bytes`].
+    Bytes,
+    /// [`Value::Stack`], or the [`Value::Text`] that stands in for an unresolved one.
+    Stack,
+    /// [`Value::Nested`] holding a string map.
+    StringMap,
+    /// [`Value::List`] of one type.
+    List(Box<DataType>),
+    /// Any value at all. Tables hold it as JSON text.
+    Dynamic,
+}
+
+/// The value of a field.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Value<'a> {
+    /// No value.
+    Null,
+    /// A flag.
+    Bool(bool),
+    /// A signed integer.
+    Int(i64),
+    /// An unsigned integer.
+    UInt(u64),
+    /// A double.
+    Float(f64),
+    /// Text, with U+FFFD for whatever was not UTF-8.
+    Text(Cow<'a, str>),
+    /// Bytes.
+    Bytes(&'a [u8]),
+    /// Addresses, leaf first.
+    Stack(dial9::Stack<'a>),
+    /// Values in order.
+    List(Vec<Value<'a>>),
+    /// Named values in order. Names may repeat.
+    Object(Vec<(Cow<'a, str>, Value<'a>)>),
+    /// A dial9 string map, list or map, which can be so large that it is left where it lies.
+    Nested(dial9::Value<'a>),
+}
+
+impl Value<'_> {
+    /// An integer of either sign, unless it is negative.
+    pub fn as_u64(&self) -> Option<u64> {
+        match *self {
+            Self::UInt(number) => Some(number),
+            Self::Int(number) => number.try_into().ok(),
+            _ => None,
+        }
+    }
+
+    /// Text.
+    pub fn as_str(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+}
+
+/// Empties `values` for an event with another lifetime. Collecting in place keeps the allocation.
+#[inline]
+pub(crate) fn recycle<'b>(mut values: Vec<Value<'_>>) -> Vec<Value<'b>> {
+    values.clear();
+    values.into_iter().map(|_| Value::Null).collect()
+}

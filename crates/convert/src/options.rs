@@ -1,0 +1,48 @@
+//! How inputs are read, and which of their events are wanted.
+
+use tracewire::Limits;
+use wildmatch::WildMatch;
+
+use crate::Format;
+
+/// How a [`Reader`](crate::Reader) reads. Start from the default and set fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The format, for input whose magic does not tell.
+    pub format: Option<Format>,
+    /// The decoders' limits.
+    pub limits: Limits,
+    /// The most bytes to take from one input, counted after decompression.
+    pub max_input: Option<u64>,
+    /// Whether to go on at the next dial9 header after damage, with a warning.
+    pub recover: bool,
+    /// Which events are wanted.
+    pub filter: Filter,
+}
+
+/// Which events are wanted. The default is all.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Filter {
+    /// Patterns for type names, with `*` and `?`. If there are any, one must match.
+    pub events: Vec<String>,
+    /// The earliest timestamp, inclusive. Events that have none always pass.
+    pub since_ns: Option<u64>,
+    /// The latest timestamp, inclusive.
+    pub until_ns: Option<u64>,
+}
+
+impl Filter {
+    pub(crate) fn passes_name(&self, name: &str) -> bool {
+        self.events.is_empty()
+            || self.events.iter().any(|pattern| WildMatch::new(pattern).matches(name))
+    }
+
+    #[inline]
+    pub(crate) fn passes_time(&self, timestamp_ns: Option<u64>) -> bool {
+        timestamp_ns.is_none_or(|time| {
+            (self.since_ns.unwrap_or(0)..=self.until_ns.unwrap_or(u64::MAX)).contains(&time)
+        })
+    }
+}
