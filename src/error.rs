@@ -159,6 +159,24 @@ error_kinds! {
     PartialRow: Malformed, "partial_row", "a batch's cells do not make whole rows of the columns named before it";
     LateColumn: Malformed, "late_column", "a column is named in the middle of a result";
 
+    // EventHeader and perf.data.
+    BadRecord: Malformed, "bad_record", "a record's size does not fit what it holds";
+    BadTracepointName: Malformed, "bad_tracepoint_name", "the tracepoint's name is not <provider>_L<level>K<keyword>";
+    LevelMismatch: Malformed, "level_mismatch", "the event's level is not the one in its tracepoint's name";
+    UnknownEventFlags: Unsupported, "unknown_event_flags", "the event's header has an unknown flag";
+    BadEventHeader: Malformed, "bad_event_header", "the event's header or one of its blocks is incomplete, repeated or invalid";
+    NoMetadata: Unsupported, "no_metadata", "the event has no metadata, so its fields need an outside schema";
+    BadMetadata: Malformed, "bad_metadata", "a name or field definition is incomplete, or declares an empty struct or fixed array";
+    ValueOverrun: Malformed, "value_overrun", "a value runs past the end of its event";
+    TooMuchWork: Limit, "too_much_work", "an event expands to more than the limit allows for its size";
+    BadPerfHeader: Malformed, "bad_perf_header", "the perf.data header has an impossible size or section";
+    BadPerfFeature: Malformed, "bad_perf_feature", "the tracing data, event names or clock of the perf.data file are damaged";
+    DuplicateSampleId: Malformed, "duplicate_sample_id", "a sample id is listed twice";
+    UnknownSampleId: Malformed, "unknown_sample_id", "the sample cannot be matched to any event attr";
+    UnfinishedPerfFile: Truncated, "unfinished_perf_file", "perf record is still running or was killed, so the file has no event names or formats";
+    CompressedRecords: Unsupported, "compressed_records", "the records are compressed with zstd (perf record -z)";
+    PerfDirectory: Unsupported, "perf_directory", "the samples are in other files (perf record --threads); join them with perf inject";
+
     // dial9.
     UnknownFrameTag: Malformed, "unknown_frame_tag", "unknown frame tag";
     UnknownTypeId: Malformed, "unknown_type_id", "no schema in this batch has the event's type id";

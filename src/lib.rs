@@ -35,6 +35,11 @@ pub mod sink;
 mod text;
 mod wire;
 
+#[cfg(feature = "eventheader")]
+pub mod eventheader;
+#[cfg(feature = "perf")]
+pub mod perf;
+
 #[cfg(feature = "cells")]
 pub mod cells;
 #[cfg(feature = "pprof")]

@@ -13,6 +13,7 @@ pub struct Limits {
     max_frame_len: usize,
     max_storage: usize,
     max_depth: usize,
+    max_expansion: usize,
 }
 
 impl Limits {
@@ -24,7 +25,8 @@ impl Limits {
     pub const FRAME_LEN_CEILING: usize =
         if usize::BITS < 32 { 0x7fff } else { usize::MAX >> (usize::BITS - 31) };
 
-    /// The defaults: frames of 64 MiB, 32 nested containers, and 256 MiB of growable storage.
+    /// The defaults: frames of 64 MiB, 32 nested containers, 256 MiB of growable storage, and
+    /// 256-fold expansion.
     pub const fn new() -> Self {
         const KIB: usize = 1024;
         Self {
@@ -34,6 +36,7 @@ impl Limits {
             ),
             max_storage: KIB.saturating_mul(KIB).saturating_mul(256),
             max_depth: 32,
+            max_expansion: 256,
         }
     }
 
@@ -52,6 +55,19 @@ impl Limits {
         self.max_storage
     }
 
+    /// How many bytes an EventHeader or tracepoint event may have read again, for each byte of its
+    /// own. Arrays of structs repeat their definitions, and could otherwise multiply without end.
+    pub const fn max_expansion(&self) -> usize {
+        self.max_expansion
+    }
+
+    /// What [`max_expansion`](Self::max_expansion) allows an event of `len` bytes.
+    #[cfg(feature = "eventheader")]
+    #[inline]
+    pub(crate) const fn work_for(&self, len: usize) -> usize {
+        self.max_expansion.saturating_mul(len)
+    }
+
     /// Sets [`max_frame_len`](Self::max_frame_len), up to [`FRAME_LEN_CEILING`](Self::FRAME_LEN_CEILING).
     #[must_use]
     pub const fn with_max_frame_len(self, bytes: usize) -> Self {
@@ -62,6 +78,12 @@ impl Limits {
     #[must_use]
     pub const fn with_max_depth(self, containers: usize) -> Self {
         Self { max_depth: lesser(containers, Self::DEPTH_CEILING), ..self }
+    }
+
+    /// Sets [`max_expansion`](Self::max_expansion).
+    #[must_use]
+    pub const fn with_max_expansion(self, times: usize) -> Self {
+        Self { max_expansion: times, ..self }
     }
 
     /// Sets [`max_storage`](Self::max_storage).

@@ -1,0 +1,159 @@
+//! Reading an event's fields.
+
+use super::field::Framing;
+use super::leaf::{cause, until_nul};
+use super::walk::{Source, Walk};
+use super::{ByteOrder, Datum, Encoding, Field};
+use crate::wire::read::{Parsed, take};
+use crate::{Error, ErrorKind, Limits};
+
+/// One step through an event's fields. Each start is matched by its end.
+///
+/// The elements of an array carry the array's own [`Field`], so a `Value` or a `StructStart` is an
+/// element exactly when its field's [`arity`](Field::arity) is not `Scalar`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Item<'a> {
+    /// A value.
+    Value(Field<'a>, Datum<'a>),
+    /// An array of this many elements begins.
+    ArrayStart(Field<'a>, u16),
+    /// The innermost array ends.
+    ArrayEnd,
+    /// A struct begins.
+    StructStart(Field<'a>),
+    /// The innermost struct ends.
+    StructEnd,
+}
+
+/// An event's fields with their values, checked as they are read. See [`Event::items`].
+///
+/// [`Event::items`]: super::Event::items
+#[derive(Clone, Debug)]
+pub struct Items<'a> {
+    walk: Walk<'a, Reading<'a>>,
+    offset: u64,
+}
+
+impl<'a> Items<'a> {
+    #[inline]
+    pub(super) fn new(fields: Fields<'a>, payload: &'a [u8], limits: &Limits, len: usize) -> Self {
+        let offset = fields.offset;
+        let reading = Reading { definitions: fields.unread, fields, payload };
+        Self { walk: Walk::new(reading, limits.max_depth(), limits.work_for(len)), offset }
+    }
+
+    /// The next item, or `None` after the last. An error repeats.
+    #[inline]
+    pub fn next_item(&mut self) -> Result<Option<Item<'a>>, Error> {
+        self.walk.step().map_err(|kind| Error::new(kind, self.offset))
+    }
+}
+
+/// An event's field definitions, each once and in order. See [`Event::fields`].
+///
+/// [`Event::fields`]: super::Event::fields
+#[derive(Clone, Debug)]
+pub struct Fields<'a> {
+    /// `None` if the event has no metadata.
+    pub(super) unread: Option<&'a [u8]>,
+    pub(super) order: ByteOrder,
+    pub(super) offset: u64,
+}
+
+impl<'a> Fields<'a> {
+    /// The next definition, or `None` after the last. An error repeats.
+    pub fn next_field(&mut self) -> Result<Option<Field<'a>>, Error> {
+        self.step().map_err(|kind| Error::new(kind, self.offset))
+    }
+
+    #[inline(always)]
+    fn step(&mut self) -> Result<Option<Field<'a>>, ErrorKind> {
+        let unread = self.unread.ok_or(ErrorKind::NoMetadata)?;
+        if unread.is_empty() {
+            return Ok(None);
+        }
+        let (unread, field) =
+            Field::parse(unread, self.order).map_err(|stop| cause(stop, ErrorKind::BadMetadata))?;
+        self.unread = Some(unread);
+        Ok(Some(field))
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Reading<'a> {
+    definitions: Option<&'a [u8]>,
+    fields: Fields<'a>,
+    payload: &'a [u8],
+}
+
+impl<'a> Reading<'a> {
+    #[inline(always)]
+    fn advance<T>(&mut self, parsed: Parsed<'a, T>) -> Result<T, ErrorKind> {
+        let (payload, value) = parsed.map_err(|_| ErrorKind::ValueOverrun)?;
+        self.payload = payload;
+        Ok(value)
+    }
+}
+
+/// A mark is the number of metadata bytes still unread.
+impl<'a> Source<'a> for Reading<'a> {
+    #[inline]
+    fn order(&self) -> ByteOrder {
+        self.fields.order
+    }
+
+    #[inline]
+    fn mark(&self) -> u16 {
+        let [low, high, ..] = self.fields.unread.unwrap_or_default().len().to_le_bytes();
+        u16::from_le_bytes([low, high])
+    }
+
+    #[inline]
+    fn rewind(&mut self, mark: u16) -> usize {
+        let between = mark.saturating_sub(self.mark());
+        self.fields.unread =
+            self.definitions.and_then(|all| all.get(all.len().checked_sub(mark.into())?..));
+        between.into()
+    }
+
+    #[inline(always)]
+    fn field(&mut self) -> Result<Option<Field<'a>>, ErrorKind> {
+        self.fields.step()
+    }
+
+    #[inline]
+    fn count(&mut self) -> Result<u16, ErrorKind> {
+        self.advance(self.order().u16(self.payload))
+    }
+
+    #[inline(always)]
+    fn value(&mut self, field: &Field<'a>) -> Result<&'a [u8], ErrorKind> {
+        self.advance(value(self.payload, field.encoding(), self.order()))
+    }
+}
+
+#[inline(always)]
+fn value(input: &[u8], encoding: Encoding, order: ByteOrder) -> Parsed<'_, &[u8]> {
+    match encoding.layout() {
+        (Framing::Single, len) => take(input, len),
+        (Framing::Counted, unit) => {
+            let (input, units) = order.u16(input)?;
+            take(input, usize::from(units).saturating_mul(unit))
+        }
+        (Framing::Terminated, 1) => until_nul(input),
+        (Framing::Terminated, unit) => until_zero_unit(input, unit),
+    }
+}
+
+/// The units before the next zero unit, which is consumed too.
+pub(super) fn until_zero_unit(input: &[u8], unit: usize) -> Parsed<'_, &[u8]> {
+    let mut unseen = input;
+    loop {
+        let (rest, next) = take(unseen, unit)?;
+        if next.iter().all(|&byte| byte == 0) {
+            let (_, units) = take(input, input.len().saturating_sub(unseen.len()))?;
+            return Ok((rest, units));
+        }
+        unseen = rest;
+    }
+}

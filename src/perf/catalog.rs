@@ -1,0 +1,183 @@
+//! What a file has said so far about its samples.
+
+use super::format::{FieldLayout, FormatText, Machine};
+use super::storage::{Span, Storage, Tree};
+use super::{Attr, Clock, Words};
+use crate::eventheader::ByteOrder;
+use crate::eventheader::leaf::split_once;
+use crate::{Error, ErrorKind, wire};
+
+/// What a slot holds.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Entry {
+    Empty,
+    /// An attr, and how many came before it.
+    Attr(Attr, u32),
+    /// A sample id, and the slot of its attr.
+    Id(u32),
+    Name(Span),
+    Tracepoint(Description),
+    /// A field of a tracepoint, and its name.
+    Field(FieldLayout, Span),
+}
+
+/// A tracepoint's format text, once read.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Description {
+    pub(super) system: Span,
+    pub(super) name: Span,
+    pub(super) fields: Span,
+    /// The offset of its EventHeader event, if it has one.
+    pub(super) event_at: Option<u16>,
+    pub(super) order: ByteOrder,
+}
+
+/// How a sample's attr is found.
+#[derive(Clone, Copy, Debug, Default)]
+enum Choice {
+    #[default]
+    NoAttr,
+    /// The slot of the only one.
+    Only(u32),
+    /// By the id after this many words.
+    ById(u32),
+    /// The attrs do not all keep an id in one place.
+    Ambiguous,
+}
+
+#[derive(Debug)]
+pub(super) struct Catalog<'s> {
+    pub(super) storage: Storage<'s>,
+    pub(super) order: ByteOrder,
+    pub(super) clock: Option<Clock>,
+    index: Index,
+}
+
+#[derive(Debug, Default)]
+struct Index {
+    attr_count: u32,
+    choice: Choice,
+    by_sample_id: Tree,
+    names_by_attr: Tree,
+    tracepoints_by_id: Tree,
+}
+
+impl<'s> Catalog<'s> {
+    pub(super) fn new(storage: Storage<'s>) -> Self {
+        Self { storage, order: ByteOrder::Little, clock: None, index: Index::default() }
+    }
+
+    /// Forgets all, as a new file begins.
+    pub(super) fn restart(&mut self, order: ByteOrder) {
+        self.storage.clear();
+        (self.order, self.clock, self.index) = (order, None, Index::default());
+    }
+
+    pub(super) fn add_attr(&mut self, attr: Attr, ids: Words<'_>) -> Result<(), ErrorKind> {
+        let slot = self.storage.push(Entry::Attr(attr, self.index.attr_count))?.start;
+        self.index.attr_count = self.index.attr_count.saturating_add(1);
+        let agreed = |words| match attr.words_before_id() {
+            Some(own) if Some(own) == words => Choice::ById(own),
+            _ => Choice::Ambiguous,
+        };
+        self.index.choice = match self.index.choice {
+            Choice::NoAttr => Choice::Only(slot),
+            Choice::Only(first) => agreed(self.attr(first).and_then(|(a, _)| a.words_before_id())),
+            Choice::ById(words) => agreed(Some(words)),
+            Choice::Ambiguous => Choice::Ambiguous,
+        };
+        ids.iter().try_for_each(|id| {
+            // This also keeps many attrs from sharing one long list, which would be quadratic.
+            if self.storage.get(self.index.by_sample_id, id).is_some() {
+                return Err(ErrorKind::DuplicateSampleId);
+            }
+            self.storage.set(&mut self.index.by_sample_id, id, Entry::Id(slot))
+        })
+    }
+
+    pub(super) fn add_text(&mut self, text: &[u8]) -> Result<Span, ErrorKind> {
+        self.storage.add_text(text)
+    }
+
+    pub(super) fn add_name(&mut self, attr_index: u32, name: &[u8]) -> Result<(), ErrorKind> {
+        let name = Entry::Name(self.add_text(name)?);
+        self.storage.set(&mut self.index.names_by_attr, attr_index.into(), name)
+    }
+
+    /// A text that makes no sense costs only its own samples their fields, so it is left out.
+    pub(super) fn add_format(
+        &mut self,
+        system: Span,
+        text: &[u8],
+        machine: Machine,
+    ) -> Result<(), ErrorKind> {
+        let Some(mut format) = FormatText::parse(text) else { return Ok(()) };
+        let (mut fields, mut event_at) = (None::<Span>, None);
+        loop {
+            let Ok(next) = format.next_field(machine) else { return Ok(()) };
+            let Some((name, layout)) = next else { break };
+            if fields.is_none() && name == b"eventheader_flags" {
+                event_at = Some(layout.offset);
+            }
+            let name = self.add_text(name)?;
+            let slot = self.storage.push(Entry::Field(layout, name))?;
+            fields.get_or_insert(slot).end = slot.end;
+        }
+        // The kernel tells apart the formats of one name in this system by a suffix.
+        let name = match split_once(format.name, b'.') {
+            Some((name, _)) if self.storage.text(system) == b"user_events_multi" => name,
+            _ => format.name,
+        };
+        let name = self.add_text(name)?;
+        let fields = fields.unwrap_or(Span { start: 0, end: 0 });
+        let description = Description { system, name, fields, event_at, order: machine.order };
+        self.storage.set(
+            &mut self.index.tracepoints_by_id,
+            format.id,
+            Entry::Tracepoint(description),
+        )
+    }
+
+    #[inline]
+    fn attr(&self, slot: u32) -> Option<(Attr, u32)> {
+        match self.storage.entry(slot)? {
+            &Entry::Attr(attr, index) => Some((attr, index)),
+            _ => None,
+        }
+    }
+
+    /// The attr of the sample with this body, and its index.
+    #[inline]
+    pub(super) fn attr_of(&self, body: &[u8], offset: u64) -> Result<(Attr, u32), Error> {
+        let unknown = Error::new(ErrorKind::UnknownSampleId, offset);
+        let slot = match self.index.choice {
+            Choice::NoAttr | Choice::Ambiguous => return Err(unknown),
+            Choice::Only(slot) => slot,
+            Choice::ById(words) => {
+                let id = Words::new(body, self.order).iter().nth(wire::to_len(words));
+                let id = id.ok_or(Error::new(ErrorKind::BadRecord, offset))?;
+                match self.storage.get(self.index.by_sample_id, id) {
+                    Some(&Entry::Id(slot)) => slot,
+                    _ => return Err(unknown.with_detail(id)),
+                }
+            }
+        };
+        self.attr(slot).ok_or(unknown)
+    }
+
+    #[inline]
+    pub(super) fn name(&self, attr_index: u32) -> Option<&[u8]> {
+        match self.storage.get(self.index.names_by_attr, attr_index.into())? {
+            &Entry::Name(name) => Some(self.storage.text(name)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn tracepoint(&self, attr: &Attr) -> Option<&Description> {
+        match self.storage.get(self.index.tracepoints_by_id, attr.config)? {
+            Entry::Tracepoint(description) if attr.kind == Attr::TRACEPOINT => Some(description),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The C declaration of a tracepoint field, and what it implies.
+
+use super::format::{FieldLayout, Machine, Place, number};
+use crate::eventheader::Format;
+use crate::eventheader::leaf::split_once;
+
+#[derive(Default)]
+pub(super) struct Declaration<'a> {
+    pub(super) name: &'a [u8],
+    /// The identifier before the name. There is none in `unsigned long x`.
+    type_name: &'a [u8],
+    /// What is in the first pair of brackets.
+    brackets: Option<&'a [u8]>,
+    location: Option<Place>,
+    signed: Option<bool>,
+    longs: u8,
+    is_short: bool,
+    is_struct: bool,
+    is_pointer: bool,
+}
+
+impl<'a> Declaration<'a> {
+    pub(super) fn parse(mut text: &'a [u8]) -> Option<Self> {
+        let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+        let mut declaration = Self::default();
+        let mut parentheses = 0usize;
+        while let Some((first, rest)) = text.split_first() {
+            let word;
+            (word, text) = text.split_at_checked(text.iter().take_while(|b| is_word(b)).count())?;
+            if word.is_empty() {
+                text = rest;
+            }
+            match first {
+                b'(' => parentheses = parentheses.saturating_add(1),
+                b')' => parentheses = parentheses.saturating_sub(1),
+                // The arguments of `__attribute__`, or of a function pointer.
+                _ if parentheses != 0 => {}
+                b'[' => {
+                    let inside;
+                    (inside, text) = split_once(rest, b']')?;
+                    declaration.brackets.get_or_insert(inside);
+                }
+                b'*' => declaration.is_pointer = true,
+                _ => declaration.add_word(word),
+            }
+        }
+        (!declaration.name.is_empty()).then_some(declaration)
+    }
+
+    fn add_word(&mut self, word: &'a [u8]) {
+        match word {
+            b"" | b"const" | b"volatile" | b"__attribute__" => {}
+            b"__data_loc" => self.location = Some(Place::Absolute),
+            b"__rel_loc" => self.location = Some(Place::Relative),
+            b"signed" => self.signed = Some(true),
+            b"unsigned" => self.signed = Some(false),
+            b"long" => self.longs = self.longs.saturating_add(1),
+            b"short" => self.is_short = true,
+            b"struct" => self.is_struct = true,
+            _ => (self.type_name, self.name) = (self.name, word),
+        }
+    }
+
+    /// The format of the type, and its width if the name tells.
+    fn scalar(&self, machine: Machine) -> (Format, Option<u16>) {
+        let long = if machine.has_64_bit_long { 8 } else { 4 };
+        let (is_signed, width) = match self.type_name {
+            _ if self.is_pointer => return (Format::HEX, Some(long)),
+            _ if self.is_struct => return (Format::BYTES, None),
+            b"char" if self.signed.is_none() => return (Format::LATIN1, None),
+            b"char" => (true, 1),
+            b"" | b"int" => match self.longs {
+                0 => (true, if self.is_short { 2 } else { 4 }),
+                1 if self.signed == Some(false) => return (Format::HEX, Some(long)),
+                1 => (true, long),
+                _ => (true, 8),
+            },
+            other => match exact_integer(other) {
+                Some(integer) => integer,
+                None => return (Format::HEX, None),
+            },
+        };
+        (decimal(self.signed.unwrap_or(is_signed)), Some(width))
+    }
+
+    /// `signed` is the format text's own word on the sign, which outranks the type's.
+    pub(super) fn layout(
+        &self,
+        offset: u16,
+        size: u16,
+        signed: Option<bool>,
+        machine: Machine,
+    ) -> FieldLayout {
+        let place = match (size, self.location) {
+            (0, _) => Place::Rest,
+            (2 | 4, Some(location)) => location,
+            _ => Place::Inline,
+        };
+        let (format, width) = match (self.scalar(machine), signed) {
+            ((Format::SIGNED | Format::UNSIGNED, width), Some(signed)) => (decimal(signed), width),
+            (scalar, _) => scalar,
+        };
+        let is_number = !matches!(format, Format::LATIN1 | Format::BYTES);
+        let is_array = is_number && (self.brackets.is_some() || place != Place::Inline);
+        let by_count =
+            || size.checked_div(number(self.brackets?)?).filter(|_| place == Place::Inline);
+        let element = is_array.then(|| width.or_else(by_count).unwrap_or(1));
+        FieldLayout { offset, size, place, format, element }
+    }
+}
+
+const fn decimal(is_signed: bool) -> Format {
+    if is_signed { Format::SIGNED } else { Format::UNSIGNED }
+}
+
+/// The sign and width of `u8`, `__s16`, `uint32_t` and their like.
+fn exact_integer(name: &[u8]) -> Option<(bool, u16)> {
+    let (is_signed, bits) = match name {
+        [b'u', b'i', b'n', b't', bits @ .., b'_', b't'] => (false, bits),
+        [b'i', b'n', b't', bits @ .., b'_', b't'] => (true, bits),
+        [b'_', b'_', b'u', bits @ ..] | [b'u', bits @ ..] => (false, bits),
+        [b'_', b'_', b's', bits @ ..] | [b's', bits @ ..] => (true, bits),
+        _ => return None,
+    };
+    let bits = number::<u16>(bits).filter(|bits| matches!(bits, 8 | 16 | 32 | 64))?;
+    Some((is_signed, bits / 8))
+}

@@ -1,0 +1,138 @@
+//! The features that say something about samples: their formats, their names and their clock.
+
+use nom::Parser;
+
+use super::Words;
+use super::catalog::Catalog;
+use super::format::Machine;
+use crate::eventheader::ByteOrder;
+use crate::eventheader::leaf::{cause, until_nul};
+use crate::wire::read::{Parsed, Stop, array, fail, take};
+use crate::{ErrorKind, Sink, wire};
+
+pub(super) const TRACING_DATA: u8 = 1;
+pub(super) const EVENT_NAMES: u8 = 12;
+const DIRECTORY: u8 = 24;
+pub(super) const CLOCK: u8 = 29;
+
+/// In the order of their sections.
+pub(super) const READ: [u8; 4] = [TRACING_DATA, EVENT_NAMES, DIRECTORY, CLOCK];
+
+pub(super) const TRACING_MAGIC: [u8; 10] = *b"\x17\x08Dtracing";
+
+/// One moment on both the recording's clock and the wall clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Clock {
+    /// The recording's clock, as a Linux `clockid_t`: 1 is `CLOCK_MONOTONIC`.
+    pub id: u32,
+    /// Nanoseconds since 1970, UTC.
+    pub wall_ns: u64,
+    /// Nanoseconds on the recording's clock.
+    pub clock_ns: u64,
+}
+
+impl Clock {
+    const VERSION: u32 = 1;
+    const NO_CLOCK: u32 = u32::MAX;
+
+    /// A sample's time as nanoseconds since 1970, if 64 unsigned bits hold that.
+    pub const fn to_wall_ns(&self, time: u64) -> Option<u64> {
+        let distance = time.abs_diff(self.clock_ns);
+        if time < self.clock_ns {
+            self.wall_ns.checked_sub(distance)
+        } else {
+            self.wall_ns.checked_add(distance)
+        }
+    }
+
+    fn parse(input: &[u8], order: ByteOrder) -> Parsed<'_, Option<Self>> {
+        let (input, Self::VERSION) = order.u32(input)? else { return Ok((input, None)) };
+        let word = |input| order.u64(input);
+        (|input| order.u32(input), word, word)
+            .map(|(id, wall_ns, clock_ns)| Self { id, wall_ns, clock_ns })
+            .map(|clock| (clock.id != Self::NO_CLOCK).then_some(clock))
+            .parse(input)
+    }
+
+    pub(super) fn write(&self, sink: &mut dyn Sink, order: ByteOrder) {
+        order.put_u32(sink, Self::VERSION);
+        order.put_u32(sink, self.id);
+        order.put_u64(sink, self.wall_ns);
+        order.put_u64(sink, self.clock_ns);
+    }
+}
+
+/// Adds what a feature says to the catalog.
+pub(super) fn read(catalog: &mut Catalog<'_>, number: u64, data: &[u8]) -> Result<(), ErrorKind> {
+    let order = catalog.order;
+    let read = match u8::try_from(number) {
+        // Pipe mode ends its features with an empty one, under the first number that its perf lacks.
+        _ if data.is_empty() => Ok(()),
+        Ok(TRACING_DATA) => tracing_data(catalog, data),
+        Ok(EVENT_NAMES) => event_names(catalog, data, order),
+        // Version 0 keeps its samples in this file after all.
+        Ok(DIRECTORY) if data.iter().any(|&byte| byte != 0) => Err(fail(ErrorKind::PerfDirectory)),
+        Ok(CLOCK) => Clock::parse(data, order).map(|(_, clock)| catalog.clock = clock),
+        _ => Ok(()),
+    };
+    read.map_err(|stop| cause(stop, ErrorKind::BadPerfFeature))
+}
+
+/// One name for each attr, in their order.
+fn event_names(catalog: &mut Catalog<'_>, input: &[u8], order: ByteOrder) -> Result<(), Stop> {
+    let half = |input| order.u32(input);
+    let (mut input, (count, attr_len)) = (half, half).parse(input)?;
+    for index in 0..count {
+        let attr = |input| take(input, wire::to_len(attr_len));
+        let (rest, (_, id_count, name_len)) = (attr, half, half).parse(input)?;
+        let (rest, padded) = take(rest, wire::to_len(name_len))?;
+        (input, _) = Words::parse(rest, id_count.into(), order)?;
+        let name = until_nul(padded).map_or(padded, |(_, name)| name);
+        catalog.add_name(index, name).map_err(fail)?;
+    }
+    Ok(())
+}
+
+/// The format text of each tracepoint. The symbols and command lines after them are not needed.
+fn tracing_data(catalog: &mut Catalog<'_>, input: &[u8]) -> Result<(), Stop> {
+    let (input, (TRACING_MAGIC, _version, [big_endian, long_size], _page_size)) =
+        (array, until_nul, array, array::<4>).parse(input)?
+    else {
+        return Err(fail(ErrorKind::BadPerfFeature));
+    };
+    let order = if big_endian == 0 { ByteOrder::Little } else { ByteOrder::Big };
+    let machine = Machine { order, has_64_bit_long: long_size != 4 };
+
+    let text = |input| text(input, order);
+    let (input, _ring_buffer_headers) = (until_nul, text, until_nul, text).parse(input)?;
+    let (input, ()) = system(catalog, input, b"ftrace", machine)?;
+    let (mut input, systems) = order.u32(input)?;
+    for _ in 0..systems {
+        let (formats, name) = until_nul(input)?;
+        (input, ()) = system(catalog, formats, name, machine)?;
+    }
+    Ok(())
+}
+
+fn system<'a>(
+    catalog: &mut Catalog<'_>,
+    input: &'a [u8],
+    name: &[u8],
+    machine: Machine,
+) -> Parsed<'a, ()> {
+    let (mut input, count) = machine.order.u32(input)?;
+    if count != 0 {
+        let system = catalog.add_text(name).map_err(fail)?;
+        for _ in 0..count {
+            let format;
+            (input, format) = text(input, machine.order)?;
+            catalog.add_format(system, format, machine).map_err(fail)?;
+        }
+    }
+    Ok((input, ()))
+}
+
+fn text(input: &[u8], order: ByteOrder) -> Parsed<'_, &[u8]> {
+    let (input, len) = order.u64(input)?;
+    take(input, wire::to_len(len))
+}

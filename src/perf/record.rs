@@ -1,0 +1,88 @@
+//! The records of the data section, or of a whole file in pipe mode.
+
+use super::{Attr, Words};
+use crate::eventheader::ByteOrder;
+use crate::eventheader::leaf::cause;
+use crate::wire::read::{Parsed, Stop, fail, take};
+use crate::{ErrorKind, Limits, wire};
+
+pub(super) const HEADER_LEN: usize = 8;
+
+const LOST: u32 = 2;
+pub(super) const SAMPLE: u32 = 9;
+const LOST_SAMPLES: u32 = 13;
+pub(super) const ATTR: u32 = 64;
+pub(super) const TRACING_DATA: u32 = 66;
+pub(super) const FINISHED_ROUND: u32 = 68;
+const AUX_DATA: u32 = 71;
+pub(super) const FEATURE: u32 = 80;
+const COMPRESSED: u32 = 81;
+const COMPRESSED_2: u32 = 83;
+
+pub(super) enum Record<'a> {
+    Sample(&'a [u8]),
+    /// A record of the kernel's buffer overflowing, by this many records.
+    Lost(u64),
+    /// Samples that were dropped, or a total of those that `Lost` has told of already.
+    LostSamples(u64),
+    Attr(Attr, Words<'a>),
+    Feature(u64, &'a [u8]),
+    /// This many bytes of hardware trace follow the record.
+    AuxData(u64),
+    Compressed(&'a [u8]),
+    Other,
+}
+
+impl<'a> Record<'a> {
+    #[inline]
+    pub(super) fn parse(input: &'a [u8], order: ByteOrder, limits: &Limits) -> Parsed<'a, Self> {
+        let (rest, header) = take(input, HEADER_LEN)?;
+        let (header, kind) = order.u32(header)?;
+        let (header, _misc) = order.u16(header)?;
+        let (_, size) = order.u16(header)?;
+        let len = usize::from(size).checked_sub(HEADER_LEN).ok_or(fail(ErrorKind::BadRecord))?;
+        within(limits, size.into())?;
+        let (rest, body) = take(rest, len)?;
+        let malformed = |stop| fail(cause(stop, ErrorKind::BadRecord));
+        if kind == TRACING_DATA {
+            // Its bytes follow the record, and are not counted in its size.
+            let (_, len) = order.u32(body).map_err(malformed)?;
+            let (rest, data) = take(rest, within(limits, len.into())?)?;
+            return Ok((rest, Self::Feature(super::feature::TRACING_DATA.into(), data)));
+        }
+        Ok((rest, Self::from_body(kind, body, order).map_err(malformed)?))
+    }
+
+    #[inline]
+    fn from_body(kind: u32, body: &'a [u8], order: ByteOrder) -> Result<Self, Stop> {
+        Ok(match kind {
+            SAMPLE => Self::Sample(body),
+            LOST => Self::Lost(order.u64(take(body, 8)?.0)?.1),
+            LOST_SAMPLES => Self::LostSamples(order.u64(body)?.1),
+            ATTR => {
+                let (ids, attr) = Attr::parse(body, order)?;
+                Self::Attr(attr, Words::new(ids, order))
+            }
+            FEATURE => order.u64(body).map(|(data, number)| Self::Feature(number, data))?,
+            AUX_DATA => Self::AuxData(order.u64(body)?.1),
+            COMPRESSED => Self::Compressed(body),
+            COMPRESSED_2 => {
+                let (padded, len) = order.u64(body)?;
+                Self::Compressed(take(padded, wire::to_len(len))?.1)
+            }
+            _ => Self::Other,
+        })
+    }
+}
+
+/// The length of a record or a section, unless it is over the limit.
+#[inline]
+pub(super) fn within(limits: &Limits, len: u64) -> Result<usize, Stop> {
+    let len = wire::to_len(len);
+    if len > limits.max_frame_len() { Err(fail(ErrorKind::FrameTooLarge)) } else { Ok(len) }
+}
+
+/// The zeros that bring `len` bytes to a multiple of 8.
+pub(super) fn padding(len: usize) -> &'static [u8] {
+    [0; 7].get(..len.wrapping_neg() % 8).unwrap_or_default()
+}
