@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use tracewire::Limits;
-use tracewire_convert::{Filter, Format, Options};
+use tracewire_convert::{Error, Filter, Format, Options};
+
+use crate::window::Moment;
 
 const EXIT_CODES: &str = "Exit status:
   0  Done; outside `check`, also after a truncated tail or a soft fault, with a warning
@@ -32,6 +34,8 @@ pub(crate) enum Command {
     Stats(Stats),
     /// Print the JSON of the format's reference tool
     Dump(Dump),
+    /// Write tables, a profile or a timeline
+    Convert(Convert),
 }
 
 #[derive(Debug, Args)]
@@ -77,6 +81,37 @@ pub(crate) struct Dump {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct Convert {
+    #[command(flatten)]
+    pub(crate) inputs: Inputs,
+    /// What to write
+    #[arg(long, value_name = "FORMAT")]
+    pub(crate) to: Target,
+    #[command(flatten)]
+    pub(crate) output: Output,
+    #[command(flatten)]
+    pub(crate) selection: Selection,
+    #[command(flatten)]
+    pub(crate) reading: Reading,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Target {
+    /// What `cat` prints
+    Jsonl,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Output {
+    /// Where to write, or - for standard output; it appears only when it is whole
+    #[arg(short = 'o', long = "output", value_name = "OUT")]
+    pub(crate) path: PathBuf,
+    /// Replace OUT if it exists
+    #[arg(long)]
+    pub(crate) force: bool,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct Inputs {
     /// Files, directories of dial9 traces, or - for standard input
     #[arg(required = true, value_name = "FILE")]
@@ -89,13 +124,31 @@ pub(crate) struct Selection {
     /// Only events whose type matches, with * and ?; may be repeated
     #[arg(long = "event", value_name = "GLOB")]
     events: Vec<String>,
+    /// Only events from T on: a timestamp in nanoseconds, or +1.5s after the earliest event
+    #[arg(long, value_name = "T")]
+    since: Option<Moment>,
+    /// Only events up to and including T
+    #[arg(long, value_name = "T")]
+    until: Option<Moment>,
 }
 
 impl Selection {
-    pub(crate) fn filter(&self) -> Filter {
+    /// The ends that were given.
+    pub(crate) fn window(&self) -> impl Iterator<Item = Moment> {
+        self.since.into_iter().chain(self.until)
+    }
+
+    pub(crate) fn filter(&self, earliest_ns: u64) -> Result<Filter, Error> {
         let mut filter = Filter::default();
         filter.events.clone_from(&self.events);
-        filter
+        filter.since_ns = self.since.map(|moment| moment.timestamp_ns(earliest_ns));
+        filter.until_ns = self.until.map(|moment| moment.timestamp_ns(earliest_ns));
+        match filter.since_ns.zip(filter.until_ns) {
+            Some((since, until)) if since > until => {
+                Err(Error::Usage(format!("--since ({since}) is later than --until ({until})")))
+            }
+            _ => Ok(filter),
+        }
     }
 }
 

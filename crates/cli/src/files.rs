@@ -1,6 +1,7 @@
 //! From the paths on the command line to inputs.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use tracewire_convert::{Error, Input};
@@ -16,12 +17,17 @@ pub(crate) fn is_stdin(path: &Path) -> bool {
 }
 
 pub(crate) fn open(path: &Path) -> Result<Input<'static>, Error> {
+    let input = Input::new(source(path)?);
+    Ok(if is_stdin(path) { input } else { input.at_path(path) })
+}
+
+pub(crate) fn source(path: &Path) -> Result<Box<dyn Read>, Error> {
     if is_stdin(path) {
-        Ok(Input::new(io::stdin()))
+        Ok(Box::new(io::stdin()))
     } else if path.is_dir() {
         Err(Error::Usage("this is a directory, and the command takes one file".to_owned()))
     } else {
-        Input::open(path)
+        Ok(Box::new(File::open(path).map_err(Error::Read)?))
     }
 }
 

@@ -5,7 +5,10 @@
 mod args;
 mod commands;
 mod files;
+mod job;
 mod outcome;
+mod output;
+mod window;
 
 use std::process::ExitCode;
 
@@ -19,6 +22,7 @@ fn main() -> ExitCode {
         Command::Check(args) => commands::check(&args),
         Command::Stats(args) => commands::stats(&args),
         Command::Dump(args) => commands::dump(&args),
+        Command::Convert(args) => commands::convert(&args),
     };
     exit.into()
 }

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
+use indicatif::{ProgressBar, ProgressStyle};
 use tracewire_convert::{Error, Format, Options, Reader, Report, Status};
 
 use crate::files;
@@ -43,6 +44,7 @@ pub(crate) struct Outcome {
     warnings: Cell<u64>,
     /// Whether to show warnings without end, for input that has none.
     endless: Cell<bool>,
+    progress: ProgressBar,
 }
 
 impl Outcome {
@@ -54,7 +56,33 @@ impl Outcome {
             name: RefCell::default(),
             warnings: Cell::new(0),
             endless: Cell::new(false),
+            progress: ProgressBar::hidden(),
         }
+    }
+
+    /// Draws progress from now on, if standard error is a terminal.
+    pub(crate) fn show_progress(&mut self) {
+        self.progress = ProgressBar::no_length();
+    }
+
+    pub(crate) fn progress(&self) -> &ProgressBar {
+        &self.progress
+    }
+
+    /// Starts the progress anew, towards `len` bytes if that is known.
+    pub(crate) fn start_pass(&self, name: &'static str, len: impl FnOnce() -> Option<u64>) {
+        if self.progress.is_hidden() {
+            return;
+        }
+        let template = match len().inspect(|&len| self.progress.set_length(len)) {
+            Some(_) => "{msg} {wide_bar} {bytes} of {total_bytes}, {eta} left",
+            None => "{msg} {bytes}, {bytes_per_sec}",
+        };
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            self.progress.set_style(style);
+        }
+        self.progress.reset();
+        self.progress.set_message(name);
     }
 
     pub(crate) fn exit(&self) -> Exit {
@@ -81,6 +109,16 @@ impl Outcome {
             printable(&path.to_string_lossy())
         };
         self.warnings.set(0);
+    }
+
+    /// Says that the next messages are about no one file.
+    pub(crate) fn begin_all(&self) {
+        self.name.borrow_mut().clear();
+    }
+
+    /// Says that the next messages are about the output.
+    pub(crate) fn begin_output(&self, path: &Path) {
+        if files::is_stdin(path) { self.begin_all() } else { self.begin(path) }
     }
 
     /// The current file's name, fit for a terminal.
@@ -135,7 +173,7 @@ impl Outcome {
         };
         self.exit.set(self.exit.get().max(exit));
         match error {
-            Error::Write(_) => _ = writeln!(io::stderr(), "error: {error}"),
+            Error::Write(_) => self.write_line(format_args!("error: {error}")),
             _ => self.say("error", &format_args!("{error}{}", advice(error))),
         }
     }
@@ -148,10 +186,14 @@ impl Outcome {
     }
 
     pub(crate) fn say(&self, level: &str, message: &dyn Display) {
-        let line =
-            format!("{level}: {}: {}\n", self.name.borrow(), printable(&message.to_string()));
+        let (name, message) = (self.name.borrow(), printable(&message.to_string()));
+        let colon = if name.is_empty() { "" } else { ": " };
+        self.write_line(format_args!("{level}: {name}{colon}{message}"));
+    }
+
+    fn write_line(&self, line: impl Display) {
         // With standard error gone there is no one left to tell.
-        let _ = io::stderr().write_all(line.as_bytes());
+        let _ = self.progress.suspend(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
     }
 }
 

@@ -4,14 +4,12 @@ use std::io;
 
 use tracewire_convert::JsonLines;
 
-use crate::outcome::{Exit, Outcome};
-use crate::{args, files};
+use crate::args;
+use crate::job::Job;
+use crate::outcome::Exit;
 
 pub(crate) fn cat(args: &args::Cat) -> Exit {
-    let outcome = Outcome::new(args.reading.strict);
-    let mut reader = outcome.reader(args.reading.options(args.selection.filter()));
-    let mut lines = JsonLines::new(io::stdout().lock());
-    outcome
-        .for_each_file(&args.inputs.files, |path| Ok(reader.read(files::open(path)?, &mut lines)));
-    outcome.exit()
+    let job = Job::new(&args.inputs, &args.selection, &args.reading);
+    job.read(&mut JsonLines::new(io::stdout().lock()));
+    job.outcome.exit()
 }

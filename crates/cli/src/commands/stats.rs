@@ -9,17 +9,18 @@ use serde_json::json;
 use tracewire::dial9::{Slot, Usage};
 use tracewire_convert::{Report, Stats};
 
-use crate::outcome::{Exit, Outcome, printable};
-use crate::{args, files};
+use crate::args;
+use crate::job::Job;
+use crate::outcome::{Exit, printable};
 
 pub(crate) fn stats(args: &args::Stats) -> Exit {
-    let outcome = Outcome::new(args.reading.strict);
-    let mut reader = outcome.reader(args.reading.options(args.selection.filter()));
+    let job = Job::new(&args.inputs, &args.selection, &args.reading).with_progress();
+    let outcome = &job.outcome;
     let mut summary = Summary::default();
-    outcome.for_each_file(&args.inputs.files, |path| {
-        let report = reader.read(files::open(path)?, &mut summary.stats);
+    job.for_each_input(|reader, input| {
+        let report = reader.read(input, &mut summary.stats);
         summary.add(&report);
-        Ok(report)
+        report
     });
     // Where no input had anything in it, the errors say all there is.
     if summary.bytes > 0 || outcome.exit() == Exit::Done {

@@ -1,0 +1,16 @@
+//! `tracewire convert`
+
+use crate::args::{self, Target};
+use crate::job::Job;
+use crate::outcome::Exit;
+use crate::output;
+
+pub(crate) fn convert(args: &args::Convert) -> Exit {
+    let job = Job::new(&args.inputs, &args.selection, &args.reading).with_progress();
+    match args.to {
+        Target::Jsonl => output::file(&args.output, &job.outcome, |out| {
+            job.read(&mut tracewire_convert::JsonLines::new(out));
+            Ok(())
+        }),
+    }
+}
