@@ -6,9 +6,12 @@
 use nom::Parser;
 
 use super::vocabulary::{Declared, FieldType, HEADER, OPTIONAL, TypeId};
-use crate::wire::read::{Parsed, byte, fail, le_u16, le_u24, le_u32, le_u64, need, take, varint};
+use crate::wire::read::{Parsed, Stop, byte, fail, le_u16, le_u24, le_u32, le_u64, take, varint};
 use crate::wire::to_len;
 use crate::{Error, ErrorKind};
+
+/// Any byte of a header can show that it is none, so they are asked for one by one.
+const ONE_MORE: Stop = nom::Err::Incomplete(nom::Needed::Size(core::num::NonZeroUsize::MIN));
 
 /// A header. Bytes that are none are `otherwise`, as soon as one of them differs.
 pub(super) fn header(input: &[u8], otherwise: ErrorKind) -> Parsed<'_, ()> {
@@ -16,9 +19,10 @@ pub(super) fn header(input: &[u8], otherwise: ErrorKind) -> Parsed<'_, ()> {
     if !agree(input, magic) {
         return Err(fail(otherwise));
     }
-    match take(input, HEADER.len())? {
-        (rest, [.., found]) if found == version => Ok((rest, ())),
-        _ => Err(fail(ErrorKind::UnsupportedVersion)),
+    match input.split_at_checked(HEADER.len()) {
+        Some(([.., found], rest)) if found == version => Ok((rest, ())),
+        Some(_) => Err(fail(ErrorKind::UnsupportedVersion)),
+        None => Err(ONE_MORE),
     }
 }
 
@@ -28,7 +32,7 @@ pub(super) fn first_header(input: &[u8]) -> Parsed<'_, ()> {
     const RETIRED: &[u8] = &Error::RETIRED_MAGIC.to_le_bytes();
     match header(input, ErrorKind::BadMagic) {
         Err(nom::Err::Failure(_)) if input.len() < RETIRED.len() && agree(input, RETIRED) => {
-            Err(need(input.len().saturating_add(1), input))
+            Err(ONE_MORE)
         }
         outcome => outcome,
     }

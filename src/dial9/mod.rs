@@ -15,6 +15,8 @@
 
 mod decode;
 mod encode;
+#[cfg(feature = "arbitrary")]
+pub mod generate;
 mod grammar;
 mod nesting;
 mod storage;

@@ -18,12 +18,12 @@ pub(super) struct Layout<'a> {
 
 impl Layout<'_> {
     pub(super) fn put(&mut self, bytes: &[u8]) {
+        if let Some(sink) = &mut self.sink {
+            return sink.put(bytes);
+        }
         self.len = self.len.saturating_add(bytes.len());
         if self.len > self.limits.max_frame_len() {
             self.refuse(ErrorKind::FrameTooLarge);
-        }
-        if let Some(sink) = &mut self.sink {
-            sink.put(bytes);
         }
     }
 
