@@ -93,10 +93,19 @@ pub(crate) struct Convert {
     pub(crate) selection: Selection,
     #[command(flatten)]
     pub(crate) reading: Reading,
+    #[cfg(feature = "tables")]
+    #[command(flatten)]
+    pub(crate) tables: crate::commands::TableArgs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Target {
+    /// A directory of Parquet tables
+    #[cfg(feature = "tables")]
+    Parquet,
+    /// A directory of Arrow IPC tables
+    #[cfg(feature = "tables")]
+    Arrow,
     /// What `cat` prints
     Jsonl,
 }

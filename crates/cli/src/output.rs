@@ -54,9 +54,7 @@ pub(crate) fn directory(
 ) -> Exit {
     let path = &output.path;
     conclude(path, outcome, || {
-        if files::is_stdin(path) || (path.exists() && !path.is_dir()) {
-            return Err(usage("this is not a directory, and the output is one"));
-        }
+        require_directory(path)?;
         let staged = Staged::new(path, output.force)?;
         if path.exists() {
             require_only(path, extensions)?;
@@ -65,6 +63,55 @@ pub(crate) fn directory(
         write(&staged.draft)?;
         staged.commit(outcome)
     })
+}
+
+/// Has `write` fill an empty directory, and adds its files to those in the output if the outcome
+/// is then good. Other runs may be doing the same.
+#[cfg(feature = "tables")]
+pub(crate) fn addition(
+    output: &args::Output,
+    outcome: &Outcome,
+    write: impl FnOnce(&Path) -> Result<(), Error>,
+) -> Exit {
+    let path = &output.path;
+    conclude(path, outcome, || {
+        require_directory(path)?;
+        fs::create_dir_all(path).map_err(Error::Write)?;
+        let mut staged = Staged::new(&path.join("addition"), true)?;
+        staged.destination.clone_from(path);
+        write(&staged.draft)?;
+        if !staged.is_ready(outcome)? {
+            return Ok(());
+        }
+        let mut moves = Vec::new();
+        for entry in WalkDir::new(&staged.draft) {
+            let draft = entry.map_err(|error| Error::Write(error.into()))?.into_path();
+            let Some(name) = draft.strip_prefix(&staged.draft).ok().filter(|_| draft.is_file())
+            else {
+                continue;
+            };
+            if !output.force && path.join(name).exists() {
+                let name = name.display();
+                return Err(usage(format!(
+                    "these very rows are in {name} already; --force replaces them"
+                )));
+            }
+            moves.push((path.join(name), draft));
+        }
+        let _no_signal_meanwhile = workshop();
+        let mut outcomes = moves.iter().map(|(to, from)| {
+            to.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::rename(from, to)
+        });
+        outcomes.try_for_each(|outcome| outcome.map_err(Error::Write))
+    })
+}
+
+fn require_directory(path: &Path) -> Result<(), Error> {
+    if files::is_stdin(path) || (path.exists() && !path.is_dir()) {
+        return Err(usage("this is not a directory, and the output is one"));
+    }
+    Ok(())
 }
 
 fn conclude(path: &Path, outcome: &Outcome, make: impl FnOnce() -> Result<(), Error>) -> Exit {
@@ -111,13 +158,21 @@ impl Staged {
         Ok(Self { draft: workshop.insert(made).path().join("new"), destination, force })
     }
 
-    fn commit(self, outcome: &Outcome) -> Result<(), Error> {
+    /// Whether the outcome is good, in which case the draft is now on disk.
+    fn is_ready(&self, outcome: &Outcome) -> Result<bool, Error> {
         if outcome.exit() != Exit::Done {
             outcome.begin_output(&self.destination);
             outcome.say("note", &"not written, as the run failed");
-            return Ok(());
+            return Ok(false);
         }
         sync(&self.draft).map_err(Error::Write)?;
+        Ok(true)
+    }
+
+    fn commit(self, outcome: &Outcome) -> Result<(), Error> {
+        if !self.is_ready(outcome)? {
+            return Ok(());
+        }
         let _no_signal_meanwhile = workshop();
         require_vacant(&self.destination, self.force)?;
         self.rename().map_err(Error::Write)
@@ -141,7 +196,8 @@ impl Drop for Staged {
 }
 
 fn require_vacant(path: &Path, force: bool) -> Result<(), Error> {
-    if force || path.symlink_metadata().is_err() {
+    let is_empty_directory = || path.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    if force || path.symlink_metadata().is_err() || is_empty_directory() {
         return Ok(());
     }
     Err(usage("this exists already; --force replaces it"))

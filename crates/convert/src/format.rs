@@ -12,12 +12,17 @@ use crate::{Consumer, Error, Input, Options, dial9};
 pub enum Format {
     /// dial9 traces.
     Dial9,
+    /// HDF5, which has datasets in place of events.
+    #[cfg(feature = "hdf5")]
+    Hdf5,
 }
 
 impl Format {
     /// Every format.
     pub const ALL: &[Self] = &[
         Self::Dial9,
+        #[cfg(feature = "hdf5")]
+        Self::Hdf5,
         //
     ];
 
@@ -25,6 +30,8 @@ impl Format {
     pub fn name(self) -> &'static str {
         match self {
             Self::Dial9 => "dial9",
+            #[cfg(feature = "hdf5")]
+            Self::Hdf5 => "hdf5",
         }
     }
 
@@ -38,6 +45,10 @@ impl Format {
         if dial9::has_magic(start) || options.recover {
             return Self::Dial9;
         }
+        #[cfg(feature = "hdf5")]
+        if crate::hdf5::has_magic(input) {
+            return Self::Hdf5;
+        }
         // The dial9 decoder names the bad magic.
         Self::Dial9
     }
@@ -50,6 +61,8 @@ impl Format {
     ) -> Result<(), Error> {
         match self {
             Self::Dial9 => dial9::read(input, run, consumer),
+            #[cfg(feature = "hdf5")]
+            Self::Hdf5 => crate::hdf5::list(input, run, consumer),
         }
     }
 
@@ -61,6 +74,8 @@ impl Format {
     ) -> Result<(), Error> {
         match self {
             Self::Dial9 => dial9::dump(input, run, out),
+            #[cfg(feature = "hdf5")]
+            Self::Hdf5 => Err(crate::hdf5::has_no_events()),
         }
     }
 }

@@ -18,12 +18,16 @@
 mod dial9;
 mod error;
 mod format;
+#[cfg(feature = "hdf5")]
+pub mod hdf5;
 mod input;
 mod json;
 mod model;
 mod options;
 mod reader;
 mod stats;
+#[cfg(feature = "tables")]
+pub mod tables;
 mod types;
 
 pub use error::{Error, Fault, Status};

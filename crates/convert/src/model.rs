@@ -17,6 +17,12 @@ pub trait Consumer {
         Interest::Values
     }
 
+    /// Takes what one dataset of an HDF5 file is. The default refuses such a file.
+    #[cfg(feature = "hdf5")]
+    fn dataset(&mut self, _dataset: &crate::hdf5::DatasetInfo) -> Result<(), Error> {
+        Err(crate::hdf5::has_no_events())
+    }
+
     /// Called before the reader may have to wait for input, and at the end of each input.
     fn flush(&mut self) -> Result<(), Error> {
         Ok(())

@@ -11,6 +11,8 @@ pub struct Stats {
     /// By type index.
     types: Vec<Counted>,
     time_span: Option<(u64, u64)>,
+    #[cfg(feature = "hdf5")]
+    datasets: Vec<crate::hdf5::DatasetInfo>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -44,6 +46,12 @@ impl Stats {
         totals
     }
 
+    /// The datasets of HDF5 inputs, in the order in which they were found.
+    #[cfg(feature = "hdf5")]
+    pub fn datasets(&self) -> &[crate::hdf5::DatasetInfo] {
+        &self.datasets
+    }
+
     /// The earliest and the latest timestamp. Those of dial9's symbols and metadata are left out,
     /// as they are not on the trace's clock.
     pub fn time_span_ns(&self) -> Option<RangeInclusive<u64>> {
@@ -60,6 +68,12 @@ impl Consumer for Stats {
         counted.name.clone_from(&event_type.name);
         counted.tells_time = dial9::tells_time(&event_type.name);
         Interest::Counts
+    }
+
+    #[cfg(feature = "hdf5")]
+    fn dataset(&mut self, dataset: &crate::hdf5::DatasetInfo) -> Result<(), Error> {
+        self.datasets.push(dataset.clone());
+        Ok(())
     }
 
     fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {

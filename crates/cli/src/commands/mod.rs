@@ -4,10 +4,16 @@ mod cat;
 mod check;
 mod convert;
 mod dump;
+#[cfg(feature = "hdf5")]
+mod hdf5;
 mod stats;
+#[cfg(feature = "tables")]
+mod tables;
 
 pub(crate) use cat::cat;
 pub(crate) use check::check;
 pub(crate) use convert::convert;
 pub(crate) use dump::dump;
 pub(crate) use stats::stats;
+#[cfg(feature = "tables")]
+pub(crate) use tables::TableArgs;

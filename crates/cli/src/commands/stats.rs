@@ -20,6 +20,8 @@ pub(crate) fn stats(args: &args::Stats) -> Exit {
     job.for_each_input(|reader, input| {
         let report = reader.read(input, &mut summary.stats);
         summary.add(&report);
+        #[cfg(feature = "hdf5")]
+        summary.datasets.add(&summary.stats, &report, outcome.name());
         report
     });
     // Where no input had anything in it, the errors say all there is.
@@ -38,6 +40,8 @@ struct Summary {
     warnings: u64,
     /// Enough for any of the dial9 inputs.
     usage: Option<Usage>,
+    #[cfg(feature = "hdf5")]
+    datasets: super::hdf5::Listing,
 }
 
 impl Summary {
@@ -67,14 +71,17 @@ impl Summary {
                 "text": usage.text, "bytes": usage.bytes, "buffer": usage.buffer, "total": total_bytes(&usage),
             })
         });
-        json!({
+        let json = json!({
             "events": self.events(), "files": self.files, "bytes": self.bytes, "batches": self.batches,
             "warnings": self.warnings,
             "first_timestamp_ns": span.as_ref().map(|span| span.start()),
             "last_timestamp_ns": span.as_ref().map(|span| span.end()),
             "types": serde_json::Map::from_iter(types),
             "storage": storage,
-        })
+        });
+        #[cfg(feature = "hdf5")]
+        let json = self.datasets.add_to(json);
+        json
     }
 
     fn write_types(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -97,6 +104,14 @@ impl Summary {
 
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        #[cfg(feature = "hdf5")]
+        if self.datasets.files() > 0 {
+            write!(f, "{}", self.datasets)?;
+            if self.datasets.files() == self.files {
+                return Ok(());
+            }
+            f.write_str("\n\n")?;
+        }
         write!(f, "{} in {}", counted(self.events(), "event", "events"), ByteSize(self.bytes))?;
         if self.files > 1 {
             write!(f, ", {} files", grouped(self.files))?;

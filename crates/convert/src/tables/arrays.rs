@@ -1,0 +1,185 @@
+//! Spooled cells into Arrow arrays.
+
+use std::mem;
+use std::sync::Arc;
+
+use arrow_array::builder::{
+    BinaryBuilder, BooleanBuilder, Float64Builder, Int32Builder, Int64Builder, MapBuilder,
+    StringBuilder, UInt64Builder,
+};
+use arrow_array::types::{UInt8Type, UInt16Type, UInt32Type};
+use arrow_array::{Array, ArrayRef, DictionaryArray, ListArray, StringArray};
+use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
+use arrow_schema::{ArrowError, Field};
+
+use super::cells::{Cursor, Dictionary, Kind};
+
+/// Gathers one column of a batch.
+pub(super) enum Builder {
+    Bool(BooleanBuilder),
+    Unsigned(UInt64Builder, u32),
+    Signed(Int64Builder),
+    Float(Float64Builder),
+    Text(StringBuilder),
+    Json(StringBuilder),
+    Pooled(Int32Builder, Arc<StringArray>),
+    /// Pooled strings that were too many for a dictionary, and those that it did take.
+    Unpooled(StringBuilder, Arc<StringArray>),
+    Bytes(BinaryBuilder),
+    Stack(Lists, Vec<u64>),
+    StringMap(Box<MapBuilder<StringBuilder, StringBuilder>>),
+    List(Lists, Box<Builder>),
+}
+
+/// The lengths of a column's lists, without their items.
+pub(super) struct Lists {
+    lens: Vec<usize>,
+    nulls: NullBufferBuilder,
+}
+
+impl Lists {
+    fn new() -> Self {
+        Self { lens: Vec::new(), nulls: NullBufferBuilder::new(0) }
+    }
+
+    fn push(&mut self, len: Option<usize>) {
+        self.lens.push(len.unwrap_or(0));
+        self.nulls.append(len.is_some());
+    }
+
+    fn finish(&mut self, items: ArrayRef) -> Result<ArrayRef, ArrowError> {
+        let field = Arc::new(Field::new_list_field(items.data_type().clone(), true));
+        let offsets = OffsetBuffer::from_lengths(self.lens.drain(..));
+        Ok(Arc::new(ListArray::try_new(field, offsets, items, self.nulls.finish())?))
+    }
+}
+
+impl Builder {
+    pub(super) fn new(kind: &Kind, dictionary: &Dictionary) -> Self {
+        let strings = || Arc::new(StringArray::from(dictionary.strings()));
+        let text = || StringBuilder::with_capacity(0, 0);
+        match kind {
+            Kind::Bool => Self::Bool(BooleanBuilder::with_capacity(0)),
+            Kind::Unsigned(bits) => Self::Unsigned(UInt64Builder::with_capacity(0), *bits),
+            Kind::Signed => Self::Signed(Int64Builder::with_capacity(0)),
+            Kind::Float => Self::Float(Float64Builder::with_capacity(0)),
+            Kind::Text => Self::Text(text()),
+            Kind::Json => Self::Json(text()),
+            Kind::Pooled if dictionary.overflowed => Self::Unpooled(text(), strings()),
+            Kind::Pooled => Self::Pooled(Int32Builder::with_capacity(0), strings()),
+            Kind::Bytes => Self::Bytes(BinaryBuilder::with_capacity(0, 0)),
+            Kind::Stack => Self::Stack(Lists::new(), Vec::new()),
+            Kind::StringMap => Self::StringMap(Box::new(MapBuilder::new(None, text(), text()))),
+            Kind::List(item) => Self::List(Lists::new(), Box::new(Self::new(item, dictionary))),
+        }
+    }
+
+    /// Takes one cell, and adds to `extra` the bytes that it needs beyond those it had in the spool.
+    #[inline]
+    pub(super) fn push(&mut self, cells: &mut Cursor<'_>, extra: &mut usize) -> Option<()> {
+        match self {
+            Self::Unsigned(numbers, _) => numbers.append_value(cells.number()?),
+            _ => return self.push_other(cells, extra),
+        }
+        Some(())
+    }
+
+    fn push_other(&mut self, cells: &mut Cursor<'_>, extra: &mut usize) -> Option<()> {
+        let mut look_up = |strings: &StringArray, key: usize| {
+            (key < strings.len()).then(|| *extra += strings.value(key).len())
+        };
+        match self {
+            Self::Bool(flags) => flags.append_value(cells.number()? != 0),
+            Self::Unsigned(numbers, _) => numbers.append_value(cells.number()?),
+            Self::Signed(numbers) => numbers.append_value(i64::from_ne_bytes(cells.words(1)?[0])),
+            Self::Float(numbers) => numbers.append_value(f64::from_ne_bytes(cells.words(1)?[0])),
+            Self::Text(texts) => texts.append_value(cells.text()?),
+            Self::Json(texts) => texts.append_value(cells.json()?),
+            Self::Bytes(bytes) => bytes.append_value(cells.bytes()?),
+            Self::Pooled(keys, strings) => {
+                let key = cells.count()?.checked_sub(1)?;
+                look_up(strings, key)?;
+                keys.append_value(key.try_into().ok()?);
+            }
+            Self::Unpooled(texts, strings) => match cells.count()?.checked_sub(1) {
+                Some(key) => {
+                    look_up(strings, key).map(|()| texts.append_value(strings.value(key)))?
+                }
+                None => texts.append_value(cells.text()?),
+            },
+            Self::Stack(lists, addresses) => {
+                let len = cells.count()?;
+                addresses.extend(cells.words(len)?.iter().copied().map(u64::from_ne_bytes));
+                lists.push(Some(len));
+            }
+            Self::StringMap(maps) => {
+                for _ in 0..cells.count()? {
+                    maps.keys().append_value(cells.text()?);
+                    maps.values().append_value(cells.text()?);
+                    *extra += 8;
+                }
+                maps.append(true).ok()?;
+            }
+            Self::List(lists, items) => {
+                let len = cells.count()?;
+                for _ in 0..len {
+                    if cells.number()? == 0 {
+                        items.push_null()?
+                    } else {
+                        items.push(cells, extra)?
+                    }
+                    *extra += 8;
+                }
+                lists.push(Some(len));
+            }
+        }
+        Some(())
+    }
+
+    pub(super) fn push_null(&mut self) -> Option<()> {
+        match self {
+            Self::Bool(flags) => flags.append_null(),
+            Self::Unsigned(numbers, _) => numbers.append_null(),
+            Self::Signed(numbers) => numbers.append_null(),
+            Self::Float(numbers) => numbers.append_null(),
+            Self::Text(texts) | Self::Json(texts) | Self::Unpooled(texts, _) => texts.append_null(),
+            Self::Pooled(keys, _) => keys.append_null(),
+            Self::Bytes(bytes) => bytes.append_null(),
+            Self::Stack(lists, _) | Self::List(lists, _) => lists.push(None),
+            Self::StringMap(maps) => maps.append(false).ok()?,
+        }
+        Some(())
+    }
+
+    /// Ends the batch, and begins the next.
+    pub(super) fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
+        Ok(match self {
+            Self::Bool(flags) => Arc::new(flags.finish()),
+            // Each number was held against its width when it was spooled.
+            Self::Unsigned(numbers, 8) => {
+                Arc::new(numbers.finish().unary::<_, UInt8Type>(|n| n as u8))
+            }
+            Self::Unsigned(numbers, 16) => {
+                Arc::new(numbers.finish().unary::<_, UInt16Type>(|n| n as u16))
+            }
+            Self::Unsigned(numbers, 32) => {
+                Arc::new(numbers.finish().unary::<_, UInt32Type>(|n| n as u32))
+            }
+            Self::Unsigned(numbers, _) => Arc::new(numbers.finish()),
+            Self::Signed(numbers) => Arc::new(numbers.finish()),
+            Self::Float(numbers) => Arc::new(numbers.finish()),
+            Self::Text(texts) | Self::Json(texts) | Self::Unpooled(texts, _) => {
+                Arc::new(texts.finish())
+            }
+            Self::Pooled(keys, strings) => {
+                Arc::new(DictionaryArray::try_new(keys.finish(), strings.clone())?)
+            }
+            Self::Bytes(bytes) => Arc::new(bytes.finish()),
+            Self::Stack(lists, addresses) => {
+                lists.finish(Arc::new(arrow_array::UInt64Array::from(mem::take(addresses))))?
+            }
+            Self::StringMap(maps) => Arc::new(maps.finish()),
+            Self::List(lists, items) => lists.finish(items.finish()?)?,
+        })
+    }
+}

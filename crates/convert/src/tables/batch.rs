@@ -1,0 +1,154 @@
+//! Spooled rows into Arrow batches, and the schema of those.
+
+use std::sync::Arc;
+
+use arrow_array::builder::{Int32Builder, Int64Builder, UInt64Builder};
+use arrow_array::{ArrayRef, DictionaryArray, StructArray};
+use arrow_schema::{ArrowError, DataType, Field, Fields};
+
+use super::arrays::Builder;
+use super::cells::{Cursor, Kind};
+use super::columns::{Origin, TableColumn};
+use super::directory::Directory;
+use super::names::{Names, OWN_COLUMNS, TIMESTAMP, TRACE_FILE, WALL_TIME, annotate};
+use super::table::{Inputs, TIMED_ROW, UNTIMED_ROW};
+use crate::dial9::vocabulary::Anchor;
+
+const META: &str = "meta";
+
+/// Rows on their way from the spool to a file.
+pub(super) struct Batch<'a> {
+    columns: &'a [TableColumn],
+    inputs: &'a Inputs,
+    timestamps: UInt64Builder,
+    wall_times: Option<Int64Builder>,
+    files: Int32Builder,
+    /// For each column, with the rows that it has.
+    builders: Vec<(Builder, usize)>,
+    meta_fields: Fields,
+    pub(super) rows: usize,
+    pub(super) bytes: usize,
+    /// As of the last row.
+    timestamp_ns: u64,
+    file: i32,
+    anchor: Option<Anchor>,
+}
+
+impl<'a> Batch<'a> {
+    pub(super) fn new(columns: &'a [TableColumn], inputs: &'a Inputs, has_wall_time: bool) -> Self {
+        let (file, anchor) = inputs.each.first().copied().unwrap_or_default();
+        Self {
+            columns,
+            inputs,
+            timestamps: UInt64Builder::new(),
+            wall_times: has_wall_time.then(Int64Builder::new),
+            files: Int32Builder::new(),
+            builders: columns
+                .iter()
+                .map(|column| (Builder::new(&column.kind, &column.dictionary), 0))
+                .collect(),
+            meta_fields: Fields::empty(),
+            rows: 0,
+            bytes: 0,
+            timestamp_ns: 0,
+            file,
+            anchor,
+        }
+    }
+
+    /// A field for each array of [`finish`](Self::finish), whose types an empty batch tells.
+    pub(super) fn fields(&mut self, directory: &Directory) -> Result<Vec<Field>, ArrowError> {
+        let (mut fields, mut meta) = (Vec::new(), Vec::new());
+        for (column, (builder, _)) in self.columns.iter().zip(&mut self.builders) {
+            let field = field(column, builder.finish()?.data_type());
+            if column.origin == Origin::Meta { &mut meta } else { &mut fields }.push(field);
+        }
+        let mut names = directory.column_names(&OWN_COLUMNS);
+        let has_meta = !meta.is_empty();
+        let meta_name =
+            if !has_meta || names.take(META) { META.to_owned() } else { names.take_numbered(META) };
+        names.make_unique(&mut fields);
+        Names::default().make_unique(&mut meta);
+        self.meta_fields = meta.into();
+
+        let file_type = DataType::Dictionary(Box::new(DataType::Int32), Box::new(DataType::Utf8));
+        fields.insert(0, Field::new(TIMESTAMP, DataType::UInt64, true));
+        fields
+            .extend(has_meta.then(|| Field::new_struct(meta_name, self.meta_fields.clone(), true)));
+        fields.extend(
+            self.wall_times.is_some().then(|| Field::new(WALL_TIME, DataType::Int64, true)),
+        );
+        fields.push(Field::new(TRACE_FILE, file_type, true));
+        Ok(fields)
+    }
+
+    /// Takes one row, or one setting.
+    #[inline]
+    pub(super) fn push(&mut self, cells: &mut Cursor<'_>) -> Option<()> {
+        let start = cells.0.len();
+        let timestamp_ns = match cells.number()? {
+            UNTIMED_ROW => None,
+            TIMED_ROW => {
+                self.timestamp_ns = self.timestamp_ns.wrapping_add(cells.number()?);
+                Some(self.timestamp_ns)
+            }
+            _ => {
+                (self.file, self.anchor) = *self.inputs.each.get(cells.count()?)?;
+                if cells.number()? != 0 {
+                    self.anchor =
+                        Some(Anchor { timestamp_ns: cells.number()?, unix_ns: cells.number()? });
+                }
+                return Some(());
+            }
+        };
+        self.timestamps.append_option(timestamp_ns);
+        if let Some(wall_times) = &mut self.wall_times {
+            wall_times.append_option(
+                self.anchor.zip(timestamp_ns).and_then(|(anchor, time)| anchor.to_unix_ns(time)),
+            );
+        }
+        self.files.append_value(self.file);
+        self.rows += 1;
+        while let Some(place) = cells.count()?.checked_sub(1) {
+            let (builder, rows) = self.builders.get_mut(place)?;
+            builder.push(cells, &mut self.bytes)?;
+            *rows += 1;
+        }
+        for (builder, rows) in self.builders.iter_mut().filter(|(_, rows)| *rows < self.rows) {
+            builder.push_null()?;
+            *rows += 1;
+        }
+        self.bytes += start - cells.0.len() + 8 * (self.builders.len() + OWN_COLUMNS.len());
+        Some(())
+    }
+
+    /// Ends the batch, and begins the next.
+    pub(super) fn finish(&mut self) -> Result<Vec<ArrayRef>, ArrowError> {
+        (self.rows, self.bytes) = (0, 0);
+        let (mut arrays, mut meta) =
+            (vec![Arc::new(self.timestamps.finish()) as ArrayRef], Vec::new());
+        for (column, (builder, rows)) in self.columns.iter().zip(&mut self.builders) {
+            if column.origin == Origin::Meta { &mut meta } else { &mut arrays }
+                .push(builder.finish()?);
+            *rows = 0;
+        }
+        if !meta.is_empty() {
+            arrays.push(Arc::new(StructArray::try_new(self.meta_fields.clone(), meta, None)?));
+        }
+        arrays.extend(self.wall_times.as_mut().map(|times| Arc::new(times.finish()) as ArrayRef));
+        arrays.push(Arc::new(DictionaryArray::try_new(
+            self.files.finish(),
+            self.inputs.names.clone(),
+        )?));
+        Ok(arrays)
+    }
+}
+
+fn field(column: &TableColumn, data_type: &DataType) -> Field {
+    let mut field = Field::new(&column.name, data_type.clone(), true);
+    column.annotations.iter().for_each(|(key, value)| annotate(&mut field, key, value));
+    if column.kind == Kind::Json {
+        field.metadata_mut().insert("tracewire.encoding", "json");
+    }
+    field
+}

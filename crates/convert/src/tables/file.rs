@@ -1,0 +1,133 @@
+//! One table's file, in either format.
+
+use std::fs::File;
+use std::io::{self, BufWriter};
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_ipc::writer::FileWriter;
+use arrow_schema::{ArrowError, DataType, Schema, SchemaRef};
+use parquet::arrow::ArrowWriter;
+use parquet::basic::{Compression, Encoding, ZstdLevel};
+use parquet::errors::ParquetError;
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::schema::types::ColumnPath;
+
+use super::names::{TIMESTAMP, WALL_TIME};
+
+const VERSION_KEY: &str = "tracewire.version";
+/// Rises when a reader of the present tables would misread the new ones.
+const VERSION: &str = "1";
+
+/// The most columns that a table takes from its input. Writing each takes tens of kilobytes.
+pub(crate) const MAX_COLUMNS: usize = 2048;
+/// How many bytes of values make a Parquet row group, which is held in memory once encoded.
+const ROW_GROUP_BYTES: usize = 48 << 20;
+
+/// The format of a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileFormat {
+    /// Parquet, compressed with zstd.
+    Parquet,
+    /// The Arrow IPC file format, not compressed, so that it can be mapped into memory.
+    Arrow,
+}
+
+impl FileFormat {
+    pub(super) fn extension(self) -> &'static str {
+        match self {
+            Self::Parquet => "parquet",
+            Self::Arrow => "arrow",
+        }
+    }
+}
+
+pub(crate) struct TableFile {
+    schema: SchemaRef,
+    writer: Writer,
+}
+
+enum Writer {
+    Parquet { writer: Box<ArrowWriter<File>>, group_bytes: usize },
+    Arrow(Box<FileWriter<BufWriter<File>>>),
+}
+
+impl TableFile {
+    pub(super) fn create(path: &Path, format: FileFormat, mut schema: Schema) -> io::Result<Self> {
+        schema.metadata.insert(VERSION_KEY, VERSION);
+        let (file, schema) = (File::create_new(path)?, Arc::new(schema));
+        let writer = match format {
+            FileFormat::Parquet => {
+                let writer = ArrowWriter::try_new(file, schema.clone(), Some(properties(&schema)));
+                Writer::Parquet { writer: Box::new(writer.map_err(from_parquet)?), group_bytes: 0 }
+            }
+            FileFormat::Arrow => Writer::Arrow(Box::new(
+                FileWriter::try_new_buffered(file, &schema).map_err(from_arrow)?,
+            )),
+        };
+        Ok(Self { schema, writer })
+    }
+
+    /// Adds a batch. `bytes` is the size of its values, with dictionaries spelled out.
+    pub(crate) fn write(&mut self, columns: Vec<ArrayRef>, bytes: usize) -> io::Result<()> {
+        let batch = RecordBatch::try_new(self.schema.clone(), columns).map_err(from_arrow)?;
+        match &mut self.writer {
+            Writer::Arrow(writer) => writer.write(&batch).map_err(from_arrow),
+            Writer::Parquet { writer, group_bytes } => {
+                writer.write(&batch).map_err(from_parquet)?;
+                *group_bytes += bytes;
+                if *group_bytes >= ROW_GROUP_BYTES {
+                    *group_bytes = 0;
+                    writer.flush().map_err(from_parquet)?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    pub(crate) fn close(self) -> io::Result<()> {
+        match self.writer {
+            Writer::Parquet { writer, .. } => writer.close().map(drop).map_err(from_parquet),
+            Writer::Arrow(mut writer) => writer.finish().map_err(from_arrow),
+        }
+    }
+}
+
+fn properties(schema: &Schema) -> WriterProperties {
+    // Engines that know nothing of Arrow's schema find the metadata here.
+    let metadata =
+        schema.metadata.iter().map(|(key, value)| KeyValue::new(key.clone(), value.clone()));
+    // An index of pages would stay in memory until the file ends.
+    let mut properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_key_value_metadata(Some(metadata.collect()))
+        .set_max_row_group_row_count(None)
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_offset_index_disabled(true);
+    for name in [TIMESTAMP, WALL_TIME] {
+        let data_type = schema.field_with_name(name).map(|field| field.data_type());
+        if matches!(data_type, Ok(DataType::UInt64 | DataType::Int64)) {
+            properties = properties
+                .set_column_dictionary_enabled(ColumnPath::from(name), false)
+                .set_column_encoding(ColumnPath::from(name), Encoding::DELTA_BINARY_PACKED);
+        }
+    }
+    properties.build()
+}
+
+pub(crate) fn from_arrow(error: ArrowError) -> io::Error {
+    match error {
+        ArrowError::IoError(_, error) => error,
+        error => io::Error::other(error),
+    }
+}
+
+fn from_parquet(error: ParquetError) -> io::Error {
+    match error {
+        ParquetError::External(error) => io::Error::other(error),
+        error => io::Error::other(error),
+    }
+}

@@ -1,0 +1,171 @@
+//! One event type's table: its rows into the spool, and out of it into a file.
+//!
+//! In the spool, a row is its timestamp, then each value that is not null after its column's tag,
+//! then [`END`]. Where the [`Setting`] changes, the new one comes between two rows.
+
+use std::io;
+use std::sync::Arc;
+
+use arrow_array::StringArray;
+use arrow_schema::Schema;
+
+use super::batch::Batch;
+use super::cells::{self, Cursor, Kind, MAX_ROW_BYTES, put_number};
+use super::columns::Columns;
+use super::directory::Directory;
+use super::file::from_arrow;
+use crate::dial9::vocabulary::Anchor;
+use crate::{Error, Event, Status, Value};
+
+pub(super) const UNTIMED_ROW: u64 = 0;
+pub(super) const TIMED_ROW: u64 = 1;
+const SETTING: u64 = 2;
+/// A column's tag is one more than its place.
+const END: u64 = 0;
+
+const BATCH_BYTES: usize = 4 << 20;
+
+/// What rows share: their input's number, and the latest anchor before them in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Setting {
+    pub(super) input: usize,
+    pub(super) anchor: Option<Anchor>,
+}
+
+/// What is known of the inputs once they have all been read.
+pub(super) struct Inputs {
+    /// Each distinct name.
+    pub(super) names: Arc<StringArray>,
+    /// By input: the place of its name, and its first anchor.
+    pub(super) each: Vec<(i32, Option<Anchor>)>,
+    pub(super) have_anchor: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct Table {
+    pub(super) name: String,
+    pub(super) columns: Columns,
+    pub(super) rows: u64,
+    is_timed: bool,
+    /// As of the last row. Timestamps are spooled as steps from it.
+    last: (Setting, u64),
+}
+
+impl Table {
+    pub(super) fn new(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            columns: Columns::default(),
+            rows: 0,
+            is_timed: false,
+            last: Default::default(),
+        }
+    }
+
+    /// Spools an event, whose fields go to the columns at `places`.
+    #[inline]
+    pub(super) fn put(
+        &mut self,
+        out: &mut Vec<u8>,
+        event: &Event<'_>,
+        places: &[usize],
+        setting: &Setting,
+        dictionary_bytes: &mut usize,
+    ) -> Result<(), Error> {
+        let limit = out.len() + MAX_ROW_BYTES;
+        if self.last.0 != *setting {
+            let anchor =
+                setting.anchor.iter().flat_map(|anchor| [anchor.timestamp_ns, anchor.unix_ns]);
+            let head = [SETTING, setting.input as u64, setting.anchor.is_some().into()];
+            head.into_iter().chain(anchor).for_each(|number| put_number(out, number));
+        }
+        put_number(out, if event.timestamp_ns.is_some() { TIMED_ROW } else { UNTIMED_ROW });
+        if let Some(timestamp_ns) = event.timestamp_ns {
+            put_number(out, timestamp_ns.wrapping_sub(self.last.1));
+        }
+        for (&place, value) in places.iter().zip(event.values) {
+            if matches!(value, Value::Null) || out.len() > limit {
+                continue;
+            }
+            let (start, column) = (out.len(), &mut self.columns.all[place]);
+            put_number(out, place as u64 + 1);
+            if let (Kind::Pooled, Value::Text(text)) = (&column.kind, value) {
+                column.dictionary.put(out, text, dictionary_bytes);
+            } else if !cells::put(out, &column.kind, value, limit) {
+                out.truncate(start);
+                let place = self.columns.misfit(place, matches!(value, Value::Text(_)));
+                self.put_cell(out, place, value, limit);
+            }
+        }
+        if !event.meta.is_empty() {
+            self.put_meta(out, event.meta, limit);
+        }
+        if out.len() > limit {
+            let message = format!(
+                "an event of {:?} takes more than the {} MiB that a row may",
+                self.name,
+                MAX_ROW_BYTES >> 20
+            );
+            return Err(Error::input(Status::Limit, "row_too_large", message));
+        }
+        put_number(out, END);
+        self.last = (*setting, event.timestamp_ns.unwrap_or(self.last.1));
+        self.is_timed |= event.timestamp_ns.is_some();
+        self.rows += 1;
+        Ok(())
+    }
+
+    fn put_meta(&mut self, out: &mut Vec<u8>, meta: &[(&str, Value<'_>)], limit: usize) {
+        let mut filled = Vec::with_capacity(meta.len());
+        for (name, value) in meta.iter().filter(|(_, value)| !matches!(value, Value::Null)) {
+            let place =
+                self.columns.meta(name, Kind::of_value(value), |place| !filled.contains(&place));
+            filled.push(place);
+            self.put_cell(out, place, value, limit);
+        }
+    }
+
+    /// For a column whose kind was chosen to suit `value`.
+    fn put_cell(&self, out: &mut Vec<u8>, place: usize, value: &Value<'_>, limit: usize) {
+        put_number(out, place as u64 + 1);
+        cells::put(out, &self.columns.all[place].kind, value, limit);
+    }
+
+    /// Writes the file. `drain` hands over the spooled rows, and `progress` hears of each batch's.
+    pub(super) fn write(
+        &self,
+        inputs: &Inputs,
+        directory: &mut Directory,
+        drain: impl FnOnce(&mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<()>,
+        mut progress: impl FnMut(usize),
+    ) -> io::Result<()> {
+        let has_wall_time =
+            inputs.have_anchor && self.is_timed && crate::dial9::tells_time(&self.name);
+        let mut batch = Batch::new(&self.columns.all, inputs, has_wall_time);
+        let fields = batch.fields(directory).map_err(from_arrow)?;
+        let schema = Schema::new_with_metadata(fields, [("tracewire.event", self.name.as_str())]);
+        let mut file = directory.table(&self.name, schema)?;
+        let mut write = |batch: &mut Batch<'_>| {
+            let (rows, bytes) = (batch.rows, batch.bytes);
+            file.write(batch.finish().map_err(from_arrow)?, bytes)?;
+            progress(rows);
+            io::Result::Ok(())
+        };
+        drain(&mut |rows| {
+            let mut cells = Cursor(rows);
+            while !cells.0.is_empty() {
+                batch
+                    .push(&mut cells)
+                    .ok_or_else(|| io::Error::other("a temporary file was changed"))?;
+                if batch.bytes >= BATCH_BYTES {
+                    write(&mut batch)?;
+                }
+            }
+            Ok(())
+        })?;
+        if batch.rows > 0 {
+            write(&mut batch)?;
+        }
+        file.close()
+    }
+}
