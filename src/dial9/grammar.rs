@@ -7,7 +7,7 @@ use nom::Parser;
 
 use super::vocabulary::{Declared, FieldType, HEADER, OPTIONAL, TypeId};
 use crate::wire::read::{Parsed, Stop, byte, fail, le_u16, le_u24, le_u32, le_u64, take, varint};
-use crate::wire::to_len;
+use crate::wire::{to_len, to_offset};
 use crate::{Error, ErrorKind};
 
 /// Any byte of a header can show that it is none, so they are asked for one by one.
@@ -123,13 +123,25 @@ pub(super) enum Token<'a> {
     Elements(u32),
 }
 
-#[inline(always)]
+impl Token<'_> {
+    /// As a field's slot holds it, if it ends at `end` in its frame.
+    #[inline]
+    pub(super) fn to_bits(self, end: usize) -> u64 {
+        let (start, count) = match self {
+            Self::Scalar(bits) => return bits,
+            Self::Run(run) => (end.wrapping_sub(run.len()), to_offset(run.len())),
+            Self::Strings(count) | Self::Elements(count) => (end, count.into()),
+        };
+        to_offset(start) << 32 | count
+    }
+}
+
+#[inline]
 pub(super) fn token(input: &[u8], field_type: FieldType) -> Parsed<'_, Token<'_>> {
     use FieldType::*;
     // An element is at least a type and one byte; a string is at least its length.
     const ELEMENT_LEN: usize = 2;
     const STRING_LEN: usize = size_of::<u32>();
-    #[inline(always)]
     fn scalar<'a>((rest, bits): (&'a [u8], impl Into<u64>)) -> (&'a [u8], Token<'a>) {
         (rest, Token::Scalar(bits.into()))
     }

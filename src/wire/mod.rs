@@ -23,3 +23,8 @@ pub(crate) fn to_offset(len: usize) -> u64 {
 pub(crate) fn copy<T: Copy>(to: &mut [T], from: &[T]) {
     to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
 }
+
+/// Marks a path as rare, so that the others get a branch that is never taken and no more work.
+#[cold]
+#[inline]
+pub(crate) const fn unlikely() {}

@@ -1,12 +1,13 @@
 //! The state of a stream, and the step that applies one frame to it.
 
 use super::progress::{Progress, place};
+use super::shortcut::Shortcut;
 use crate::dial9::grammar;
 use crate::dial9::storage::{Pool, Storage};
 use crate::dial9::view::{Annotations, Event, Frame, FrameKind, Schema, StackPool, StringPool};
-use crate::dial9::vocabulary::{TypeId, tag};
+use crate::dial9::vocabulary::tag;
 use crate::wire::read::{self, Fault, Parsed, Stop, fail};
-use crate::wire::{to_len, to_offset};
+use crate::wire::{self, to_len, to_offset};
 use crate::{Error, ErrorKind, Limits};
 
 /// Holds no input. A step either applies a whole frame or changes nothing that a caller can see.
@@ -20,12 +21,9 @@ pub(crate) struct Machine<'s> {
     pub(crate) time: u64,
     /// Whether a header has been seen.
     pub(crate) started: bool,
-    /// Where some schemas were last found. Each is checked before use, so none is ever cleared.
-    hints: [u16; HINTS],
+    shortcut: Shortcut,
     progress: Progress,
 }
-
-const HINTS: usize = 64;
 
 /// A frame that has been applied. It borrows nothing, so callers can loop before they take a view.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +59,7 @@ impl<'s> Machine<'s> {
             offset: 0,
             time: 0,
             started: false,
-            hints: [0; HINTS],
+            shortcut: Shortcut::new(),
             progress: Progress::new(),
         }
     }
@@ -79,19 +77,20 @@ impl<'s> Machine<'s> {
             .map_err(|resource| self.error(ErrorKind::StorageFull(resource)))
     }
 
-    /// Gives up the current frame, to go on with a header at `offset`.
+    /// Forgets what was parsed of the current frame, to go on at `offset`.
     pub(super) fn restart(&mut self, offset: u64) {
         self.progress.clear();
         self.offset = offset;
     }
 
-    /// Applies the frame at the start of `input`, if it is a whole event. This is the short way
-    /// for nearly every frame; when it gives nothing, [`step`](Self::step) says why.
+    /// Applies the frame at the start of `input` if the shortcut takes it, as it does nearly all.
+    /// No frame may have been left half parsed.
     #[inline(always)]
-    pub(super) fn try_event(&mut self, input: &[u8]) -> Option<Step> {
-        let [tag::EVENT, body @ ..] = input else { return None };
-        let (rest, schema) = self.event(input, body).ok()?;
-        Some(self.advance(tag::EVENT, place(input, rest), schema))
+    pub(super) fn try_shortcut(&mut self, input: &[u8]) -> Option<Step> {
+        let (len, schema);
+        (len, schema, self.time) =
+            self.shortcut.event(input, self.time, self.storage.schemas.slots.all_mut())?;
+        Some(self.advance(tag::EVENT, len, schema))
     }
 
     /// Applies the frame at the start of `input`.
@@ -146,14 +145,15 @@ impl<'s> Machine<'s> {
     fn header<'a>(&mut self, header: Parsed<'a, ()>) -> Result<&'a [u8], Stop> {
         let (rest, ()) = header?;
         self.storage.clear();
+        self.shortcut = Shortcut::new();
         (self.time, self.started) = (0, true);
         Ok(rest)
     }
 
-    #[inline(always)]
     fn event<'a>(&mut self, frame: &'a [u8], body: &'a [u8]) -> Parsed<'a, usize> {
         let (rest, type_id) = grammar::type_id(body)?;
-        let position = self.find_schema(type_id).ok_or(fail(ErrorKind::UnknownTypeId))?;
+        let position =
+            self.storage.schemas.find(Storage::schema_key(type_id)).unwrap_or(usize::MAX);
         let Some([schema, fields @ ..]) = self.storage.schemas.slots.all_mut().get_mut(position..)
         else {
             return Err(fail(ErrorKind::UnknownTypeId));
@@ -162,23 +162,9 @@ impl<'s> Machine<'s> {
         let (rest, time) =
             if schema.flag { grammar::timestamp(rest, self.time)? } else { (rest, self.time) };
         let rest = self.progress.values(frame, rest, fields, self.limits.max_depth())?;
+        self.shortcut.learn(type_id, position, schema, fields);
         self.time = time;
         Ok((rest, position))
-    }
-
-    #[inline(always)]
-    fn find_schema(&mut self, type_id: TypeId) -> Option<usize> {
-        // dial9 counts ids from 1 and from 256. Each run gets half of the hints.
-        let [low, high] = type_id.0.to_le_bytes();
-        let hint = self.hints.get_mut(usize::from(low ^ high << 5) % HINTS)?;
-        let (key, schemas, hinted) =
-            (Storage::schema_key(type_id), &self.storage.schemas, usize::from(*hint));
-        if hinted < schemas.slots.len() && schemas.slots.all().get(hinted)?.key == key {
-            return Some(hinted);
-        }
-        let position = schemas.find(key).ok()?;
-        *hint = u16::try_from(position).unwrap_or_default();
-        Some(position)
     }
 
     fn schema<'a>(&mut self, frame: &'a [u8], body: &'a [u8]) -> Parsed<'a, usize> {
@@ -278,6 +264,9 @@ pub(super) fn clip(bytes: &[u8], len: usize) -> &[u8] {
 #[inline(always)]
 pub(super) fn consume<'a>(bytes: &mut &'a [u8], len: usize) -> &'a [u8] {
     let taken;
-    (taken, *bytes) = bytes.split_at_checked(len).unwrap_or((bytes, &[]));
+    (taken, *bytes) = bytes.split_at_checked(len).unwrap_or_else(|| {
+        wire::unlikely();
+        (bytes, &[])
+    });
     taken
 }

@@ -3,6 +3,7 @@
 mod machine;
 mod progress;
 mod recover;
+mod shortcut;
 mod slice;
 mod stream;
 

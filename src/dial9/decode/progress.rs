@@ -3,9 +3,9 @@
 //! Frames carry no length. Without this, a large frame that arrives in small pieces would be parsed
 //! again from its start for each of them.
 
-use crate::dial9::grammar::{self, Token};
+use crate::dial9::grammar;
 use crate::dial9::nesting::Nesting;
-use crate::dial9::storage::{Slot, narrow};
+use crate::dial9::storage::Slot;
 use crate::wire::read::{Parsed, Stop};
 
 /// How much of the current frame is known to be sound.
@@ -47,70 +47,49 @@ impl Progress {
 
     /// Reads the values that begin at `input`, a tail of `frame`, into the slots of their fields,
     /// and returns what follows them.
-    #[inline(always)]
+    #[inline]
     pub(super) fn values<'a>(
         &mut self,
         frame: &'a [u8],
-        mut input: &'a [u8],
+        input: &'a [u8],
         fields: &mut [Slot],
         max_depth: usize,
     ) -> Result<&'a [u8], Stop> {
-        let count = fields.len();
-        let mut fields = fields.iter_mut();
-        if let Some((rest, done)) = self.resume(frame) {
-            input = self.close_containers(frame, rest, done, max_depth)?;
-            fields = fields.into_slice().get_mut(done..).unwrap_or_default().iter_mut();
-        }
-        while let Some(field) = fields.next() {
-            let done = || count.wrapping_sub(fields.len());
-            let pause = |this: &mut Self, stop| {
-                this.pause(frame, input, done().wrapping_sub(1));
-                stop
-            };
-            let mut rest = input;
-            if field.flag {
-                let present;
-                (rest, present) = grammar::flag(rest).map_err(|stop| pause(self, stop))?;
-                field.found = field.declared.filter(|_| present);
+        let (mut rest, mut done) = self.resume(frame).unwrap_or((input, 0));
+        let stop = loop {
+            if let Err(stop) = self.nesting.close_all(&mut rest, max_depth) {
+                break stop;
             }
-            if let Some(field_type) = field.found {
-                let token;
-                (rest, token) =
-                    grammar::token(rest, field_type).map_err(|stop| pause(self, stop))?;
-                match token {
-                    Token::Scalar(bits) => field.bits = bits,
-                    Token::Run(run) => {
-                        field.bits =
-                            pack(place(frame, rest).wrapping_sub(run.len()), narrow(run.len()))
-                    }
-                    Token::Strings(len) | Token::Elements(len) => {
-                        field.bits = pack(place(frame, rest), len);
-                        self.nesting.open(token, max_depth)?;
-                        rest = self.close_containers(frame, rest, done(), max_depth)?;
-                    }
-                }
+            let Some(field) = fields.get_mut(done) else { return Ok(rest) };
+            match self.value(frame, rest, field, max_depth) {
+                Ok(after) => (rest, done) = (after, done.wrapping_add(1)),
+                Err(stop) => break stop,
             }
-            input = rest;
-        }
-        Ok(input)
+        };
+        self.pause(frame, rest, done);
+        Err(stop)
     }
 
-    #[inline(never)]
-    fn close_containers<'a>(
+    /// Reads a value into its field's slot. A container is left open.
+    #[inline]
+    fn value<'a>(
         &mut self,
-        frame: &'a [u8],
-        mut rest: &'a [u8],
-        done: usize,
+        frame: &[u8],
+        input: &'a [u8],
+        field: &mut Slot,
         max_depth: usize,
     ) -> Result<&'a [u8], Stop> {
-        self.nesting
-            .close_all(&mut rest, max_depth)
-            .inspect_err(|_| self.pause(frame, rest, done))?;
+        let (rest, present) = if field.flag { grammar::flag(input)? } else { (input, true) };
+        field.found = field.declared.filter(|_| present);
+        let Some(field_type) = field.found else { return Ok(rest) };
+        let (rest, token) = grammar::token(rest, field_type)?;
+        field.bits = token.to_bits(place(frame, rest));
+        self.nesting.open(token, max_depth)?;
         Ok(rest)
     }
 
     /// Takes up the bytes and the count of items at which the frame was left, if it was.
-    #[inline(always)]
+    #[inline]
     fn resume<'a>(&mut self, frame: &'a [u8]) -> Option<(&'a [u8], usize)> {
         if self.resume_at == 0 {
             return None;
@@ -135,9 +114,4 @@ impl Progress {
 #[inline(always)]
 pub(super) fn place(whole: &[u8], rest: &[u8]) -> usize {
     whole.len().wrapping_sub(rest.len())
-}
-
-#[inline]
-fn pack(place: usize, count: u32) -> u64 {
-    u64::from(narrow(place)) << 32 | u64::from(count)
 }

@@ -59,13 +59,18 @@ impl<'a> Decoder<'a> {
     /// The next event, or `None` at a clean end. Other frames take effect unseen.
     #[inline(always)]
     pub fn next_event(&mut self) -> Result<Option<Event<'_>>, Error> {
-        while let Some(step) = self.step()? {
+        loop {
+            if let Some(step) =
+                self.machine.try_shortcut(clip(self.rest, self.machine.limits.max_frame_len()))
+            {
+                return Ok(Some(self.machine.view_event(step, consume(&mut self.rest, step.len))));
+            }
+            let Some(step) = self.any_step()? else { return Ok(None) };
             let bytes = consume(&mut self.rest, step.len);
             if step.is_event() {
                 return Ok(Some(self.machine.view_event(step, bytes)));
             }
         }
-        Ok(None)
     }
 
     /// The next header or frame, or `None` at a clean end.
@@ -92,7 +97,7 @@ impl<'a> Decoder<'a> {
 
     #[inline(always)]
     fn step(&mut self) -> Result<Option<Step>, Error> {
-        match self.machine.try_event(clip(self.rest, self.machine.limits.max_frame_len())) {
+        match self.machine.try_shortcut(clip(self.rest, self.machine.limits.max_frame_len())) {
             None => self.any_step(),
             event => Ok(event),
         }
@@ -103,9 +108,12 @@ impl<'a> Decoder<'a> {
         if self.rest.is_empty() && self.machine.started {
             return Ok(None);
         }
-        self.machine.step(self.rest).map(Some).map_err(|halt| match halt {
-            Halt::Need(_) => self.machine.error(ErrorKind::Truncated),
-            Halt::Fault(kind) => self.machine.blame(kind, self.rest),
+        self.machine.step(self.rest).map(Some).map_err(|halt| {
+            self.machine.restart(self.machine.offset);
+            match halt {
+                Halt::Need(_) => self.machine.error(ErrorKind::Truncated),
+                Halt::Fault(kind) => self.machine.blame(kind, self.rest),
+            }
         })
     }
 }

@@ -40,8 +40,8 @@ pub struct StreamDecoder<'s> {
     held: usize,
     /// How long the current frame is known to be. Parsing it sooner would only say so again.
     needed: usize,
-    /// How much of a chunk may be tried as an event. It is 0 while anything else must happen
-    /// first, which spares the short way every other test.
+    /// How much of a chunk the shortcut may look at. It is 0 while anything else must happen
+    /// first, which spares the shortcut every other test.
     window: usize,
     longest_frame: usize,
     failure: Option<Error>,
@@ -109,7 +109,10 @@ impl<'s> StreamDecoder<'s> {
     ) -> Result<Option<Event<'a>>, Error> {
         loop {
             let before = *chunk;
-            match self.step(chunk)? {
+            if let Some((step, bytes)) = self.try_shortcut(chunk) {
+                return Ok(Some(self.machine.view_event(step, bytes)));
+            }
+            match self.any_step(chunk)? {
                 Some(at) if at.step.is_event() => {
                     return Ok(Some(self.view_event(at, clip(before, at.step.len))));
                 }
@@ -189,20 +192,17 @@ impl<'s> StreamDecoder<'s> {
 
     #[inline(always)]
     pub(super) fn step(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
-        match self.machine.try_event(clip(chunk, self.window)) {
-            Some(step) => {
-                consume(chunk, step.len);
-                self.longest_frame = self.longest_frame.max(step.len);
-                Ok(Some(Located { step, buffered: false }))
-            }
-            None => {
-                // A copy, so that the caller's chunk can stay in registers.
-                let mut rest = *chunk;
-                let outcome = self.any_step(&mut rest);
-                *chunk = rest;
-                outcome
-            }
+        match self.try_shortcut(chunk) {
+            Some((step, _)) => Ok(Some(Located { step, buffered: false })),
+            None => self.any_step(chunk),
         }
+    }
+
+    #[inline(always)]
+    fn try_shortcut<'c>(&mut self, chunk: &mut &'c [u8]) -> Option<(Step, &'c [u8])> {
+        let step = self.machine.try_shortcut(clip(chunk, self.window))?;
+        self.longest_frame = self.longest_frame.max(step.len);
+        Some((step, consume(chunk, step.len)))
     }
 
     #[inline(never)]

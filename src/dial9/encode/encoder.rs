@@ -225,8 +225,13 @@ impl<'s, S: Sink> Encoder<'s, S> {
     }
 
     fn adopt(&mut self, read: &Storage<'_>) -> Result<(), Resource> {
-        let schemas =
-            read.schemas.slots.items().iter().enumerate().filter(|(_, slot)| slot.key != 0);
+        let schemas = read
+            .schemas
+            .slots
+            .items()
+            .iter()
+            .enumerate()
+            .filter(|(_, slot)| slot.key > u16::MAX.into());
         let last_type = schemas.map(|(position, _)| Schema::at(read, position).type_id()).max();
         self.next.types = last_type.map_or(0, |TypeId(id)| u32::from(id).saturating_add(1));
 

@@ -6,7 +6,7 @@
 use super::{Pool, Room, Slot, Storage, Vacancy, narrow};
 use crate::dial9::grammar::SchemaHead;
 use crate::dial9::vocabulary::{Declared, TypeId};
-use crate::wire::to_len;
+use crate::wire::{self, to_len};
 use crate::{ErrorKind, Resource, Text};
 
 /// A repeated annotation is noticed only on a field that has no more than this many, which keeps
@@ -23,12 +23,13 @@ impl Storage<'_> {
     /// The slot of the schema at `position`, and those of its fields.
     #[inline]
     pub(crate) fn schema_at(&self, position: usize) -> (&Slot, &[Slot]) {
-        match self.schemas.slots.all().get(position..) {
-            Some([schema, rest @ ..]) => {
-                (schema, rest.get(..to_len(schema.bits)).unwrap_or_default())
-            }
-            _ => (&Slot::EMPTY, &[]),
+        if let Some([schema, rest @ ..]) = self.schemas.slots.all().get(position..)
+            && let Some(fields) = rest.get(..to_len(schema.bits))
+        {
+            return (schema, fields);
         }
+        wire::unlikely();
+        (&Slot::EMPTY, &[])
     }
 
     /// A field's annotations as keys and values, oldest first.
@@ -217,7 +218,7 @@ impl Storage<'_> {
         self.measure(content, &mut room);
         self.reserve_pool_slots(pool, found.is_err().into())?;
         self.reserve(room)?;
-        let slot = slot.holding(self.keep(content).span());
+        let slot = Slot { key: slot.key, bits: slot.bits, ..self.keep(content) };
         self.pool_mut(pool).set(found, slot);
         Ok(())
     }

@@ -12,10 +12,11 @@ pub use fixed::FixedStorage;
 pub(crate) use index::{Index, Vacancy};
 pub(crate) use memory::{Budget, Memory};
 use memory::{Table, TextArena, TextMemory};
+use slot::Place;
 pub use slot::Slot;
 pub(crate) use slot::narrow;
-use slot::{Place, Span};
 
+use crate::wire::to_len;
 use crate::{Resource, Text};
 
 /// Memory for the schemas and pools of one batch.
@@ -201,21 +202,24 @@ impl<'s> Storage<'s> {
     }
 
     /// The definition in force for a pool id.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn resolve(&self, pool: Pool, id: u32) -> Option<Text<'_>> {
         self.pool(pool).get(id).map(|slot| self.content(slot))
     }
 
     /// What `slot` holds. Whatever lies outside the text arena counts as not UTF-8.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn content(&self, slot: &Slot) -> Text<'_> {
-        let span = slot.span();
-        let bytes = match span.place {
-            Place::Text => return self.text.as_str().get(span.range()).unwrap_or_default().into(),
-            Place::Bytes => self.bytes.all(),
-            Place::Input => self.input,
-        };
-        Text::invalid(bytes.get(span.range()).unwrap_or_default())
+        let (start, len) = (to_len(slot.start), to_len(slot.len));
+        // Two splits are inlined, where `str::get` is a call.
+        if slot.place == Place::Text
+            && let Some((_, tail)) = self.text.as_str().split_at_checked(start)
+            && let Some((text, _)) = tail.split_at_checked(len)
+        {
+            return text.into();
+        }
+        let bytes = if slot.place == Place::Input { self.input } else { self.bytes.all() };
+        Text::invalid(bytes.get(start..).and_then(|tail| tail.get(..len)).unwrap_or_default())
     }
 
     #[inline]
@@ -264,15 +268,15 @@ impl<'s> Storage<'s> {
             self.bytes.extend(bytes);
             (Place::Bytes, start)
         };
-        Slot::EMPTY.holding(Span::new(place, start, bytes.len()))
+        Slot { place, start: narrow(start), len: narrow(bytes.len()), ..Slot::EMPTY }
     }
 
     /// A slot that holds `addresses` as the wire has them, for which there is room.
     #[inline]
     pub(crate) fn keep_addresses(&mut self, addresses: &[u64]) -> Slot {
-        let span = Span::new(Place::Bytes, self.bytes.len(), size_of_val(addresses));
+        let (start, len) = (narrow(self.bytes.len()), narrow(size_of_val(addresses)));
         addresses.iter().for_each(|address| self.bytes.extend(&address.to_le_bytes()));
-        Slot::EMPTY.holding(span)
+        Slot { place: Place::Bytes, start, len, ..Slot::EMPTY }
     }
 
     /// Where in the input `bytes` lie, if they do and a slot can say so.

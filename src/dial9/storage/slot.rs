@@ -1,22 +1,23 @@
 //! The one kind of record that all tables hold.
 
 use crate::dial9::vocabulary::FieldType;
-use crate::wire::to_len;
 
 /// Room for one definition: a schema, a field, half an annotation, or a pool entry.
 ///
 /// It takes 32 bytes on every target.
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
-    /// Of a schema, its number of fields. Of a field, its value in the event last read: a scalar,
+    /// Of a schema, its number of fields. Of a field, its value in the event last read: a scalar
+    /// in the low bytes,
     /// or else a count in the low half and a place in the frame in the high half.
     pub(crate) bits: u64,
-    /// What an [`Index`](super::index::Index) finds it by.
+    /// What an [`Index`](super::index::Index) finds it by. Of a field, how the decoder's
+    /// shortcut reads it.
     pub(crate) key: u32,
     /// Other slots, 0 for none: the children in an index; a field's first and last annotation;
     /// or the next annotation.
     pub(crate) links: [u32; 2],
-    // The name or the content. A nested `Span` would be padded.
+    /// With `len` and `place`, where its name or its content is.
     pub(crate) start: u32,
     pub(crate) len: u32,
     pub(crate) place: Place,
@@ -41,16 +42,6 @@ impl Slot {
         found: None,
         flag: false,
     };
-
-    #[inline]
-    pub(crate) const fn holding(self, Span { place, start, len }: Span) -> Self {
-        Self { start, len, place, ..self }
-    }
-
-    #[inline]
-    pub(crate) const fn span(&self) -> Span {
-        Span { place: self.place, start: self.start, len: self.len }
-    }
 }
 
 impl Default for Slot {
@@ -60,26 +51,6 @@ impl Default for Slot {
 }
 
 /// Where a name or a pool entry is kept.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Span {
-    pub(super) place: Place,
-    start: u32,
-    len: u32,
-}
-
-impl Span {
-    /// Tables stay shorter than `u32::MAX`, so nothing that is kept is cut.
-    #[inline]
-    pub(super) fn new(place: Place, start: usize, len: usize) -> Self {
-        Self { place, start: narrow(start), len: narrow(len) }
-    }
-
-    #[inline]
-    pub(super) fn range(self) -> core::ops::Range<usize> {
-        to_len(self.start)..to_len(self.start).saturating_add(to_len(self.len))
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
     Text,

@@ -7,7 +7,7 @@ use crate::Text;
 use crate::dial9::grammar::{self, ADDRESS_LEN, Token};
 use crate::dial9::nesting::Nesting;
 use crate::dial9::storage::Storage;
-use crate::wire::{to_len, to_offset};
+use crate::wire::to_len;
 
 /// The addresses of a call stack, leaf first.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -150,14 +150,11 @@ impl<'a> Elements<'a> {
     /// Takes one element, and stops before whatever it contains.
     fn next_token(&mut self) -> Option<(Value<'a>, Token<'a>)> {
         self.count = self.count.checked_sub(1)?;
+        let bytes = self.bytes;
         let element;
         (self.bytes, element) = grammar::element(self.bytes).ok()?;
         let token = element.map_or(Token::Scalar(0), |(_, token)| token);
-        let (bits, bytes) = match token {
-            Token::Scalar(bits) => (bits, self.bytes),
-            Token::Run(run) => (to_offset(run.len()), run),
-            Token::Strings(count) | Token::Elements(count) => (count.into(), self.bytes),
-        };
+        let bits = token.to_bits(bytes.len().wrapping_sub(self.bytes.len()));
         Some((
             Value::new(element.map(|(field_type, _)| field_type), bits, bytes, self.storage),
             token,

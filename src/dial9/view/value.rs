@@ -4,7 +4,7 @@ use super::containers::{Elements, List, Map, Stack, StringMap};
 use crate::Text;
 use crate::dial9::storage::{Pool, Storage};
 use crate::dial9::vocabulary::{FieldType, StackId, StringId};
-use crate::wire::to_len;
+use crate::wire::{self, to_len};
 
 /// The value of a field or an element, borrowed from the input and the decoder.
 ///
@@ -55,11 +55,22 @@ impl<'a> Value<'a> {
         bytes: &'a [u8],
         storage: &'a Storage<'a>,
     ) -> Self {
-        let [a, b, c, d, e, f, g, h] = bits.to_le_bytes();
-        let (low, high) = (u32::from_le_bytes([a, b, c, d]), u32::from_le_bytes([e, f, g, h]));
-        let rest = || bytes.get(to_len(high)..).unwrap_or_default();
+        /// Out of line, so that scalars do not pay for it.
+        #[cold]
+        #[inline(never)]
+        fn from_place(bytes: &[u8], bits: u64) -> &[u8] {
+            bytes.get(to_len(bits >> 32)..).unwrap_or_default()
+        }
+        let [a, b, c, d, ..] = bits.to_le_bytes();
+        let low = u32::from_le_bytes([a, b, c, d]);
+        let rest = || from_place(bytes, bits);
         let run = || rest().get(..to_len(low)).unwrap_or_default();
         let elements = || Elements { bytes: rest(), count: low, storage };
+        // Most fields are varints, and a plain branch is cheaper than the jump table below.
+        if found == Some(FieldType::Varint) {
+            return Self::Varint(bits);
+        }
+        wire::unlikely();
         let Some(field_type) = found else { return Self::Absent };
         match field_type {
             FieldType::I64 => Self::I64(bits.cast_signed()),

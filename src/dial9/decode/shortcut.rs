@@ -1,0 +1,160 @@
+//! Reads an ordinary event a machine word at a time, by a plan made when its type was last seen.
+//!
+//! It decides nothing. It declines whatever is not plainly a whole, sound event, and the grammar
+//! then starts over at that frame. The `dial9_chunking` fuzz target holds the two against each
+//! other. Targets with words under 64 bits leave it out, and save its flash and its RAM.
+
+use super::progress::place;
+use crate::dial9::grammar;
+use crate::dial9::storage::Slot;
+use crate::dial9::vocabulary::{FieldType, TypeId, tag};
+use crate::wire::to_len;
+
+const PLANS: usize = if usize::BITS < 64 { 0 } else { 64 };
+
+/// The plans for the types of this batch that were last seen.
+#[derive(Debug)]
+pub(super) struct Shortcut([Plan; PLANS]);
+
+#[derive(Clone, Copy, Debug)]
+struct Plan {
+    /// The tag and the type id that its events begin with.
+    head: u32,
+    /// The schema's position in storage, and the position after its last field.
+    schema: u16,
+    end: u16,
+}
+
+/// No three bytes are this head.
+const NO_PLAN: Plan = Plan { head: u32::MAX, schema: 0, end: 0 };
+
+/// How to read a field, kept in the key of its slot: a width from 1 to 8, or one of these.
+const VARINT: u32 = 0;
+const RUN: u32 = 9;
+/// Added to any of the others.
+const OPTIONAL: u32 = 16;
+
+/// An event that was read: its length, its schema's position, and its timestamp.
+pub(super) type Read = (usize, usize, u64);
+
+impl Shortcut {
+    #[inline]
+    pub(super) const fn new() -> Self {
+        Self([NO_PLAN; PLANS])
+    }
+
+    /// dial9 counts ids from 1 and from 256. Each run gets half of the plans.
+    #[inline(always)]
+    fn place_for([low, high]: [u8; 2]) -> usize {
+        usize::from((low ^ high << 5) % 64)
+    }
+
+    /// Makes a plan for a type that has timestamps and no containers.
+    #[inline]
+    pub(super) fn learn(
+        &mut self,
+        TypeId(id): TypeId,
+        position: usize,
+        schema: &Slot,
+        fields: &mut [Slot],
+    ) -> Option<()> {
+        let plan = self.0.get_mut(Self::place_for(id.to_le_bytes())).filter(|_| schema.flag)?;
+        let (schema, count) = (u16::try_from(position).ok()?, u16::try_from(fields.len()).ok()?);
+        let head = u32::from(id) << 8 | u32::from(tag::EVENT);
+        for field in fields {
+            use FieldType::*;
+            let how = match field.declared? {
+                Varint => VARINT,
+                Bool | U8 => 1,
+                U16 => 2,
+                U32 | PooledString | PooledStack => 4,
+                I64 | F64 => 8,
+                String | Bytes | Stack => RUN,
+                StringMap | List | Map => return None,
+            };
+            field.key = if field.flag { how | OPTIONAL } else { how };
+        }
+        *plan = Plan { head, schema, end: schema.checked_add(count)?.checked_add(1)? };
+        Some(())
+    }
+
+    /// Reads the event at the start of `frame` into the slots of its fields.
+    #[inline(always)]
+    pub(super) fn event(&self, frame: &[u8], time: u64, slots: &mut [Slot]) -> Option<Read> {
+        let &[tag, low, high, a, b, c, _, _] = frame.first_chunk()?;
+        let plan = self.0.get(Self::place_for([low, high]))?;
+        if plan.head != u32::from_le_bytes([tag, low, high, 0]) {
+            return None;
+        }
+        let time = time.checked_add(u32::from_le_bytes([a, b, c, 0]).into())?;
+        let mut rest = frame.get(6..)?;
+        for field in slots.get_mut(usize::from(plan.schema).wrapping_add(1)..plan.end.into())? {
+            rest = match field.key {
+                VARINT => varint(rest, field)?,
+                width @ 1..RUN => fixed(rest, width, field)?,
+                _ => other(frame, rest, field)?,
+            };
+        }
+        Some((place(frame, rest), plan.schema.into(), time))
+    }
+}
+
+/// Takes a whole word, since a value is cut to its width when it is read from its slot.
+#[inline(always)]
+fn fixed<'a>(input: &'a [u8], width: u32, field: &mut Slot) -> Option<&'a [u8]> {
+    field.bits = u64::from_le_bytes(*input.first_chunk()?);
+    input.get(to_len(width)..)
+}
+
+#[inline(always)]
+fn varint<'a>(input: &'a [u8], field: &mut Slot) -> Option<&'a [u8]> {
+    let (word, beyond) = input.split_first_chunk()?;
+    let word = u64::from_le_bytes(*word);
+    if word & 0x80 == 0 {
+        field.bits = word & 0xff;
+        return input.get(1..);
+    }
+    if word & 0x8000 == 0 {
+        field.bits = word & 0x7f | word >> 1 & 0x3f80;
+        return input.get(2..);
+    }
+    let last_bytes = !word & 0x8080_8080_8080_8080;
+    // Drops what follows the first last byte, then closes the gaps between 7, 14 and 28 bits.
+    let bits = word & (last_bytes ^ last_bytes.wrapping_sub(1));
+    let bits = (bits & 0x007f_007f_007f_007f) | (bits & 0x7f00_7f00_7f00_7f00) >> 1;
+    let bits = (bits & 0x0000_3fff_0000_3fff) | (bits & 0x3fff_0000_3fff_0000) >> 2;
+    let bits = (bits & 0x0fff_ffff) | (bits >> 32) << 28;
+    let (top, rest) = match *beyond {
+        _ if last_bytes != 0 => {
+            (0, input.get(to_len(last_bytes.trailing_zeros() / 8).wrapping_add(1)..)?)
+        }
+        [ninth @ ..0x80, ref rest @ ..] => (ninth, rest),
+        [ninth, tenth @ ..2, ref rest @ ..] => (ninth & 0x7f | tenth << 7, rest),
+        _ => return None,
+    };
+    field.bits = bits | u64::from(top) << 56;
+    Some(rest)
+}
+
+#[inline(always)]
+fn other<'a>(frame: &[u8], input: &'a [u8], field: &mut Slot) -> Option<&'a [u8]> {
+    let Some(how) = field.key.checked_sub(OPTIONAL) else { return run(frame, input, field) };
+    let (&presence, rest) = input.split_first()?;
+    if presence == 0 {
+        field.found = None;
+        return Some(rest);
+    }
+    field.found = field.declared;
+    match how {
+        VARINT => varint(rest, field),
+        1..RUN => fixed(rest, how, field),
+        _ => run(frame, rest, field),
+    }
+}
+
+#[inline(never)]
+fn run<'a>(frame: &[u8], input: &'a [u8], field: &mut Slot) -> Option<&'a [u8]> {
+    let (rest, token) = grammar::token(input, field.declared?).ok()?;
+    field.bits = token.to_bits(place(frame, rest));
+    Some(rest)
+}
