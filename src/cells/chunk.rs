@@ -5,7 +5,7 @@ use core::slice;
 use nom::Parser;
 
 use super::Cell;
-use super::layout::{ALIGN, FLOAT, INTEGER, Layout, STRING, numbers_after};
+use super::layout::{ALIGN, FLOAT, INTEGER, Layout, STRING, words_after};
 use super::strings::{Strings, count};
 use crate::wire::read::{le_u32, take};
 use crate::wire::to_len;
@@ -52,29 +52,19 @@ impl<'a> Chunk<'a> {
             .parse(body)
             .map_err(cut)?;
 
-        let (integers, floats, texts) =
-            (count(tags, INTEGER), count(tags, FLOAT), count(tags, STRING));
-        if integers.wrapping_add(floats).wrapping_add(texts) != tags.len() {
-            let tag = tags.iter().copied().find(|&tag| tag > STRING).unwrap_or_default();
+        let tag = tags.iter().copied().fold(0, u8::max);
+        if tag > STRING {
             return Err(fault(ErrorKind::UnknownCellTag, tag.into()));
         }
-        if !numbers_fit(tags, integers, floats, numbers.len()) {
+        if tags.iter().copied().fold(0, words_after) > numbers.len() / 4 {
             return Err(too_many);
         }
-        if !holds_exactly(strings, texts) {
+        if !holds_exactly(strings, count(tags, STRING)) {
             return Err(fault(ErrorKind::CellMismatch, STRING.into()));
         }
         let (numbers, strings) = (numbers.as_chunks().0, Strings::new(strings));
         Ok((rest, Self { tags: tags.iter(), numbers, strings }))
     }
-}
-
-/// Walks the tags only if the most padding that they could need does not fit.
-#[inline]
-fn numbers_fit(tags: &[u8], integers: usize, floats: usize, room: usize) -> bool {
-    let words = integers.saturating_add(floats.saturating_mul(2));
-    words.saturating_add(integers.min(floats)) <= room / 4
-        || tags.iter().copied().fold(0, numbers_after) <= room
 }
 
 /// Whether `area` is `strings` strings and then padding. Anything more is a string that held a NUL,

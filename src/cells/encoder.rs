@@ -1,6 +1,6 @@
 //! Writes chunks with no buffer, by walking the caller's cells once for each area.
 
-use super::layout::{ALIGN, FLOAT, INTEGER, Layout, STRING, aligned, numbers_after};
+use super::layout::{ALIGN, FLOAT, INTEGER, Layout, STRING, aligned, words_after};
 use super::{Cell, strings};
 use crate::wire::to_offset;
 use crate::{Error, ErrorKind, Limits, Sink};
@@ -131,7 +131,7 @@ impl<'c, 'a> Iterator for Plans<'c, 'a> {
 
     fn next(&mut self) -> Option<Self::Item> {
         let rest = self.rest?;
-        let (mut taken, mut numbers, mut len) = (0usize, 0, self.layout.fixed_len());
+        let (mut taken, mut words, mut len) = (0usize, 0, self.layout.fixed_len());
         for cell in rest.iter().take(self.layout.max_cells()).map(Stored::of) {
             if let Stored::String(text) = cell {
                 let longer = len.saturating_add(text.len()).saturating_add(1);
@@ -140,8 +140,8 @@ impl<'c, 'a> Iterator for Plans<'c, 'a> {
                 }
                 len = longer;
             }
-            (taken, numbers) = (taken.wrapping_add(1), numbers_after(numbers, cell.tag()));
-            if numbers >= self.layout.payload_size().saturating_sub(ALIGN) {
+            (taken, words) = (taken.wrapping_add(1), words_after(words, cell.tag()));
+            if words >= self.layout.payload_size().saturating_sub(ALIGN) / 4 {
                 break;
             }
         }

@@ -73,12 +73,12 @@ pub(super) const fn aligned(len: usize) -> usize {
     len.saturating_add(ALIGN - 1) & !(ALIGN - 1)
 }
 
-/// How much of the number area is in use once a cell with `tag` follows `used` bytes of it.
+/// How many four-byte words of the number area are in use once a cell with `tag` follows `used`.
+///
+/// It has no branch, since tags come in no order that a processor could guess.
 #[inline]
-pub(super) const fn numbers_after(used: usize, tag: u8) -> usize {
-    match tag {
-        INTEGER => used.saturating_add(4),
-        FLOAT => aligned(used).saturating_add(8),
-        _ => used,
-    }
+pub(super) fn words_after(used: usize, tag: u8) -> usize {
+    // An integer adds 1. A float adds 3 and rounds down to even. A string adds nothing.
+    let step = [1, 3, 0, 0].get(usize::from(tag & 3)).copied().unwrap_or(0);
+    used.wrapping_add(step) & !usize::from(tag & FLOAT)
 }

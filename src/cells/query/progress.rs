@@ -31,10 +31,9 @@ impl Progress {
     }
 
     pub(super) fn after_column(self) -> Result<Self, ErrorKind> {
-        let open = self.open();
+        let open = if self.has_failed { Self::START } else { self.open() };
         match open.stage {
             Stage::Columns => Ok(Self { columns: open.columns.saturating_add(1), ..open }),
-            _ if open.has_failed => Ok(Self { columns: 1, ..Self::START }),
             _ => Err(ErrorKind::LateColumn),
         }
     }
