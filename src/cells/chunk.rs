@@ -1,11 +1,12 @@
 //! One chunk: its grammar, and its cells once it has been checked.
 
+use core::hint::select_unpredictable;
 use core::slice;
 
 use nom::Parser;
 
 use super::Cell;
-use super::layout::{ALIGN, FLOAT, INTEGER, Layout, STRING, words_after};
+use super::layout::{ALIGN, FLOAT, Layout, STRING, words_after};
 use super::strings::{Strings, count};
 use crate::wire::read::{le_u32, take};
 use crate::wire::to_len;
@@ -85,20 +86,19 @@ impl<'a> Iterator for Chunk<'a> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Cell<'a>> {
-        match *self.tags.next()? {
-            INTEGER => {
-                let word = self.numbers.split_off_first()?;
-                Some(Cell::Integer(u32::from_le_bytes(*word).into()))
-            }
-            FLOAT => {
-                let aligned = self.numbers.get(self.numbers.len() % 2..)?;
-                let ([low, high], rest) = aligned.split_first_chunk()?;
-                self.numbers = rest;
-                let [low, high] = [low, high].map(|word| u64::from(u32::from_le_bytes(*word)));
-                Some(Cell::Float(f64::from_bits(high << 32 | low)))
-            }
-            _ => self.strings.next().map(Cell::Text),
+        let tag = *self.tags.next()?;
+        if tag == STRING {
+            return self.strings.next().map(Cell::Text);
         }
+        // Both kinds of number take one path, so that mixed cells cost one guessed branch, not two.
+        let is_float = usize::from(tag & FLOAT);
+        let first = self.numbers.len() & is_float;
+        let last = first.wrapping_add(is_float);
+        let word = |at: usize| self.numbers.get(at).map(|word| u32::from_le_bytes(*word));
+        let (low, high) = (word(first)?, word(last)?);
+        self.numbers = self.numbers.get(last.wrapping_add(1)..)?;
+        let float = f64::from_bits(u64::from(high) << 32 | u64::from(low));
+        Some(select_unpredictable(tag == FLOAT, Cell::Float(float), Cell::Integer(low.into())))
     }
 
     #[inline]

@@ -177,6 +177,8 @@ fn index<'a>(
 
     let (mut fields, mut header, mut header_fault) = (start, Header::default(), Ok(()));
     let mut is_first_string = true;
+    // The highest function id in any line. Zero counts as the highest of all.
+    let mut functions_named = 0;
     while let Ok(Some(field)) = fields.next_field() {
         let offset = field.offset();
         match grammar::number(&field) {
@@ -196,7 +198,14 @@ fn index<'a>(
                 census.check(mapping.strings(), offset)?;
                 mappings.push(id, offset)?;
             }
-            LOCATION => locations.push(grammar::location(&field)?.0, offset)?,
+            LOCATION => {
+                let (id, _) = grammar::location(&field, |line| {
+                    let position = grammar::line(line)?.function.0.wrapping_sub(1);
+                    functions_named = functions_named.max(position.saturating_add(1));
+                    Ok(())
+                })?;
+                locations.push(id, offset)?;
+            }
             FUNCTION => {
                 let (id, function) = grammar::function(&field)?;
                 census.check(function.strings(), offset)?;
@@ -226,14 +235,13 @@ fn index<'a>(
         locations: locations.finish()?,
         functions: functions.finish()?,
     };
-    for &slot in profile.locations.slots {
-        check_lines(&profile, slot)?;
+    if !profile.functions.has_all_up_to(functions_named) {
+        profile.locations.slots.iter().try_for_each(|&slot| check_lines(&profile, slot))?;
     }
     Ok(profile)
 }
 
 /// Lines are checked last, as they may name functions that come after them.
-#[inline]
 fn check_lines(profile: &Profile<'_>, location: Slot) -> Result<(), Error> {
     let Some(entry) = profile.entry(location) else { return Ok(()) };
     let mut fields = entry.message()?;

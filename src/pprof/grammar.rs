@@ -104,14 +104,16 @@ pub(super) fn mapping(message: &Field<'_>) -> Result<(u64, Mapping), Error> {
     Ok((id, mapping))
 }
 
-/// Leaves out the lines, and keeps the mapping's id whether or not it names one.
-pub(super) fn location(message: &Field<'_>) -> Result<(u64, Location), Error> {
+/// Hands the lines over unparsed, and keeps the mapping's id whether or not it names one.
+#[inline]
+pub(super) fn location(message: &Field<'_>, mut on_line: impl FnMut(&Field<'_>) -> Result<(), Error>) -> Result<(u64, Location), Error> {
     let (mut fields, mut id, mut location) = (message.message()?, 0, Location::default());
     while let Some(field) = fields.next_field()? {
         match field.number() {
             1 => id = field.uint64()?,
             2 => location.mapping = Some(MappingId(field.uint64()?)),
             3 => location.address = field.uint64()?,
+            4 => on_line(&field)?,
             5 => location.is_folded = field.bool()?,
             _ => {}
         }
@@ -119,6 +121,7 @@ pub(super) fn location(message: &Field<'_>) -> Result<(u64, Location), Error> {
     Ok((id, location))
 }
 
+#[inline]
 pub(super) fn line(message: &Field<'_>) -> Result<Line, Error> {
     let (mut fields, mut line) = (message.message()?, Line::new(FunctionId(0), 0));
     while let Some(field) = fields.next_field()? {
@@ -132,6 +135,7 @@ pub(super) fn line(message: &Field<'_>) -> Result<Line, Error> {
     Ok(line)
 }
 
+#[inline]
 pub(super) fn function(message: &Field<'_>) -> Result<(u64, Function), Error> {
     let (mut fields, mut id, mut function) = (message.message()?, 0, Function::default());
     while let Some(field) = fields.next_field()? {

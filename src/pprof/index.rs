@@ -118,6 +118,11 @@ impl Table<'_> {
         self.slots.get(at).copied()
     }
 
+    /// Whether the ids from 1 to `last` are known to be here, without a look at each.
+    pub(super) fn has_all_up_to(&self, last: u64) -> bool {
+        self.is_dense && to_len(last) <= self.slots.len()
+    }
+
     fn search(&self, id: u64) -> Option<usize> {
         self.slots.binary_search_by_key(&id, |slot| slot.id).ok()
     }

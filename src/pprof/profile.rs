@@ -121,7 +121,7 @@ impl<'a> Profile<'a> {
     }
 
     fn read_location(&self, entry: &Field<'a>) -> Option<(LocationId, Location, Lines<'a>)> {
-        let (id, mut location) = grammar::location(entry).ok()?;
+        let (id, mut location) = grammar::location(entry, |_| Ok(())).ok()?;
         location.mapping = location.mapping.filter(|id| self.mappings.get(id.0).is_some());
         Some((LocationId(id), location, Lines(entry.message().ok()?)))
     }

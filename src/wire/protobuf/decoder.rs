@@ -258,4 +258,14 @@ impl Iterator for Repeated<'_> {
             self.current = Varints::of(self.fields.find(self.number)?.value);
         }
     }
+
+    /// A loop for each run keeps the state in registers.
+    #[inline]
+    fn fold<B, F: FnMut(B, u64) -> B>(mut self, init: B, mut visit: F) -> B {
+        let mut folded = self.current.fold(init, &mut visit);
+        while let Some(field) = self.fields.find(self.number) {
+            folded = Varints::of(field.value).fold(folded, &mut visit);
+        }
+        folded
+    }
 }

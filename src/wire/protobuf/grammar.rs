@@ -28,11 +28,19 @@ pub enum Value<'a> {
 /// At most ten bytes. Unlike dial9, protobuf drops the bits past the 64th.
 #[inline(always)]
 pub(super) fn varint(input: &[u8]) -> Parsed<'_, u64> {
-    let (mut rest, first) = byte(input)?;
-    if first < 0x80 {
-        return Ok((rest, first.into()));
+    // Keys, lengths and ids nearly always fit three bytes.
+    let low = |byte: u8| u64::from(byte & 0x7f);
+    match *input {
+        [a @ ..0x80, ref rest @ ..] => Ok((rest, a.into())),
+        [a, b @ ..0x80, ref rest @ ..] => Ok((rest, low(a) | u64::from(b) << 7)),
+        [a, b, c @ ..0x80, ref rest @ ..] => Ok((rest, low(a) | low(b) << 7 | u64::from(c) << 14)),
+        _ => long_varint(input),
     }
-    let (mut value, mut shift) = (u64::from(first & 0x7f), 7u32);
+}
+
+#[inline(always)]
+fn long_varint(mut rest: &[u8]) -> Parsed<'_, u64> {
+    let (mut value, mut shift) = (0, 0u32);
     while shift < u64::BITS {
         let next;
         (rest, next) = byte(rest)?;
