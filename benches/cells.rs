@@ -13,33 +13,44 @@ use criterion::{Criterion, Throughput};
 use tracewire::cells::{Cell, Decoder, query};
 use tracewire::sink::SliceSink;
 
-/// Adds up numbers and the lengths of strings, as `scripts/oracles/cells.js` has the prototype do.
+/// Folds each number, and each string's length, into a checksum.
 #[inline(always)]
-fn add(sum: f64, cell: Cell<'_>, len: impl Fn(&str) -> usize) -> f64 {
-    sum + match cell {
+fn mix(digest: u64, cell: Cell<'_>) -> u64 {
+    digest.rotate_left(5).wrapping_add(match cell {
+        Cell::Integer(integer) => integer.cast_unsigned(),
+        Cell::Float(float) => float.to_bits(),
+        Cell::Text(text) => text.as_str().unwrap().len() as u64,
+        Cell::Null | Cell::Blob(_) => 0,
+    })
+}
+
+/// The sum that `scripts/oracles/cells.js` has the prototype work out.
+fn prototype_sum(cells: &[Cell<'_>]) -> f64 {
+    let numbers = cells.iter().map(|cell| match *cell {
         Cell::Integer(integer) => integer as f64,
         Cell::Float(float) => float,
-        Cell::Text(text) => len(text.as_str().unwrap()) as f64,
+        Cell::Text(text) => text.as_str().unwrap().encode_utf16().count() as f64,
         Cell::Null | Cell::Blob(_) => 0.0,
-    }
+    });
+    numbers.sum()
 }
 
-fn sum_chunks(input: &[u8], len: impl Fn(&str) -> usize) -> f64 {
-    let (mut decoder, mut sum) = (Decoder::new(input), 0.0);
+fn digest_chunks(input: &[u8]) -> u64 {
+    let (mut decoder, mut digest) = (Decoder::new(input), 0);
     while let Some(chunk) = decoder.next_chunk().unwrap() {
-        sum = chunk.fold(sum, |sum, cell| add(sum, cell, &len));
+        digest = chunk.fold(digest, mix);
     }
-    sum
+    digest
 }
 
-fn sum_result(input: &[u8]) -> f64 {
-    let (mut decoder, mut sum) = (query::Decoder::new(input), 0.0);
+fn digest_result(input: &[u8]) -> u64 {
+    let (mut decoder, mut digest) = (query::Decoder::new(input), 0);
     while let Some(item) = decoder.next_item().unwrap() {
         if let query::Item::Batch(batch) = item {
-            sum = batch.cells().fold(sum, |sum, cell| add(sum, cell, str::len));
+            digest = batch.cells().fold(digest, mix);
         }
     }
-    sum
+    digest
 }
 
 fn as_result(cells: &[Cell<'_>], room: usize) -> Vec<u8> {
@@ -57,14 +68,16 @@ fn visit(criterion: &mut Criterion) {
     let mut decoder = Decoder::new(&chunks);
     let cells: Vec<_> = std::iter::from_fn(|| decoder.next_chunk().unwrap()).flatten().collect();
     let result = as_result(&cells, 2 * chunks.len());
-    assert_eq!(sum_chunks(&chunks, str::len), sum_result(&result));
-    // Each side is timed on the length that its strings know; JavaScript's is in UTF-16 units.
-    println!("sum {}", sum_chunks(&chunks, |text| text.encode_utf16().count()));
+    assert_eq!(
+        [digest_chunks(&chunks), digest_result(&result)],
+        [cells.iter().copied().fold(0, mix); 2]
+    );
+    println!("sum {}", prototype_sum(&cells));
 
     let mut group = criterion.benchmark_group("cells");
     group.throughput(Throughput::Elements(cells.len() as u64));
-    cpu_time::bench(&mut group, "chunks", || sum_chunks(black_box(&chunks), str::len));
-    cpu_time::bench(&mut group, "query-result", || sum_result(black_box(&result)));
+    cpu_time::bench(&mut group, "chunks", || digest_chunks(black_box(&chunks)));
+    cpu_time::bench(&mut group, "query-result", || digest_result(black_box(&result)));
 }
 
 fn main() {

@@ -1,7 +1,7 @@
 // Drives the prototype's script, which exports nothing and leaves two sizes and a class undefined.
 //
 //     node cells.js SCRIPT check WRITER    it must read back what WRITER makes of a JSON array
-//     node cells.js SCRIPT write KIND OUT  it writes a million mixed cells; KIND is ascii or unicode
+//     node cells.js SCRIPT write KIND OUT  it writes a million cells: (rows|shuffled)-(ascii|unicode)
 //     node cells.js SCRIPT time FILE       prints its sum, and its median CPU nanoseconds, for FILE
 'use strict';
 const assert = require('node:assert');
@@ -33,8 +33,10 @@ const WORDS = {
   unicode: ['sched_switch', 'naïve', 'Привет', '日本語', 'line\nbreak', '😀 ok'],
 };
 
-// Integers, floats and strings, a third each, in an order that no branch predictor can learn.
-function mixed(count, words) {
+// Integers, floats and strings, a third each: in turn, as a table's rows have them, or shuffled.
+function mixed(count, kind) {
+  const [order, alphabet] = kind.split('-');
+  const words = WORDS[alphabet];
   let state = 6;
   const below = (end) => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
@@ -45,7 +47,7 @@ function mixed(count, words) {
     () => 3e9 + below(1e6) / 4,
     () => words[below(words.length)] + below(100),
   ];
-  return Array.from({ length: count }, () => kinds[below(3)]());
+  return Array.from({ length: count }, (_, at) => kinds[order === 'rows' ? at % 3 : below(3)]());
 }
 
 const arrayBuffer = (bytes) => new Uint8Array(bytes).buffer;
@@ -54,7 +56,7 @@ function check(writer) {
   // The script hashes only a string's length. Have it hand over the string.
   const listing = source.replace('hasher.update(cell.length)', 'hasher.update(cell)');
   const edges = [0, -1, 1.5, -5e9, 2 ** 31, 2 ** 32 - 1, 2 ** 32, 5e-324, 1e300, '', '12', ' ', '\ufeffb'];
-  const tables = [[], [7], edges, ['x'.repeat(1e5)], Array(504).fill(''), mixed(2e4, WORDS.unicode)];
+  const tables = [[], [7], edges, ['x'.repeat(1e5)], Array(504).fill(''), mixed(2e4, 'shuffled-unicode')];
   for (const sizes of [[512, 2048], [32, 128], [4096, 8192]]) {
     const read = (cells) => {
       const options = { input: JSON.stringify(cells), maxBuffer: 1 << 28 };
@@ -83,7 +85,7 @@ function time(file) {
 }
 
 function write(kind, out) {
-  fs.writeFileSync(out, Buffer.from(load(source, Sum).encode(mixed(1e6, WORDS[kind]))));
+  fs.writeFileSync(out, Buffer.from(load(source, Sum).encode(mixed(1e6, kind))));
 }
 
 ({ check, time, write })[command](...args);

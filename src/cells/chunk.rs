@@ -16,8 +16,9 @@ use crate::{Error, ErrorKind, Limits};
 #[derive(Clone, Debug)]
 pub struct Chunk<'a> {
     tags: slice::Iter<'a, u8>,
-    /// The unread part of the number area, whose end is aligned.
-    numbers: &'a [[u8; 4]],
+    numbers: &'a [[u8; 8]],
+    /// How many four-byte words of `numbers` have been read.
+    words: usize,
     strings: Strings<'a>,
 }
 
@@ -64,7 +65,7 @@ impl<'a> Chunk<'a> {
             return Err(fault(ErrorKind::CellMismatch, STRING.into()));
         }
         let (numbers, strings) = (numbers.as_chunks().0, Strings::new(strings));
-        Ok((rest, Self { tags: tags.iter(), numbers, strings }))
+        Ok((rest, Self { tags: tags.iter(), numbers, words: 0, strings }))
     }
 }
 
@@ -92,13 +93,12 @@ impl<'a> Iterator for Chunk<'a> {
         }
         // Both kinds of number take one path, so that mixed cells cost one guessed branch, not two.
         let is_float = usize::from(tag & FLOAT);
-        let first = self.numbers.len() & is_float;
-        let last = first.wrapping_add(is_float);
-        let word = |at: usize| self.numbers.get(at).map(|word| u32::from_le_bytes(*word));
-        let (low, high) = (word(first)?, word(last)?);
-        self.numbers = self.numbers.get(last.wrapping_add(1)..)?;
-        let float = f64::from_bits(u64::from(high) << 32 | u64::from(low));
-        Some(select_unpredictable(tag == FLOAT, Cell::Float(float), Cell::Integer(low.into())))
+        let at = self.words.wrapping_add(is_float) & !is_float;
+        let pair = u64::from_le_bytes(*self.numbers.get(at / 2)?);
+        self.words = at.wrapping_add(is_float).wrapping_add(1);
+        let integer = if at.is_multiple_of(2) { pair & 0xffff_ffff } else { pair >> 32 };
+        let (float, integer) = (f64::from_bits(pair), integer.cast_signed());
+        Some(select_unpredictable(tag == FLOAT, Cell::Float(float), Cell::Integer(integer)))
     }
 
     #[inline]

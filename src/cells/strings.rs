@@ -9,6 +9,9 @@ pub(super) struct Strings<'a>(Text<'a>);
 impl<'a> Strings<'a> {
     #[inline]
     pub(super) fn new(run: &'a [u8]) -> Self {
+        #[cfg(feature = "simdutf8")]
+        return Self(simdutf8::basic::from_utf8(run).map_or(Text::invalid(run), Text::from));
+        #[cfg(not(feature = "simdutf8"))]
         Self(Text::new(run))
     }
 }

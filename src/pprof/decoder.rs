@@ -63,6 +63,9 @@ impl<'a> Decoder<'a> {
 
     /// The next sample, or `None` after the last. An error repeats.
     pub fn next_sample(&mut self) -> Result<Option<Sample<'a>>, Error> {
+        if self.offset() >= self.census.samples_end {
+            self.fields = self.fields.seek(self.census.end).unwrap_or(self.fields);
+        }
         let mut fields = self.fields;
         while let Some(field) = fields.next_field()? {
             if grammar::number(&field) == SAMPLE {
@@ -108,6 +111,8 @@ struct Census {
     mappings: usize,
     locations: usize,
     functions: usize,
+    /// Where the last sample ends. The tables after it need no further walk.
+    samples_end: u64,
     /// Where the walk stopped.
     end: u64,
     /// What stopped the walk before the end of the input.
@@ -124,6 +129,10 @@ impl Census {
                 Ok(Some(MAPPING)) => &mut census.mappings,
                 Ok(Some(LOCATION)) => &mut census.locations,
                 Ok(Some(FUNCTION)) => &mut census.functions,
+                Ok(Some(SAMPLE)) => {
+                    census.samples_end = fields.offset();
+                    continue;
+                }
                 Ok(Some(_)) => continue,
                 last => return Self { end: fields.offset(), cut: last.err(), ..census },
             };

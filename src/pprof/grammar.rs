@@ -106,7 +106,10 @@ pub(super) fn mapping(message: &Field<'_>) -> Result<(u64, Mapping), Error> {
 
 /// Hands the lines over unparsed, and keeps the mapping's id whether or not it names one.
 #[inline]
-pub(super) fn location(message: &Field<'_>, mut on_line: impl FnMut(&Field<'_>) -> Result<(), Error>) -> Result<(u64, Location), Error> {
+pub(super) fn location(
+    message: &Field<'_>,
+    mut on_line: impl FnMut(&Field<'_>) -> Result<(), Error>,
+) -> Result<(u64, Location), Error> {
     let (mut fields, mut id, mut location) = (message.message()?, 0, Location::default());
     while let Some(field) = fields.next_field()? {
         match field.number() {

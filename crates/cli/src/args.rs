@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use bytesize::ByteSize;
 use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use tracewire::Limits;
+use tracewire::{Limits, cells};
 use tracewire_convert::{Error, Filter, Format, Options};
 
 use crate::window::Moment;
@@ -167,6 +167,9 @@ pub(crate) struct Reading {
     /// The format, for input whose magic does not tell
     #[arg(long, value_parser = format_parser())]
     format: Option<Format>,
+    /// The two sizes that chunks of cells were written with
+    #[arg(long, value_name = "BITMAP,PAYLOAD", value_parser = cell_layout, default_value = "512,2048")]
+    cell_layout: cells::Layout,
     /// After damage, warn and go on at the next dial9 header
     #[arg(long)]
     recover: bool,
@@ -176,10 +179,10 @@ pub(crate) struct Reading {
     /// The most bytes to read from each input, after decompression [default: no limit]
     #[arg(long, value_name = "SIZE")]
     max_input: Option<ByteSize>,
-    /// The longest frame or record
+    /// The longest frame or record, or pprof sample with its names filled in
     #[arg(long, value_name = "SIZE", value_parser = size_up_to(Limits::FRAME_LEN_CEILING), default_value = size_text(Limits::new().max_frame_len()))]
     max_frame: usize,
-    /// The most memory for schemas and pools
+    /// The most memory for schemas and pools, or for a profile and its index
     #[arg(long, value_name = "SIZE", value_parser = size_up_to(usize::MAX), default_value = size_text(Limits::new().max_storage()))]
     max_storage: usize,
     /// How many containers may lie inside one another
@@ -191,6 +194,7 @@ impl Reading {
     pub(crate) fn options(&self, filter: Filter) -> Options {
         let mut options = Options::default();
         options.format = self.format;
+        options.cell_layout = self.cell_layout;
         options.recover = self.recover;
         options.max_input = self.max_input.map(|size| size.as_u64());
         options.limits = Limits::new()
@@ -205,6 +209,15 @@ impl Reading {
 fn format_parser() -> impl TypedValueParser<Value = Format> {
     PossibleValuesParser::new(Format::ALL.iter().map(|format| format.name()))
         .try_map(|name| name.parse())
+}
+
+fn cell_layout(text: &str) -> Result<cells::Layout, &'static str> {
+    let sizes = text.split_once(',');
+    sizes
+        .and_then(|(bitmap, payload)| {
+            cells::Layout::new(bitmap.parse().ok()?, payload.parse().ok()?)
+        })
+        .ok_or("give two multiples of 8, at least 16,8 and together below 2 GiB")
 }
 
 fn size_up_to(most: usize) -> impl Fn(&str) -> Result<usize, String> + Clone {

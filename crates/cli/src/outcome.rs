@@ -208,6 +208,9 @@ fn advice(error: &Error) -> String {
             let formats: Vec<_> = Format::ALL.iter().map(|format| format.name()).collect();
             return format!("; to name a format, pass --format {}", formats.join("|"));
         }
+        Some("bad_chunk_length" | "too_many_cells") => {
+            return "; if it was written with other sizes, pass --cell-layout".to_owned();
+        }
         Some("unknown_frame_tag" | "unknown_type_id") => {
             return "; --recover goes on at the next header".to_owned();
         }

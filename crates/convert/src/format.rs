@@ -4,7 +4,7 @@ use std::io::Write;
 use std::str::FromStr;
 
 use crate::reader::Run;
-use crate::{Consumer, Error, Input, Options, dial9};
+use crate::{Consumer, Error, Input, Options, cells, dial9, pprof};
 
 /// A format that can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,6 +15,12 @@ pub enum Format {
     /// HDF5, which has datasets in place of events.
     #[cfg(feature = "hdf5")]
     Hdf5,
+    /// pprof profiles.
+    Pprof,
+    /// The chunks of Perfetto's prototype for cells.
+    Cells,
+    /// Perfetto's `QueryResult` messages.
+    QueryResult,
 }
 
 impl Format {
@@ -23,6 +29,9 @@ impl Format {
         Self::Dial9,
         #[cfg(feature = "hdf5")]
         Self::Hdf5,
+        Self::Pprof,
+        Self::Cells,
+        Self::QueryResult,
         //
     ];
 
@@ -32,6 +41,9 @@ impl Format {
             Self::Dial9 => "dial9",
             #[cfg(feature = "hdf5")]
             Self::Hdf5 => "hdf5",
+            Self::Pprof => "pprof",
+            Self::Cells => "cells",
+            Self::QueryResult => "query-result",
         }
     }
 
@@ -49,6 +61,9 @@ impl Format {
         if crate::hdf5::has_magic(input) {
             return Self::Hdf5;
         }
+        if pprof::may_begin(input) {
+            return Self::Pprof;
+        }
         // The dial9 decoder names the bad magic.
         Self::Dial9
     }
@@ -63,6 +78,9 @@ impl Format {
             Self::Dial9 => dial9::read(input, run, consumer),
             #[cfg(feature = "hdf5")]
             Self::Hdf5 => crate::hdf5::list(input, run, consumer),
+            Self::Pprof => pprof::read(input, run, consumer),
+            Self::Cells => cells::read_chunks(input, run, consumer),
+            Self::QueryResult => cells::read_query_result(input, run, consumer),
         }
     }
 
@@ -76,6 +94,10 @@ impl Format {
             Self::Dial9 => dial9::dump(input, run, out),
             #[cfg(feature = "hdf5")]
             Self::Hdf5 => Err(crate::hdf5::has_no_events()),
+            Self::Pprof | Self::Cells | Self::QueryResult => Err(Error::Usage(format!(
+                "the input is read as {}, whose reference tool has no JSON; `cat` prints its events",
+                self.name()
+            ))),
         }
     }
 }

@@ -15,6 +15,7 @@
 
 #![forbid(unsafe_code)]
 
+mod cells;
 mod dial9;
 mod error;
 mod format;
@@ -24,6 +25,7 @@ mod input;
 mod json;
 mod model;
 mod options;
+mod pprof;
 mod reader;
 mod stats;
 #[cfg(feature = "tables")]

@@ -1,6 +1,6 @@
 //! How inputs are read, and which of their events are wanted.
 
-use tracewire::Limits;
+use tracewire::{Limits, cells};
 use wildmatch::WildMatch;
 
 use crate::Format;
@@ -17,6 +17,8 @@ pub struct Options {
     pub max_input: Option<u64>,
     /// Whether to go on at the next dial9 header after damage, with a warning.
     pub recover: bool,
+    /// The sizes that chunks of cells were written with.
+    pub cell_layout: cells::Layout,
     /// Which events are wanted.
     pub filter: Filter,
 }

@@ -33,6 +33,11 @@ pub struct Report {
     pub batches: u64,
     /// What a dial9 stream decoder with no heap needs for it.
     pub usage: Option<Usage>,
+    /// The buffer that a decoder with no heap needs for pprof or cells: the whole profile, or the
+    /// longest frame.
+    pub buffer_len: Option<usize>,
+    /// The slots that a pprof decoder needs for its index.
+    pub index_slots: Option<usize>,
     /// What stopped it. Every whole event before that was delivered.
     pub error: Option<Error>,
 }

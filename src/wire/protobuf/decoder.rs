@@ -182,7 +182,8 @@ impl<'a> Field<'a> {
         let Value::Bytes(mut run) = self.value else { return visit(self.uint64()?) };
         while !run.is_empty() {
             let value;
-            (run, value) = grammar::varint(run).map_err(|stop| self.error(cause(stop, 0, None)))?;
+            (run, value) =
+                grammar::packed_varint(run).map_err(|stop| self.error(cause(stop, 0, None)))?;
             visit(value)?;
         }
         Ok(())
@@ -222,7 +223,7 @@ impl Iterator for Varints<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<u64> {
-        let Ok((rest, value)) = grammar::varint(self.run) else { return self.single.take() };
+        let Ok((rest, value)) = grammar::packed_varint(self.run) else { return self.single.take() };
         self.run = rest;
         Some(value)
     }

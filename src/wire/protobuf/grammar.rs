@@ -29,7 +29,6 @@ pub enum Value<'a> {
 #[inline(always)]
 pub(super) fn varint(input: &[u8]) -> Parsed<'_, u64> {
     // Keys, lengths and ids nearly always fit three bytes.
-    let low = |byte: u8| u64::from(byte & 0x7f);
     match *input {
         [a @ ..0x80, ref rest @ ..] => Ok((rest, a.into())),
         [a, b @ ..0x80, ref rest @ ..] => Ok((rest, low(a) | u64::from(b) << 7)),
@@ -38,13 +37,32 @@ pub(super) fn varint(input: &[u8]) -> Parsed<'_, u64> {
     }
 }
 
+/// As [`varint`], in a packed run. There, ids of two and three bytes come in no order that a
+/// processor could guess, so they share one path.
+#[inline(always)]
+pub(super) fn packed_varint(input: &[u8]) -> Parsed<'_, u64> {
+    match *input {
+        [a @ 0x80..=0xff, b, c, ..] if b & c < 0x80 => {
+            let has_third = b >> 7;
+            let (rest, _) = take(input, usize::from(has_third | 2))?;
+            Ok((rest, low(a) | low(b) << 7 | u64::from(c & has_third.wrapping_neg()) << 14))
+        }
+        _ => varint(input),
+    }
+}
+
+#[inline(always)]
+fn low(byte: u8) -> u64 {
+    u64::from(byte & 0x7f)
+}
+
 #[inline(always)]
 fn long_varint(mut rest: &[u8]) -> Parsed<'_, u64> {
     let (mut value, mut shift) = (0, 0u32);
     while shift < u64::BITS {
         let next;
         (rest, next) = byte(rest)?;
-        value |= u64::from(next & 0x7f).wrapping_shl(shift);
+        value |= low(next).wrapping_shl(shift);
         if next < 0x80 {
             return Ok((rest, value));
         }

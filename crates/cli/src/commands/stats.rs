@@ -42,6 +42,9 @@ struct Summary {
     usage: Option<Usage>,
     #[cfg(feature = "hdf5")]
     datasets: super::hdf5::Listing,
+    /// Enough for any of the pprof and cell inputs.
+    buffer_len: Option<usize>,
+    index_slots: Option<usize>,
 }
 
 impl Summary {
@@ -50,6 +53,8 @@ impl Summary {
         self.bytes += report.offset;
         self.batches += report.batches;
         self.warnings += report.warnings;
+        self.buffer_len = self.buffer_len.max(report.buffer_len);
+        self.index_slots = self.index_slots.max(report.index_slots);
         if let Some(usage) = report.usage {
             self.usage = Some(usage.max(self.usage.unwrap_or_default()));
         }
@@ -77,7 +82,7 @@ impl Summary {
             "first_timestamp_ns": span.as_ref().map(|span| span.start()),
             "last_timestamp_ns": span.as_ref().map(|span| span.end()),
             "types": serde_json::Map::from_iter(types),
-            "storage": storage,
+            "storage": storage, "buffer": self.buffer_len, "index_slots": self.index_slots,
         });
         #[cfg(feature = "hdf5")]
         let json = self.datasets.add_to(json);
@@ -128,6 +133,12 @@ impl Display for Summary {
         }
         if self.events() > 0 {
             self.write_types(f)?;
+        }
+        if let Some(len) = self.buffer_len {
+            write!(f, "\n\nA decoder with no heap needs:\n    let mut buffer = [0; {len}];")?;
+        }
+        if let Some(slots) = self.index_slots {
+            write!(f, "\n    let mut slots = [pprof::Slot::EMPTY; {slots}];")?;
         }
         self.usage.map_or(Ok(()), |usage| write_usage(f, &usage))
     }
