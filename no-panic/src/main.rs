@@ -7,8 +7,10 @@
 #![no_std]
 #![no_main]
 
+mod cells;
 mod common;
 mod dial9;
+mod pprof;
 
 use core::hint::black_box;
 
@@ -16,6 +18,8 @@ use core::hint::black_box;
 const CHECKS: &[&[fn()]] = &[
     common::CHECKS,
     dial9::CHECKS,
+    pprof::CHECKS,
+    cells::CHECKS,
     #[cfg(feature = "control")]
     &[|| keep(any::<&[u8]>()[any::<usize>()])],
 ];

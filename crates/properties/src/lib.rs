@@ -3,7 +3,9 @@
 //! Each property takes a fuzzer's bytes and panics if it does not hold. The fuzz target of the same
 //! name runs it under libFuzzer; `cargo test` runs it on that target's corpus and on seeded noise.
 
+pub mod cells;
 pub mod dial9;
+pub mod pprof;
 
 use arbitrary::{Arbitrary, Unstructured};
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use proptest::collection::vec;
 use proptest::prelude::any;
 use proptest::test_runner::{Config, FileFailurePersistence, RngSeed, TestRunner};
-use tracewire_properties::{Property, dial9};
+use tracewire_properties::{Property, cells, dial9, pprof};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
@@ -73,4 +73,8 @@ targets! {
     dial9_encoder: dial9::encoder,
     dial9_recovery: dial9::recovery,
     dial9_differential: dial9::differential,
+    pprof_raw: pprof::raw,
+    pprof_structured: pprof::structured,
+    cells_raw: cells::raw,
+    cells_structured: cells::structured,
 }

@@ -1,0 +1,8 @@
+//! Both of Perfetto's cell formats.
+
+mod raw;
+mod structured;
+mod view;
+
+pub use raw::raw;
+pub use structured::structured;

@@ -1,0 +1,152 @@
+//! Any calls to the encoder.
+
+use arbitrary::{Arbitrary, Unstructured};
+use tracewire::pprof::{
+    Encoder, Function, FunctionId, Header, Label, LabelValue, Line, Location, LocationId, Mapping,
+    MappingId, StringId, ValueType,
+};
+use tracewire::sink::SliceSink;
+use tracewire::{Error, Limits};
+
+use super::view::View;
+use crate::draw;
+
+/// An id so small that it often names something.
+#[derive(Arbitrary, Clone, Copy)]
+struct Id(u8);
+
+impl Id {
+    fn get(self) -> u64 {
+        (self.0 % 5).into()
+    }
+
+    fn string(self) -> StringId {
+        StringId(self.get())
+    }
+}
+
+#[derive(Arbitrary)]
+enum Call<'a> {
+    String(&'a [u8]),
+    Header([Id; 4], [i64; 3], Option<[Id; 2]>),
+    Comment(Id),
+    SampleType([Id; 2]),
+    Mapping([u64; 3], [Id; 2], [bool; 4]),
+    Function([Id; 3], i64),
+    Location(Option<Id>, u64, bool, Vec<(Id, i64, i64)>),
+    Sample(Vec<Id>, Vec<i64>, Vec<(Id, Id, Option<i64>)>),
+}
+
+/// Whatever calls the encoder accepts make a valid profile that holds just what they gave, and the
+/// others write nothing. That profile, cut or damaged, passes [`raw`](super::raw).
+pub fn structured(noise: &[u8]) {
+    let noise = &mut Unstructured::new(noise);
+    let (room, max_frame_len, cut, damage): (u16, u8, u16, (u16, u8)) = draw(noise);
+    let limits = Limits::new().with_max_frame_len(256 - usize::from(max_frame_len));
+    let mut buffer = vec![0; 4096 - usize::from(room % 4096)];
+    let mut encoder = Encoder::new(SliceSink::new(&mut buffer)).with_limits(limits);
+    let mut model = View { strings: vec![Vec::new()], ..View::default() };
+    let mut spare_empty = None;
+    while !noise.is_empty() {
+        let before = encoder.sink_mut().written().len();
+        if let Err(error) = apply(draw(noise), &mut encoder, &mut model, &mut spare_empty) {
+            assert_eq!(
+                (error.offset(), encoder.sink_mut().written().len()),
+                (before as u64, before)
+            );
+        }
+    }
+    let mut output = encoder.into_sink().written().to_vec();
+    if output.is_empty() {
+        return;
+    }
+    let (view, end) = View::of(&output, limits);
+    assert_eq!((&view, end), (&model, Ok(())));
+
+    let (part, _) = View::of(&output[..usize::from(cut) % output.len()], limits);
+    assert!(model.samples.starts_with(&part.samples));
+    let at = usize::from(damage.0) % output.len();
+    output[at] ^= damage.1;
+    super::raw(&output);
+}
+
+/// Makes the call and, if the encoder accepts it, adds to the model what a reader must find.
+fn apply(
+    call: Call<'_>,
+    encoder: &mut Encoder<SliceSink<'_>>,
+    model: &mut View,
+    spare_empty: &mut Option<StringId>,
+) -> Result<(), Error> {
+    let value_type = |[name, unit]: [Id; 2]| ValueType::new(name.string(), unit.string());
+    match call {
+        Call::String(text) => {
+            assert_eq!(encoder.write_string(text)?.0, model.strings.len() as u64);
+            model.strings.push(text.into());
+        }
+        Call::Header(strings, numbers, period_type) => {
+            let mut header = Header::default();
+            [header.drop_frames, header.keep_frames, header.default_sample_type, header.doc_url] =
+                strings.map(Id::string);
+            [header.time_nanos, header.duration_nanos, header.period] = numbers;
+            header.period_type = period_type.map(value_type);
+            encoder.write_header(&header)?;
+            model.header = header;
+        }
+        Call::Comment(comment) => {
+            encoder.write_comment(comment.string())?;
+            model.comments.push(comment.string());
+        }
+        Call::SampleType(strings) => {
+            encoder.write_sample_type(value_type(strings))?;
+            model.sample_types.push(value_type(strings));
+        }
+        Call::Mapping(numbers, strings, flags) => {
+            let mut new = Mapping::default();
+            [new.memory_start, new.memory_limit, new.file_offset] = numbers;
+            [new.filename, new.build_id] = strings.map(Id::string);
+            [new.has_functions, new.has_filenames, new.has_line_numbers, new.has_inline_frames] =
+                flags;
+            assert_eq!(encoder.write_mapping(&new)?.0, model.mappings.len() as u64 + 1);
+            model.mappings.push(new);
+        }
+        Call::Function([name, system_name, filename], start_line) => {
+            let mut new = Function::new(name.string());
+            (new.system_name, new.filename, new.start_line) =
+                (system_name.string(), filename.string(), start_line);
+            assert_eq!(encoder.write_function(&new)?.0, model.functions.len() as u64 + 1);
+            model.functions.push(new);
+        }
+        Call::Location(mapping, address, is_folded, lines) => {
+            let mut new = Location::new(address);
+            (new.mapping, new.is_folded) = (mapping.map(|id| MappingId(id.get())), is_folded);
+            let lines = Vec::from_iter(lines.into_iter().map(|(function, line, column)| {
+                let mut line = Line::new(FunctionId(function.get()), line);
+                line.column = column;
+                line
+            }));
+            assert_eq!(encoder.write_location(&new, &lines)?.0, model.locations.len() as u64 + 1);
+            model.locations.push((new, lines));
+        }
+        Call::Sample(stack, values, labels) => {
+            let stack = Vec::from_iter(stack.into_iter().map(|id| LocationId(id.get())));
+            let mut labels =
+                Vec::from_iter(labels.into_iter().map(|(key, other, number)| match number {
+                    Some(number) => Label::number(key.string(), number, other.string()),
+                    None => Label::text(key.string(), other.string()),
+                }));
+            encoder.write_sample(&stack, &values, &labels)?;
+            for label in &mut labels {
+                if let LabelValue::Text(blank @ StringId(0))
+                | LabelValue::Number(0, blank @ StringId(0)) = &mut label.value
+                {
+                    *blank = *spare_empty.get_or_insert_with(|| {
+                        model.strings.push(Vec::new());
+                        StringId(model.strings.len() as u64 - 1)
+                    });
+                }
+            }
+            model.samples.push((stack.iter().map(|id| id.0).collect(), values, labels));
+        }
+    }
+    Ok(())
+}
