@@ -59,6 +59,7 @@ impl core::error::Error for Error {}
 
 /// What a caller can do about an [`ErrorKind`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum ErrorClass {
     /// The input breaks its format's rules.
@@ -82,6 +83,7 @@ macro_rules! error_kinds {
     ($($kind:ident: $class:ident, $name:literal, $message:literal;)*) => {
         /// The cause of an [`Error`].
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[cfg_attr(feature = "defmt", derive(defmt::Format))]
         #[non_exhaustive]
         pub enum ErrorKind {
             $(#[doc = concat!("`", $name, "`: ", $message, ".")] $kind,)*
@@ -186,6 +188,7 @@ error_kinds! {
 
 /// The part of the caller's memory that ran out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Resource {
     /// Slots for schemas, their fields and their annotations.

@@ -28,6 +28,8 @@ extern crate alloc;
 #[cfg(any(feature = "std", test))]
 extern crate std;
 
+#[cfg(feature = "defmt")]
+mod defmt_format;
 pub mod dial9;
 mod error;
 mod limits;

@@ -37,7 +37,7 @@ fn slice_sink() {
     any::<&mut SliceSink<'_>>().clear();
 }
 
-fn sink<S: Sink>() {
+pub fn sink<S: Sink>() {
     keep(any::<&mut S>().reserve(any()));
     any::<&mut S>().put(any());
     keep(any::<&mut S>().commit());

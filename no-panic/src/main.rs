@@ -10,6 +10,7 @@
 mod cells;
 mod common;
 mod dial9;
+mod embedded;
 mod pprof;
 
 use core::hint::black_box;
@@ -20,6 +21,7 @@ const CHECKS: &[&[fn()]] = &[
     dial9::CHECKS,
     pprof::CHECKS,
     cells::CHECKS,
+    embedded::CHECKS,
     #[cfg(feature = "control")]
     &[|| keep(any::<&[u8]>()[any::<usize>()])],
 ];

@@ -36,6 +36,7 @@ use crate::Text;
 
 /// One value of a table: any of SQLite's five kinds.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Cell<'a> {
     /// No value. Only query results hold it.
     Null,

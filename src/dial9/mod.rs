@@ -6,12 +6,13 @@
 //! | Chunks of any size | [`StreamDecoder`] |
 //! | Chunks that may be damaged | [`RecoveringDecoder`] |
 //! | An `io::Read` (feature `std`) | `Reader` |
+//! | A port (features `embedded-io`, `embedded-io-async`) | `EmbeddedReader`, `AsyncEmbeddedReader` |
 //!
 //! Each keeps schemas and pools in the [`Storage`] that it is given, and hands out [`Event`]s, or
 //! [`Frame`]s of every kind.
 //!
 //! [`Encoder`] writes events and sees to ids, schemas and pools. [`FrameEncoder`] writes exactly
-//! the frames that it is told to.
+//! the frames that it is told to. [`Tracer`] puts an encoder behind a fixed queue, for firmware.
 
 mod decode;
 mod encode;

@@ -18,6 +18,7 @@ pub struct Datum<'a> {
 /// What a [`Datum`] means.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Value<'a> {
     /// A counted value of length 0, with a format of fixed size.
     Null,

@@ -10,6 +10,7 @@ use crate::dial9::view::{Event, Frame};
 
 /// Why a reader stopped: the trace is at fault, or the source failed with an `E`.
 #[derive(Debug)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum ReadError<E> {
     /// The bytes that were read do not decode.
     Decode(Error),

@@ -7,12 +7,18 @@ mod shortcut;
 mod slice;
 mod stream;
 
-#[cfg(feature = "std")]
+#[cfg(any(feature = "embedded-io", feature = "embedded-io-async"))]
+mod embedded;
+#[cfg(any(feature = "std", feature = "embedded-io", feature = "embedded-io-async"))]
 mod feed;
 #[cfg(feature = "std")]
 mod reader;
 
-#[cfg(feature = "std")]
+#[cfg(feature = "embedded-io-async")]
+pub use embedded::AsyncEmbeddedReader;
+#[cfg(feature = "embedded-io")]
+pub use embedded::EmbeddedReader;
+#[cfg(any(feature = "std", feature = "embedded-io", feature = "embedded-io-async"))]
 pub use feed::ReadError;
 pub(super) use machine::Machine;
 #[cfg(feature = "std")]

@@ -60,6 +60,7 @@ pub enum Recovered<'a> {
 
 /// Bytes that were skipped, from a frame at fault up to the next header or the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Gap {
     cause: Error,
     end: u64,

@@ -49,6 +49,7 @@ pub(crate) enum Pool {
 ///
 /// After a storage-full error it includes what was refused.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Usage {
     /// A decoder takes one slot for each schema, one for each field and two for each annotation.

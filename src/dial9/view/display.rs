@@ -11,11 +11,20 @@ struct Open {
     left: u32,
 }
 
-impl Display for Value<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+/// Part of a value's text.
+pub(crate) enum Piece<'a> {
+    /// The whole of a value, or the opening bracket of a list or a map.
+    Value(Value<'a>),
+    /// A separator or a closing bracket.
+    Mark(&'static str),
+}
+
+impl<'a> Value<'a> {
+    /// Hands `put` the pieces of this value's text, in order.
+    pub(crate) fn spell(&self, mut put: impl FnMut(Piece<'a>) -> fmt::Result) -> fmt::Result {
         let mut open = heapless::Vec::<Open, { Limits::DEPTH_CEILING }>::new();
         for value in self.walk() {
-            begin(value, f)?;
+            put(Piece::Value(value))?;
             if let Some(parent) = open.last_mut() {
                 parent.left = parent.left.saturating_sub(1);
             }
@@ -28,10 +37,10 @@ impl Display for Value<'_> {
             }
             while let Some(&Open { is_map, left }) = open.last() {
                 if left > 0 {
-                    f.write_str(if is_map && left % 2 == 1 { ": " } else { ", " })?;
+                    put(Piece::Mark(if is_map && left % 2 == 1 { ": " } else { ", " }))?;
                     break;
                 }
-                f.write_str(if is_map { "}" } else { "]" })?;
+                put(Piece::Mark(if is_map { "}" } else { "]" }))?;
                 open.pop();
             }
         }
@@ -39,7 +48,15 @@ impl Display for Value<'_> {
     }
 }
 
-/// The whole of a value, or the opening bracket of a list or a map.
+impl Display for Value<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.spell(|piece| match piece {
+            Piece::Value(value) => begin(value, f),
+            Piece::Mark(mark) => f.write_str(mark),
+        })
+    }
+}
+
 fn begin(value: Value<'_>, f: &mut Formatter<'_>) -> fmt::Result {
     match value {
         Value::Absent => f.write_str("null"),

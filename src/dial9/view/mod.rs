@@ -11,6 +11,8 @@ mod schema;
 mod value;
 
 pub use containers::{List, Map, Stack, StringMap};
+#[cfg(feature = "defmt")]
+pub(crate) use display::Piece;
 pub use event::Event;
 pub use frame::{Annotation, Annotations, Frame, FrameKind, StackPool, StringPool};
 #[cfg(feature = "alloc")]

@@ -13,6 +13,7 @@ pub(super) const FIXED32: u64 = 5;
 
 /// What a field holds, by its wire type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Value<'a> {
     /// Wire type 0: an integer, a bool or an enum.

@@ -1,4 +1,16 @@
-//! Where encoders write: a slice, a heapless or heap `Vec`, an `io::Write`, or a sink of your own.
+//! Where encoders write: a slice, a queue, a heapless or heap `Vec`, a writer, or a sink of your own.
+
+#[cfg(feature = "embedded-io")]
+mod embedded;
+#[cfg(feature = "embedded-io-async")]
+mod embedded_async;
+mod queue;
+
+#[cfg(feature = "embedded-io")]
+pub use embedded::EmbeddedSink;
+#[cfg(feature = "embedded-io-async")]
+pub use embedded_async::AsyncEmbeddedSink;
+pub use queue::QueueSink;
 
 use crate::{ErrorKind, wire};
 
@@ -23,6 +35,7 @@ pub trait Sink {
 
 /// Why a [`Sink`] did not take a frame.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum SinkError {
     /// There is no room, and nothing was written.

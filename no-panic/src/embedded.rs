@@ -1,0 +1,66 @@
+//! The queue, the tracer, and the readers and sinks for ports.
+//!
+//! The `async fn`s stay out: every such future panics if it is polled after it has finished.
+
+use tracewire::dial9::{EmbeddedReader, Storage, Tracer};
+use tracewire::sink::{AsyncEmbeddedSink, EmbeddedSink, QueueSink};
+
+use crate::common::sink;
+use crate::{any, keep};
+
+pub const CHECKS: &[fn()] = &[
+    queue,
+    tracer,
+    reader,
+    sink::<QueueSink<'_>>,
+    sink::<EmbeddedSink<Port>>,
+    sink::<AsyncEmbeddedSink<'_, Port>>,
+];
+
+/// It may claim any length, even an impossible one.
+struct Port;
+
+impl embedded_io::ErrorType for Port {
+    type Error = embedded_io::ErrorKind;
+}
+
+impl embedded_io::Read for Port {
+    fn read(&mut self, chunk: &mut [u8]) -> Result<usize, Self::Error> {
+        keep(chunk);
+        any()
+    }
+}
+
+impl embedded_io::Write for Port {
+    fn write(&mut self, _: &[u8]) -> Result<usize, Self::Error> {
+        any()
+    }
+
+    fn flush(&mut self) -> Result<(), Self::Error> {
+        any()
+    }
+}
+
+fn queue() {
+    let queue = any::<&mut QueueSink<'_>>;
+    keep((QueueSink::new(any()), queue().len(), queue().is_empty(), queue().capacity()));
+    keep((queue().pending(), queue().pop()));
+    queue().consume(any());
+}
+
+fn tracer() {
+    let tracer = any::<&mut Tracer<'_>>;
+    keep(Tracer::new(any(), any::<Storage<'_>>()).with_batch_len(any()).with_limits(any()));
+    keep(tracer().write_event(any(), any(), any()));
+    keep(tracer().write_with(any(), |_| any()));
+    keep(tracer().report_drops(any()));
+    keep((tracer().dropped(), tracer().queue(), tracer().queue_mut()));
+    tracer().end_batch();
+}
+
+fn reader() {
+    let reader = any::<&mut EmbeddedReader<'_, Port>>;
+    keep(EmbeddedReader::new(Port, any(), any()));
+    keep(reader().next_event());
+    keep(reader().next_frame());
+}

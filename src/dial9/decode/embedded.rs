@@ -1,0 +1,116 @@
+//! Decodes from a port, with no heap.
+
+use super::feed::{Feed, ReadError, Wanted};
+use super::stream::{Located, StreamDecoder};
+use crate::dial9::storage::Memory;
+use crate::dial9::view::{Event, Frame};
+use crate::{ErrorKind, Resource};
+
+/// The two readers differ only in whether they await.
+macro_rules! reader {
+    ($(#[$docs:meta])* $name:ident, $io:ident $(, $async:tt, $await:tt)?) => {
+        $(#[$docs])*
+        #[derive(Debug)]
+        pub struct $name<'s, R> {
+            source: R,
+            feed: Feed<'s>,
+        }
+
+        impl<'s, R: $io::Read> $name<'s, R> {
+            /// A reader that reads into `chunk`, of any size but zero, and feeds that to `decoder`.
+            pub fn new(source: R, chunk: &'s mut [u8], decoder: StreamDecoder<'s>) -> Self {
+                Self { source, feed: Feed::new(decoder, Memory::Borrowed(chunk)) }
+            }
+
+            /// The next event, or `None` at a clean end. Other frames take effect unseen.
+            pub $($async)? fn next_event(
+                &mut self,
+            ) -> Result<Option<Event<'_>>, ReadError<R::Error>> {
+                Ok(self.step(Wanted::Events)$(.$await)??.map(|at| self.feed.event(at)))
+            }
+
+            /// The next header or frame, or `None` at a clean end.
+            pub $($async)? fn next_frame(
+                &mut self,
+            ) -> Result<Option<Frame<'_>>, ReadError<R::Error>> {
+                Ok(self.step(Wanted::Frames)$(.$await)??.map(|at| self.feed.frame(at)))
+            }
+
+            /// The decoder, for its offset and its usage.
+            pub fn decoder(&self) -> &StreamDecoder<'s> {
+                &self.feed.decoder
+            }
+
+            /// The decoder, to give it more room.
+            pub fn decoder_mut(&mut self) -> &mut StreamDecoder<'s> {
+                &mut self.feed.decoder
+            }
+
+            /// Gives the source back. What was read but not decoded is lost.
+            pub fn into_inner(self) -> R {
+                self.source
+            }
+
+            $($async)? fn step(
+                &mut self,
+                wanted: Wanted,
+            ) -> Result<Option<Located>, ReadError<R::Error>> {
+                // A read into no room gives no bytes, which would pass for the end.
+                if self.feed.room().is_empty() {
+                    let no_room = ErrorKind::StorageFull(Resource::Buffer);
+                    return Err(self.feed.decoder.machine.error(no_room).into());
+                }
+                loop {
+                    if let Some(at) = self.feed.step(wanted)? {
+                        return Ok(Some(at));
+                    }
+                    let len = self.source.read(self.feed.room())$(.$await)?.map_err(ReadError::Io)?;
+                    if !self.feed.filled(len)? {
+                        return Ok(None);
+                    }
+                }
+            }
+        }
+    };
+}
+
+#[cfg(feature = "embedded-io")]
+reader! {
+    /// Decodes from an [`embedded_io::Read`], in memory that the caller provides.
+    ///
+    /// ```
+    /// use tracewire::dial9::{EmbeddedReader, FixedStorage, StreamDecoder};
+    ///
+    /// let uart: &[u8] = b"TRC\0\x01\x01\x07\0\x04\0Tick\x01\x01\0\x01\0n\x0b\x02\x07\0\x64\0\0\x2a";
+    /// let (mut chunk, mut buffer) = ([0; 8], [0; 32]);
+    /// let mut storage = FixedStorage::<2, 0, 0, 16, 0>::new();
+    /// let decoder = StreamDecoder::new(&mut buffer, &mut storage);
+    /// let mut reader = EmbeddedReader::new(uart, &mut chunk, decoder);
+    /// assert_eq!(reader.next_event()?.unwrap().name(), "Tick");
+    /// assert!(reader.next_event()?.is_none());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    EmbeddedReader, embedded_io
+}
+
+#[cfg(feature = "embedded-io-async")]
+reader! {
+    /// Decodes from an [`embedded_io_async::Read`], in memory that the caller provides.
+    ///
+    /// Dropping one of its futures loses nothing, if the source's `read` is cancel-safe.
+    ///
+    /// ```
+    /// use tracewire::dial9::{AsyncEmbeddedReader, ReadError, StreamDecoder};
+    ///
+    /// async fn count<R: embedded_io_async::Read>(
+    ///     mut reader: AsyncEmbeddedReader<'_, R>,
+    /// ) -> Result<u32, ReadError<R::Error>> {
+    ///     let mut ticks = 0;
+    ///     while let Some(event) = reader.next_event().await? {
+    ///         ticks += u32::from(event.name() == "Tick");
+    ///     }
+    ///     Ok(ticks)
+    /// }
+    /// ```
+    AsyncEmbeddedReader, embedded_io_async, async, await
+}
