@@ -177,7 +177,7 @@ error_kinds! {
     UnknownSampleId: Malformed, "unknown_sample_id", "the sample cannot be matched to any event attr";
     UnfinishedPerfFile: Truncated, "unfinished_perf_file", "perf record is still running or was killed, so the file has no event names or formats";
     CompressedRecords: Unsupported, "compressed_records", "the records are compressed with zstd (perf record -z)";
-    PerfDirectory: Unsupported, "perf_directory", "the samples are in other files (perf record --threads); join them with perf inject";
+    PerfDirectory: Unsupported, "perf_directory", "the samples are in other files (perf record --threads); perf inject -i DIR -o - joins them";
 
     // dial9.
     UnknownFrameTag: Malformed, "unknown_frame_tag", "unknown frame tag";

@@ -11,6 +11,8 @@ mod cells;
 mod common;
 mod dial9;
 mod embedded;
+mod eventheader;
+mod perf;
 mod pprof;
 
 use core::hint::black_box;
@@ -22,6 +24,8 @@ const CHECKS: &[&[fn()]] = &[
     pprof::CHECKS,
     cells::CHECKS,
     embedded::CHECKS,
+    eventheader::CHECKS,
+    perf::CHECKS,
     #[cfg(feature = "control")]
     &[|| keep(any::<&[u8]>()[any::<usize>()])],
 ];

@@ -71,12 +71,13 @@ struct Blocks<'a> {
 }
 
 impl<'a> Blocks<'a> {
-    #[inline]
+    #[inline(always)]
     fn parse(mut input: &'a [u8], order: ByteOrder, mut more: bool) -> Parsed<'a, Self> {
         let mut blocks = Self::default();
         while more {
-            let (rest, len) = order.u16(input)?;
-            let (rest, kind) = order.u16(rest)?;
+            let (rest, head) = take(input, 4)?;
+            let (head, len) = order.u16(head)?;
+            let (_, kind) = order.u16(head)?;
             let (rest, data) = take(rest, len.into())?;
             match kind & !ANOTHER_BLOCK {
                 METADATA_BLOCK if blocks.definitions.is_none() => {
@@ -103,9 +104,9 @@ pub struct Event<'a> {
     header: Header,
     blocks: Blocks<'a>,
     payload: &'a [u8],
-    len: usize,
     offset: u64,
-    limits: Limits,
+    max_depth: usize,
+    budget: usize,
 }
 
 impl<'a> Event<'a> {
@@ -119,7 +120,7 @@ impl<'a> Event<'a> {
         Self::parse_at(0, tracepoint, bytes, limits)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parse_at(
         offset: u64,
         tracepoint: &'a [u8],
@@ -131,7 +132,8 @@ impl<'a> Event<'a> {
             .ok_or(Error::new(ErrorKind::BadTracepointName, offset))?;
         let (rest, (header, more)) = Header::parse(bytes, tracepoint.level()).map_err(error)?;
         let (payload, blocks) = Blocks::parse(rest, header.byte_order, more).map_err(error)?;
-        Ok(Self { tracepoint, header, blocks, payload, len: bytes.len(), offset, limits })
+        let (max_depth, budget) = (limits.max_depth(), limits.work_for(bytes.len()));
+        Ok(Self { tracepoint, header, blocks, payload, offset, max_depth, budget })
     }
 
     /// The provider, level, keyword and options.
@@ -181,7 +183,7 @@ impl<'a> Event<'a> {
     /// The fields with their values, in one pass.
     #[inline]
     pub fn items(&self) -> Items<'a> {
-        Items::new(self.fields(), self.payload, &self.limits, self.len)
+        Items::new(self.fields(), self.payload, self.max_depth, self.budget)
     }
 
     /// Reads every item and keeps none. If this succeeds, [`items`](Self::items) will not fail.

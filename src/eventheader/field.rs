@@ -174,7 +174,9 @@ pub struct Field<'a> {
     /// For a struct, the number of its members.
     format: u8,
     tag: u16,
-    arity: Arity,
+    /// The array flags and a fixed array's length, as the wire has them.
+    array: u8,
+    len: u16,
 }
 
 impl<'a> Field<'a> {
@@ -184,7 +186,7 @@ impl<'a> Field<'a> {
     }
 
     pub(crate) const fn named(name: Name<'a>, encoding: Encoding) -> Self {
-        Self { name, encoding, format: 0, tag: 0, arity: Arity::Scalar }
+        Self { name, encoding, format: 0, tag: 0, array: 0, len: 0 }
     }
 
     /// A struct of the next `members` definitions, 1 to 127. A nested struct counts as one.
@@ -207,7 +209,12 @@ impl<'a> Field<'a> {
     /// Makes it an array, or a scalar.
     #[must_use]
     pub const fn with_arity(self, arity: Arity) -> Self {
-        Self { arity, ..self }
+        let (array, len) = match arity {
+            Arity::Scalar => (0, 0),
+            Arity::Fixed(len) => (FIXED_ARRAY, len),
+            Arity::Variable => (VARIABLE_ARRAY, 0),
+        };
+        Self { array, len, ..self }
     }
 
     /// The name, which other fields may share.
@@ -243,7 +250,11 @@ impl<'a> Field<'a> {
     /// Whether it is an array, and of which kind.
     #[inline]
     pub const fn arity(&self) -> Arity {
-        self.arity
+        match self.array {
+            0 => Arity::Scalar,
+            FIXED_ARRAY => Arity::Fixed(self.len),
+            _ => Arity::Variable,
+        }
     }
 
     #[inline]
@@ -254,7 +265,7 @@ impl<'a> Field<'a> {
     /// Empty structs and empty fixed arrays are barred, since they would be work without input.
     #[inline]
     const fn is_hollow(&self) -> bool {
-        (self.is_struct() && self.format == 0) || matches!(self.arity, Arity::Fixed(0))
+        (self.is_struct() && self.format == 0) || matches!(self.arity(), Arity::Fixed(0))
     }
 
     #[inline(always)]
@@ -263,15 +274,19 @@ impl<'a> Field<'a> {
         let (input, flags) = byte(input)?;
         let (input, format) = if flags & CHAIN == 0 { (input, 0) } else { byte(input)? };
         let (input, tag) = if format & CHAIN == 0 { (input, 0) } else { order.u16(input)? };
-        let (input, arity) = match flags & (FIXED_ARRAY | VARIABLE_ARRAY) {
-            0 => (input, Arity::Scalar),
-            VARIABLE_ARRAY => (input, Arity::Variable),
-            FIXED_ARRAY => order.u16(input).map(|(input, len)| (input, Arity::Fixed(len)))?,
-            _ => return Err(fail(ErrorKind::UnknownFieldType)),
+        let unknown = fail(ErrorKind::UnknownFieldType);
+        let encoding = Encoding::from_code(flags & ENCODING_BITS).ok_or(unknown.clone())?;
+        let field = Self { format: format & !CHAIN, tag, ..Self::named(Name(name), encoding) };
+        if flags & (FIXED_ARRAY | VARIABLE_ARRAY) == 0 && !field.is_struct() {
+            return Ok((input, field));
+        }
+        let (input, arity) = match (flags & FIXED_ARRAY != 0, flags & VARIABLE_ARRAY != 0) {
+            (false, false) => (input, Arity::Scalar),
+            (false, true) => (input, Arity::Variable),
+            (true, false) => order.u16(input).map(|(rest, len)| (rest, Arity::Fixed(len)))?,
+            (true, true) => return Err(unknown),
         };
-        let encoding =
-            Encoding::from_code(flags & ENCODING_BITS).ok_or(fail(ErrorKind::UnknownFieldType))?;
-        let field = Self { name: Name(name), encoding, format: format & !CHAIN, tag, arity };
+        let field = field.with_arity(arity);
         if field.is_hollow() { Err(fail(ErrorKind::BadMetadata)) } else { Ok((input, field)) }
     }
 
@@ -285,12 +300,7 @@ impl<'a> Field<'a> {
         }
         let is_obsolete = self.format() == Format::OLD_IP_ADDRESS;
         let format = if is_obsolete { Format::IP_ADDRESS.0 } else { self.format };
-        let flags = self.encoding.code()
-            | match self.arity {
-                Arity::Scalar => 0,
-                Arity::Fixed(_) => FIXED_ARRAY,
-                Arity::Variable => VARIABLE_ARRAY,
-            };
+        let flags = self.encoding.code() | self.array;
         self.name.write(sink)?;
         match (format, self.tag) {
             (0, 0) => sink.put(&[flags]),
@@ -300,7 +310,7 @@ impl<'a> Field<'a> {
                 order.put_u16(sink, tag);
             }
         }
-        if let Arity::Fixed(len) = self.arity {
+        if let Arity::Fixed(len) = self.arity() {
             order.put_u16(sink, len);
         }
         Ok(())

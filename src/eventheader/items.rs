@@ -3,15 +3,17 @@
 use super::field::Framing;
 use super::leaf::{cause, until_nul};
 use super::walk::{Source, Walk};
-use super::{ByteOrder, Datum, Encoding, Field};
+use super::{ByteOrder, Datum, Field};
 use crate::wire::read::{Parsed, take};
-use crate::{Error, ErrorKind, Limits};
+use crate::{Error, ErrorKind};
 
 /// One step through an event's fields. Each start is matched by its end.
 ///
 /// The elements of an array carry the array's own [`Field`], so a `Value` or a `StructStart` is an
 /// element exactly when its field's [`arity`](Field::arity) is not `Scalar`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// A tag of its own is cheaper to test than one packed into a field.
+#[repr(u8)]
 pub enum Item<'a> {
     /// A value.
     Value(Field<'a>, Datum<'a>),
@@ -36,14 +38,19 @@ pub struct Items<'a> {
 
 impl<'a> Items<'a> {
     #[inline]
-    pub(super) fn new(fields: Fields<'a>, payload: &'a [u8], limits: &Limits, len: usize) -> Self {
+    pub(super) fn new(
+        fields: Fields<'a>,
+        payload: &'a [u8],
+        max_depth: usize,
+        budget: usize,
+    ) -> Self {
         let offset = fields.offset;
         let reading = Reading { definitions: fields.unread, fields, payload };
-        Self { walk: Walk::new(reading, limits.max_depth(), limits.work_for(len)), offset }
+        Self { walk: Walk::new(reading, max_depth, budget), offset }
     }
 
     /// The next item, or `None` after the last. An error repeats.
-    #[inline]
+    #[inline(always)]
     pub fn next_item(&mut self) -> Result<Option<Item<'a>>, Error> {
         self.walk.step().map_err(|kind| Error::new(kind, self.offset))
     }
@@ -128,20 +135,16 @@ impl<'a> Source<'a> for Reading<'a> {
 
     #[inline(always)]
     fn value(&mut self, field: &Field<'a>) -> Result<&'a [u8], ErrorKind> {
-        self.advance(value(self.payload, field.encoding(), self.order()))
-    }
-}
-
-#[inline(always)]
-fn value(input: &[u8], encoding: Encoding, order: ByteOrder) -> Parsed<'_, &[u8]> {
-    match encoding.layout() {
-        (Framing::Single, len) => take(input, len),
-        (Framing::Counted, unit) => {
-            let (input, units) = order.u16(input)?;
-            take(input, usize::from(units).saturating_mul(unit))
+        let payload = self.payload;
+        match field.encoding().layout() {
+            (Framing::Single, len) => self.advance(take(payload, len)),
+            (Framing::Counted, unit) => {
+                let len = usize::from(self.count()?).saturating_mul(unit);
+                self.advance(take(self.payload, len))
+            }
+            (Framing::Terminated, 1) => self.advance(until_nul(payload)),
+            (Framing::Terminated, unit) => self.advance(until_zero_unit(payload, unit)),
         }
-        (Framing::Terminated, 1) => until_nul(input),
-        (Framing::Terminated, unit) => until_zero_unit(input, unit),
     }
 }
 

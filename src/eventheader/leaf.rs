@@ -50,23 +50,25 @@ pub(crate) fn until_nul(input: &[u8]) -> Parsed<'_, &[u8]> {
     const ONES: u64 = 0x0101_0101_0101_0101;
     const HIGH_BITS: u64 = 0x8080_8080_8080_8080;
 
+    let (words, tail) = input.as_chunks();
     let mut len = 0usize;
-    let mut unseen = input;
-    let in_last_word = loop {
-        let Some((word, rest)) = unseen.split_first_chunk() else {
-            break unseen.iter().position(|&byte| byte == 0).unwrap_or(unseen.len());
-        };
-        let word = u64::from_le_bytes(*word);
+    for &word in words {
+        let word = u64::from_le_bytes(word);
         // The lowest bit set here lies in the first zero byte.
         let zeros = word.wrapping_sub(ONES) & !word & HIGH_BITS;
         if zeros != 0 {
-            break wire::to_len(zeros.trailing_zeros() / 8);
+            return around(input, len | wire::to_len(zeros.trailing_zeros() / 8));
         }
         len = len.wrapping_add(8);
-        unseen = rest;
-    };
-    match input.split_at_checked(len.wrapping_add(in_last_word)) {
-        Some((text, [_nul, rest @ ..])) => Ok((rest, text)),
+    }
+    around(input, len | tail.iter().take_while(|&&byte| byte != 0).count())
+}
+
+/// The bytes after and before the one at `index`.
+#[inline(always)]
+fn around(input: &[u8], index: usize) -> Parsed<'_, &[u8]> {
+    match input.split_at_checked(index) {
+        Some((before, [_, after @ ..])) => Ok((after, before)),
         _ => Err(need(1, &[])),
     }
 }

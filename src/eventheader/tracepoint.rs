@@ -39,10 +39,16 @@ impl<'a> TracepointName<'a> {
     }
 
     /// Takes a name apart, unless it is not an EventHeader name.
-    #[inline]
+    #[inline(always)]
     pub fn parse(name: &'a [u8]) -> Option<Self> {
         if name.len() > Self::MAX_LEN {
             return None;
+        }
+        // Most names end in one digit for each number, and need no search.
+        if let [provider @ .., b'_', b'L', level @ b'0'..=b'9', b'K', keyword @ b'0'..=b'9'] = name
+        {
+            let (level, keyword) = (level & 0xf, (keyword & 0xf).into());
+            return Some(Self { provider, options: &[], keyword, level });
         }
         let (provider, suffix) = name.split_at_checked(name.iter().rposition(|&b| b == b'_')?)?;
         let [b'_', b'L', suffix @ ..] = suffix else { return None };
@@ -113,7 +119,7 @@ fn are_options(options: &[u8]) -> bool {
 }
 
 /// One or more lowercase hex digits that fit 64 bits.
-#[inline]
+#[inline(always)]
 fn hex(input: &[u8]) -> Option<(&[u8], u64)> {
     let digit = |byte: &u8| match byte {
         b'0'..=b'9' => Some(u64::from(byte & 0xf)),

@@ -53,8 +53,9 @@ pub enum Value<'a> {
 }
 
 impl<'a> Datum<'a> {
+    /// Bytes to be read as a value of `field`, for a payload that an outside schema explains.
     #[inline]
-    pub(crate) const fn new(bytes: &'a [u8], field: &Field<'_>, order: ByteOrder) -> Self {
+    pub const fn new(bytes: &'a [u8], field: &Field<'_>, order: ByteOrder) -> Self {
         Self { bytes, encoding: field.encoding(), format: field.format(), order }
     }
 

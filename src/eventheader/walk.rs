@@ -32,11 +32,12 @@ struct Structs {
 /// What to go back to when a struct ends.
 #[derive(Clone, Copy, Debug)]
 struct Outer {
-    members_left: u8,
+    members_left: u16,
     array: Option<Structs>,
 }
 
 #[derive(Clone, Copy, Debug)]
+#[repr(u8)]
 enum Next<'a> {
     Field,
     Values { field: Field<'a>, left: u16 },
@@ -51,35 +52,24 @@ pub(super) struct Walk<'a, S> {
     /// bounds the whole walk, and is charged only when an array of structs starts an element.
     pub(super) budget: usize,
     next: Next<'a>,
-    /// Of the innermost open struct.
-    members_left: u8,
+    /// Of the innermost open struct. Outside any, it starts at more than metadata can define.
+    members_left: u16,
     max_depth: usize,
-    open: heapless::Vec<Outer, { Limits::DEPTH_CEILING }>,
+    /// Made at the first struct, since most events have none.
+    open: Option<heapless::Vec<Outer, { Limits::DEPTH_CEILING }>>,
 }
 
 impl<'a, S: Source<'a>> Walk<'a, S> {
     #[inline]
     pub(super) const fn new(source: S, max_depth: usize, budget: usize) -> Self {
-        let open = heapless::Vec::new();
-        Self { source, budget, next: Next::Field, members_left: 0, max_depth, open }
+        Self { source, budget, next: Next::Field, members_left: u16::MAX, max_depth, open: None }
     }
 
     /// The next item. An error repeats.
     #[inline(always)]
     pub(super) fn step(&mut self) -> Result<Option<Item<'a>>, ErrorKind> {
-        let item = match self.next {
-            Next::Field => self.next_field(),
-            Next::Values { left: 0, .. } | Next::Structs(Structs { left: 0, .. }) => {
-                self.next = Next::Field;
-                Ok(Some(Item::ArrayEnd))
-            }
-            Next::Values { field, ref mut left } => {
-                *left = left.wrapping_sub(1);
-                self.value(field)
-            }
-            Next::Structs(array) => self.next_element(array),
-            Next::Failed(kind) => Err(kind),
-        };
+        let item =
+            if matches!(self.next, Next::Field) { self.next_field() } else { self.next_in_array() };
         if let Err(kind) = item {
             self.next = Next::Failed(kind);
         }
@@ -87,13 +77,27 @@ impl<'a, S: Source<'a>> Walk<'a, S> {
     }
 
     #[inline(always)]
-    fn next_field(&mut self) -> Result<Option<Item<'a>>, ErrorKind> {
-        if !self.open.is_empty() {
-            let Some(members_left) = self.members_left.checked_sub(1) else {
-                return Ok(self.close_struct());
-            };
-            self.members_left = members_left;
+    fn next_in_array(&mut self) -> Result<Option<Item<'a>>, ErrorKind> {
+        match self.next {
+            Next::Values { field, left: ref mut left @ 1.. } => {
+                *left = left.wrapping_sub(1);
+                self.value(field)
+            }
+            Next::Structs(array @ Structs { left: 1.., .. }) => self.next_element(array),
+            Next::Failed(kind) => Err(kind),
+            _ => {
+                self.next = Next::Field;
+                Ok(Some(Item::ArrayEnd))
+            }
         }
+    }
+
+    #[inline(always)]
+    fn next_field(&mut self) -> Result<Option<Item<'a>>, ErrorKind> {
+        let Some(members_left) = self.members_left.checked_sub(1) else {
+            return Ok(self.close_struct());
+        };
+        self.members_left = members_left;
         let mark = self.source.mark();
         // Metadata may end before a struct has all its members.
         let Some(field) = self.source.field()? else { return Ok(self.close_struct()) };
@@ -136,17 +140,18 @@ impl<'a, S: Source<'a>> Walk<'a, S> {
         array: Option<Structs>,
     ) -> Result<Option<Item<'a>>, ErrorKind> {
         let outer = Outer { members_left: self.members_left, array };
-        if self.open.len() >= self.max_depth || self.open.push(outer).is_err() {
+        let open = self.open.get_or_insert_default();
+        if open.len() >= self.max_depth || open.push(outer).is_err() {
             return Err(ErrorKind::TooDeep);
         }
-        self.members_left = field.members();
+        self.members_left = field.members().into();
         Ok(Some(Item::StructStart(field)))
     }
 
     /// With no struct open, it is the event that ends.
     #[inline]
     fn close_struct(&mut self) -> Option<Item<'a>> {
-        let outer = self.open.pop()?;
+        let outer = self.open.as_mut()?.pop()?;
         self.members_left = outer.members_left;
         self.next = outer.array.map_or(Next::Field, Next::Structs);
         Some(Item::StructEnd)

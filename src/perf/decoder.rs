@@ -40,7 +40,7 @@ impl<'a, 's> Decoder<'a, 's> {
                 let window = self.input.get(wire::to_len(self.parser.offset())..);
                 match self.parser.step(window.unwrap_or_default(), true)? {
                     Step::Sample(record) => break record,
-                    Step::Progress => {}
+                    Step::Header | Step::Progress => {}
                     Step::Compressed(_) => {
                         let offset = self.parser.record_offset();
                         return Err(self

@@ -148,7 +148,8 @@ impl Writer<'_> {
                 Ok(())
             })?;
             self.session.write_feature(sink, number)
-        })
+        })?;
+        self.record(sink, record::FINISHED_INIT, |_| Ok(()))
     }
 
     /// The header, the attrs, their ids, the data, the table of features, and the features.

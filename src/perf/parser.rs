@@ -12,6 +12,8 @@ use crate::{Error, ErrorKind, Limits, wire};
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Step<'a> {
+    /// A file begins, and all that an earlier one said is forgotten. See [`Parser::seeks`].
+    Header,
     /// A sample, for [`Parser::sample`].
     Sample(SampleRecord<'a>),
     /// The next piece of one zstd stream, from `perf record -z`. What it unpacks to goes to
@@ -241,14 +243,16 @@ impl<'s> Parser<'s> {
         self.catalog.restart(order);
         let Some(layout) = layout else {
             self.data_end = DataEnd::Pipe;
-            return Ok(self.go(State::Records, start.saturating_add(file::PIPE_HEADER_LEN)));
+            self.go(State::Records, start.saturating_add(file::PIPE_HEADER_LEN));
+            return Ok(Step::Header);
         };
         let Layout { attrs, data, .. } = layout;
         self.data_end = if data.len() == 0 { DataEnd::Unfinished } else { DataEnd::At(data.end) };
         self.file = Section { start, end: start.saturating_add(file::FILE_HEADER_LEN) };
         self.note(attrs);
         self.note(data);
-        Ok(self.go(State::Attr(layout), attrs.start))
+        self.go(State::Attr(layout), attrs.start);
+        Ok(Step::Header)
     }
 
     /// Notes a part of the file, to learn where the file ends.

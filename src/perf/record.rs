@@ -17,6 +17,7 @@ pub(super) const FINISHED_ROUND: u32 = 68;
 const AUX_DATA: u32 = 71;
 pub(super) const FEATURE: u32 = 80;
 const COMPRESSED: u32 = 81;
+pub(super) const FINISHED_INIT: u32 = 82;
 const COMPRESSED_2: u32 = 83;
 
 pub(super) enum Record<'a> {

@@ -76,6 +76,9 @@ pub(crate) struct Stats {
 pub(crate) struct Dump {
     /// A file, or - for standard input
     pub(crate) file: PathBuf,
+    /// Add each EventHeader field's tag to its key, as in "name;tag=0x12"
+    #[arg(long)]
+    pub(crate) field_tags: bool,
     #[command(flatten)]
     pub(crate) reading: Reading,
 }
@@ -170,7 +173,7 @@ pub(crate) struct Reading {
     /// The two sizes that chunks of cells were written with
     #[arg(long, value_name = "BITMAP,PAYLOAD", value_parser = cell_layout, default_value = "512,2048")]
     cell_layout: cells::Layout,
-    /// After damage, warn and go on at the next dial9 header
+    /// After damage, warn and go on at the next dial9 header or EventHeader event
     #[arg(long)]
     recover: bool,
     /// Exit with 3 if the input is truncated
@@ -188,6 +191,9 @@ pub(crate) struct Reading {
     /// How many containers may lie inside one another
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(..=Limits::DEPTH_CEILING as u64), default_value_t = Limits::new().max_depth())]
     max_depth: usize,
+    /// How many times its own size an EventHeader or tracepoint event may expand to
+    #[arg(long, value_name = "N", default_value_t = Limits::new().max_expansion())]
+    max_expansion: usize,
 }
 
 impl Reading {
@@ -200,7 +206,8 @@ impl Reading {
         options.limits = Limits::new()
             .with_max_frame_len(self.max_frame)
             .with_max_storage(self.max_storage)
-            .with_max_depth(self.max_depth);
+            .with_max_depth(self.max_depth)
+            .with_max_expansion(self.max_expansion);
         options.filter = filter;
         options
     }

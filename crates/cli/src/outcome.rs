@@ -202,6 +202,7 @@ fn advice(error: &Error) -> String {
     let flag = match error.fault().map(|fault| fault.name()) {
         Some("frame_too_large") => "--max-frame",
         Some("too_deep") => "--max-depth",
+        Some("too_much_work") => "--max-expansion",
         Some("storage_full") => "--max-storage",
         Some("input_too_large") => "--max-input",
         Some("bad_magic") => {
@@ -210,6 +211,9 @@ fn advice(error: &Error) -> String {
         }
         Some("bad_chunk_length" | "too_many_cells") => {
             return "; if it was written with other sizes, pass --cell-layout".to_owned();
+        }
+        Some("bad_event_header" | "bad_metadata" | "value_overrun" | "unknown_sample_id") => {
+            return "; --recover goes on at the next event".to_owned();
         }
         Some("unknown_frame_tag" | "unknown_type_id") => {
             return "; --recover goes on at the next header".to_owned();

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::str::FromStr;
 
 use crate::reader::Run;
-use crate::{Consumer, Error, Input, Options, cells, dial9, pprof};
+use crate::{Consumer, Error, Input, Options, cells, dial9, eventheader, pprof};
 
 /// A format that can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,6 +21,10 @@ pub enum Format {
     Cells,
     /// Perfetto's `QueryResult` messages.
     QueryResult,
+    /// EventHeader events in a `.dat` file.
+    EventHeader,
+    /// perf.data, in file or pipe mode.
+    Perf,
 }
 
 impl Format {
@@ -32,6 +36,8 @@ impl Format {
         Self::Pprof,
         Self::Cells,
         Self::QueryResult,
+        Self::EventHeader,
+        Self::Perf,
         //
     ];
 
@@ -44,6 +50,8 @@ impl Format {
             Self::Pprof => "pprof",
             Self::Cells => "cells",
             Self::QueryResult => "query-result",
+            Self::EventHeader => "eventheader",
+            Self::Perf => "perf",
         }
     }
 
@@ -53,8 +61,17 @@ impl Format {
         if let Some(format) = options.format {
             return format;
         }
+        if dial9::has_magic(start) {
+            return Self::Dial9;
+        }
+        if tracewire::perf::has_magic(start) {
+            return Self::Perf;
+        }
+        if eventheader::is_dat(input) {
+            return Self::EventHeader;
+        }
         // A stream that is joined in the middle has no magic.
-        if dial9::has_magic(start) || options.recover {
+        if options.recover {
             return Self::Dial9;
         }
         #[cfg(feature = "hdf5")]
@@ -81,6 +98,8 @@ impl Format {
             Self::Pprof => pprof::read(input, run, consumer),
             Self::Cells => cells::read_chunks(input, run, consumer),
             Self::QueryResult => cells::read_query_result(input, run, consumer),
+            Self::EventHeader => eventheader::read(eventheader::dat, input, run, consumer),
+            Self::Perf => eventheader::read(eventheader::perf, input, run, consumer),
         }
     }
 
@@ -98,6 +117,8 @@ impl Format {
                 "the input is read as {}, whose reference tool has no JSON; `cat` prints its events",
                 self.name()
             ))),
+            Self::EventHeader => eventheader::dump(eventheader::dat, input, run, out),
+            Self::Perf => eventheader::dump(eventheader::perf, input, run, out),
         }
     }
 }

@@ -65,7 +65,6 @@ impl<'a> Input<'a> {
     }
 
     /// The file itself, if it is a regular one that has turned out not to be compressed.
-    #[allow(dead_code, reason = "only formats that seek use it, and features can leave them out")]
     pub(crate) fn seekable_path(&self) -> Option<&Path> {
         self.path.as_deref().filter(|_| matches!(self.source, Source::Plain(_)))
     }

@@ -18,6 +18,7 @@
 mod cells;
 mod dial9;
 mod error;
+mod eventheader;
 mod format;
 #[cfg(feature = "hdf5")]
 pub mod hdf5;

@@ -15,10 +15,12 @@ pub struct Options {
     pub limits: Limits,
     /// The most bytes to take from one input, counted after decompression.
     pub max_input: Option<u64>,
-    /// Whether to go on at the next dial9 header after damage, with a warning.
+    /// Whether to go on at the next dial9 header or EventHeader event after damage, with a warning.
     pub recover: bool,
     /// The sizes that chunks of cells were written with.
     pub cell_layout: cells::Layout,
+    /// Whether a dump of EventHeader events adds each field's tag to its key.
+    pub field_tags: bool,
     /// Which events are wanted.
     pub filter: Filter,
 }

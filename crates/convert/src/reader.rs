@@ -38,6 +38,8 @@ pub struct Report {
     pub buffer_len: Option<usize>,
     /// The slots that a pprof decoder needs for its index.
     pub index_slots: Option<usize>,
+    /// What a perf.data decoder with no heap needs for it.
+    pub perf_usage: Option<tracewire::perf::Usage>,
     /// What stopped it. Every whole event before that was delivered.
     pub error: Option<Error>,
 }

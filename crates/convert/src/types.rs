@@ -48,14 +48,18 @@ impl Types {
         let size = size_of::<EventType>()
             + event_type.name.len()
             + event_type.columns.iter().map(column).sum::<usize>();
-        self.bytes_left =
-            self.bytes_left.checked_sub(size.saturating_mul(COPIES)).ok_or_else(|| {
-                Error::input(
-                    Status::Limit,
-                    "storage_full",
-                    "the distinct event types take more than the storage limit",
-                )
-            })?;
+        self.charge_bytes(size.saturating_mul(COPIES))
+    }
+
+    /// Takes out of the budget what a format keeps to find its types by.
+    pub(crate) fn charge_bytes(&mut self, bytes: usize) -> Result<(), Error> {
+        self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or_else(|| {
+            Error::input(
+                Status::Limit,
+                "storage_full",
+                "the distinct event types take more than the storage limit",
+            )
+        })?;
         Ok(())
     }
 }

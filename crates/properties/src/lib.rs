@@ -5,6 +5,8 @@
 
 pub mod cells;
 pub mod dial9;
+pub mod eventheader;
+pub mod perf;
 pub mod pprof;
 
 use arbitrary::{Arbitrary, Unstructured};

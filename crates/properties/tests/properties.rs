@@ -6,7 +6,7 @@ use std::path::Path;
 use proptest::collection::vec;
 use proptest::prelude::any;
 use proptest::test_runner::{Config, FileFailurePersistence, RngSeed, TestRunner};
-use tracewire_properties::{Property, cells, dial9, pprof};
+use tracewire_properties::{Property, cells, dial9, eventheader, perf, pprof};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
@@ -77,4 +77,8 @@ targets! {
     pprof_structured: pprof::structured,
     cells_raw: cells::raw,
     cells_structured: cells::structured,
+    eventheader_raw: eventheader::raw,
+    eventheader_round_trip: eventheader::round_trip,
+    perf_raw: perf::raw,
+    perf_round_trip: perf::round_trip,
 }

@@ -9,7 +9,9 @@ use crate::{args, files};
 
 pub(crate) fn dump(args: &args::Dump) -> Exit {
     let outcome = Outcome::new(args.reading.strict);
-    let mut reader = outcome.reader(args.reading.options(Filter::default()));
+    let mut options = args.reading.options(Filter::default());
+    options.field_tags = args.field_tags;
+    let mut reader = outcome.reader(options);
     outcome.begin(&args.file);
     let error = files::open(&args.file)
         .map_or_else(Some, |input| reader.dump(input, &mut io::stdout().lock()).error);

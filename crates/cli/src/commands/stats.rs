@@ -45,6 +45,8 @@ struct Summary {
     /// Enough for any of the pprof and cell inputs.
     buffer_len: Option<usize>,
     index_slots: Option<usize>,
+    /// The slots and the text that are enough for any of the perf.data inputs.
+    perf_usage: Option<(usize, usize)>,
 }
 
 impl Summary {
@@ -55,6 +57,10 @@ impl Summary {
         self.warnings += report.warnings;
         self.buffer_len = self.buffer_len.max(report.buffer_len);
         self.index_slots = self.index_slots.max(report.index_slots);
+        if let Some(usage) = report.perf_usage {
+            let (slots, text) = self.perf_usage.unwrap_or_default();
+            self.perf_usage = Some((slots.max(usage.slots), text.max(usage.text)));
+        }
         if let Some(usage) = report.usage {
             self.usage = Some(usage.max(self.usage.unwrap_or_default()));
         }
@@ -83,6 +89,7 @@ impl Summary {
             "last_timestamp_ns": span.as_ref().map(|span| span.end()),
             "types": serde_json::Map::from_iter(types),
             "storage": storage, "buffer": self.buffer_len, "index_slots": self.index_slots,
+            "perf_storage": self.perf_usage.map(|(slots, text)| json!({"slots": slots, "text": text})),
         });
         #[cfg(feature = "hdf5")]
         let json = self.datasets.add_to(json);
@@ -139,6 +146,10 @@ impl Display for Summary {
         }
         if let Some(slots) = self.index_slots {
             write!(f, "\n    let mut slots = [pprof::Slot::EMPTY; {slots}];")?;
+        }
+        if let Some((slots, text)) = self.perf_usage {
+            writeln!(f, "\n\nA perf.data decoder with no heap needs this:")?;
+            write!(f, "    let (mut slots, mut text) = ([Slot::EMPTY; {slots}], [0; {text}]);")?;
         }
         self.usage.map_or(Ok(()), |usage| write_usage(f, &usage))
     }

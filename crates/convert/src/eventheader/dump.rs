@@ -1,0 +1,135 @@
+//! The objects of Microsoft's C++ decoder, streamed as one valid JSON array, an event on each line.
+
+use std::io::{self, BufWriter, Write};
+
+use tracewire::eventheader::{Field, Item, Value};
+
+use super::entry::Entry;
+use super::events::is_array;
+use super::{Container, EntryConsumer, notation};
+use crate::reader::Run;
+use crate::{Error, Input, json};
+
+/// Whatever stops the input, the array is closed, unless the input was wrong from its first byte.
+pub(crate) fn dump(
+    container: Container,
+    input: &mut Input<'_>,
+    run: &mut Run<'_>,
+    out: &mut dyn Write,
+) -> Result<(), Error> {
+    let out = BufWriter::with_capacity(json::BUFFER_LEN, out);
+    let mut dump = Dump { out, field_tags: run.options.field_tags, name: String::new() };
+    let outcome = container(input, run, &mut dump);
+    let end: &[u8] = match run.report.events {
+        0 if outcome.is_err() && run.report.offset == 0 => b"",
+        0 => b"[]\n",
+        _ => b"\n]\n",
+    };
+    dump.out.write_all(end).map_err(Error::Write)?;
+    dump.flush().and(outcome)
+}
+
+struct Dump<'a> {
+    out: BufWriter<&'a mut dyn Write>,
+    field_tags: bool,
+    name: String,
+}
+
+impl EntryConsumer for Dump<'_> {
+    fn entry(&mut self, entry: &Entry<'_>, run: &mut Run<'_>) -> Result<(), Error> {
+        run.report.events += 1;
+        self.begin(entry, run.report.events == 1).map_err(Error::Write)?;
+        let mut is_first = false;
+        entry.for_each_item(|item| self.item(item, &mut is_first).map_err(Error::Write))?;
+        self.end(entry).map_err(Error::Write)
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        self.out.flush().map_err(Error::Write)
+    }
+}
+
+impl Dump<'_> {
+    fn begin(&mut self, entry: &Entry<'_>, is_first: bool) -> io::Result<()> {
+        self.out.write_all(if is_first { b"[\n{\"n\":" } else { b",\n{\"n\":" })?;
+        self.name.clear();
+        entry.push_name(&mut self.name);
+        json::string(&mut self.out, &self.name)
+    }
+
+    /// `is_first` says whether the innermost array or struct is still empty.
+    fn item(&mut self, item: Item<'_>, is_first: &mut bool) -> io::Result<()> {
+        let opens = matches!(item, Item::ArrayStart(..) | Item::StructStart(_));
+        let closes = matches!(item, Item::ArrayEnd | Item::StructEnd);
+        if !std::mem::replace(is_first, opens) && !closes {
+            self.out.write_all(b",")?;
+        }
+        match item {
+            Item::Value(field, _) | Item::StructStart(field) if !is_array(&field) => {
+                self.key(&field)?
+            }
+            Item::ArrayStart(field, _) => self.key(&field)?,
+            _ => {}
+        }
+        match item {
+            Item::Value(_, datum) => value(&mut self.out, datum.value()),
+            Item::ArrayStart(..) => self.out.write_all(b"["),
+            Item::ArrayEnd => self.out.write_all(b"]"),
+            Item::StructStart(_) => self.out.write_all(b"{"),
+            Item::StructEnd => self.out.write_all(b"}"),
+        }
+    }
+
+    fn key(&mut self, field: &Field<'_>) -> io::Result<()> {
+        let mut key = field.name().full().to_utf8();
+        if self.field_tags && field.tag() != 0 {
+            key = format!("{key};tag={:#X}", field.tag()).into();
+        }
+        json::string(&mut self.out, &key)?;
+        self.out.write_all(b":")
+    }
+
+    fn end(&mut self, entry: &Entry<'_>) -> io::Result<()> {
+        let out = &mut self.out;
+        for (name, _, value) in entry.undescribed_fields() {
+            write!(out, ",\"{name}\":")?;
+            json::value(out, &value)?;
+        }
+        out.write_all(b",\"meta\":{")?;
+        let mut separator = "";
+        if let Some(time) = entry.sample.filter(|s| s.wall_ns().is_none()).and(entry.timestamp_ns())
+        {
+            write!(out, "\"time\":{}.{:09}", time / 1_000_000_000, time % 1_000_000_000)?;
+            separator = ",";
+        }
+        for (key, value) in entry.meta() {
+            write!(out, "{}\"{key}\":", std::mem::replace(&mut separator, ","))?;
+            json::value(out, &value)?;
+        }
+        out.write_all(b"}}")
+    }
+}
+
+fn value(out: &mut impl Write, value: Value<'_>) -> io::Result<()> {
+    match value {
+        Value::Unsigned(number) => json::integer(out, number),
+        Value::Signed(number) => json::integer(out, number),
+        Value::Boolean(flag @ (0 | 1)) => json::boolean(out, flag == 1),
+        Value::Pid(number) | Value::Boolean(number) => json::integer(out, number),
+        Value::Port(number) => json::integer(out, number),
+        Value::Hex(number) => write!(out, "\"{number:#X}\""),
+        Value::Errno(number) => write!(out, "\"{}({number})\"", notation::errno_name(number)),
+        Value::Time(seconds) => json::string(out, &notation::time(seconds)),
+        Value::F32(number) => out.write_all(notation::float(number).as_bytes()),
+        Value::F64(number) => out.write_all(notation::float(number).as_bytes()),
+        Value::Bytes(bytes) => json::quoted(out, |out| {
+            let Some((first, rest)) = bytes.split_first() else { return Ok(()) };
+            write!(out, "{first:02x}")?;
+            rest.iter().try_for_each(|byte| write!(out, " {byte:02x}"))
+        }),
+        Value::Str(text) => json::string(out, &text.to_utf8()),
+        Value::Uuid(bytes) => json::string(out, &notation::uuid(bytes)),
+        Value::Ip(address) => json::string(out, &notation::ip_address(address)),
+        _ => out.write_all(b"null"),
+    }
+}

@@ -1,0 +1,107 @@
+//! The bytes at whatever offset the perf.data parser asks for.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+
+use crate::{Error, Input};
+
+const READ_AHEAD: usize = 32 << 10;
+
+/// Streams the input, until it turns out to be in file mode.
+pub(super) struct Windows<'i, 'a> {
+    input: &'i mut Input<'a>,
+    file: Option<Seekable>,
+}
+
+struct Seekable {
+    file: File,
+    /// The offsets in the input of the file's first byte, of its end, and of `buffer`.
+    start: u64,
+    end: u64,
+    buffered_at: u64,
+    buffer: Vec<u8>,
+    /// What stopped the input from being copied whole.
+    cut: Option<Error>,
+}
+
+impl<'i, 'a> Windows<'i, 'a> {
+    pub(super) fn new(input: &'i mut Input<'a>) -> Self {
+        Self { input, file: None }
+    }
+
+    /// Lets later offsets go back as far as the latest window. A stream is copied to a temporary file.
+    pub(super) fn allow_seeking(&mut self) -> Result<(), Error> {
+        if self.file.is_some() {
+            return Ok(());
+        }
+        let (mut start, mut cut) = (0, None);
+        // A limit on its length is kept by reading it through.
+        let file = match self.input.seekable_path().filter(|_| self.input.max_len == u64::MAX) {
+            Some(path) => File::open(path).map_err(Error::Read)?,
+            None => {
+                start = self.input.offset();
+                let mut copy = tempfile::tempfile().map_err(cannot_copy)?;
+                while let chunk @ [_, ..] = self.input.fill().unwrap_or_else(|error| {
+                    cut = Some(error);
+                    &[]
+                }) {
+                    let len = chunk.len();
+                    copy.write_all(chunk).map_err(cannot_copy)?;
+                    self.input.consume(len);
+                }
+                copy
+            }
+        };
+        let end = start + file.metadata().map_err(Error::Read)?.len();
+        self.file =
+            Some(Seekable { file, start, end, buffered_at: start, buffer: Vec::new(), cut });
+        Ok(())
+    }
+
+    /// The bytes from `offset` on: at least `len`, unless the input ends first.
+    #[inline]
+    pub(super) fn at(&mut self, offset: u64, len: usize) -> Result<&[u8], Error> {
+        if let Some(file) = &mut self.file {
+            return file.at(offset, len).map_err(Error::Read);
+        }
+        while self.input.offset() < offset && !self.input.peek(1).is_empty() {
+            self.input.consume((offset - self.input.offset()).min(1 << 30) as usize);
+        }
+        Ok(self.input.peek(len))
+    }
+
+    /// The length of an input that has been read to its end, or why it ended early.
+    pub(super) fn finish(self) -> Result<u64, Error> {
+        if let Some(file) = self.file {
+            return file.cut.map_or(Ok(file.end), Err);
+        }
+        while let len @ 1.. = self.input.fill()?.len() {
+            self.input.consume(len);
+        }
+        Ok(self.input.offset())
+    }
+}
+
+fn cannot_copy(error: io::Error) -> Error {
+    let message = format!("perf.data in file mode needs a temporary copy to seek in: {error}");
+    Error::Read(io::Error::new(error.kind(), message))
+}
+
+impl Seekable {
+    #[inline]
+    fn at(&mut self, offset: u64, len: usize) -> io::Result<&[u8]> {
+        let skip = offset.checked_sub(self.buffered_at).and_then(|skip| usize::try_from(skip).ok());
+        if let Some(skip) = skip.filter(|skip| skip.saturating_add(len) <= self.buffer.len()) {
+            return Ok(&self.buffer[skip..]);
+        }
+        self.buffer.clear();
+        self.buffered_at = offset;
+        if (self.start..self.end).contains(&offset) {
+            let len = (len.max(READ_AHEAD) as u64).min(self.end - offset);
+            self.buffer.reserve(len as usize);
+            self.file.seek(SeekFrom::Start(offset - self.start))?;
+            (&self.file).take(len).read_to_end(&mut self.buffer)?;
+        }
+        Ok(&self.buffer)
+    }
+}

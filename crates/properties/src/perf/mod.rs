@@ -1,0 +1,7 @@
+//! Properties of perf.data.
+
+mod raw;
+mod round_trip;
+
+pub use raw::raw;
+pub use round_trip::round_trip;

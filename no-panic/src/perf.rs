@@ -1,0 +1,46 @@
+//! `tracewire::perf`.
+
+use tracewire::perf::*;
+use tracewire::sink::SliceSink;
+
+use crate::{any, drain, keep};
+
+pub const CHECKS: &[fn()] = &[decoder, parser, samples, encoder];
+
+fn decoder() {
+    keep(has_magic(any()));
+    keep(Decoder::new(any(), Storage::new(any(), any())).with_limits(any()).parser());
+    keep(any::<&mut Decoder<'_, '_>>().next_sample());
+}
+
+fn parser() {
+    let parser = any::<&mut Parser<'_>>;
+    keep(Parser::new(any()).with_limits(any()));
+    keep(parser().step(any(), any()));
+    keep(parser().step_unpacked(any(), any()));
+    keep(parser().sample(any()));
+    keep((parser().offset(), parser().record_offset(), parser().seeks(), parser().usage()));
+    keep((parser().clock(), parser().lost_samples(), parser().aux_bytes()));
+}
+
+fn samples() {
+    let (sample, tracepoint) = (any::<Sample<'_>>(), any::<Tracepoint<'_>>());
+    keep((sample.offset(), sample.size(), sample.attr(), sample.parts()));
+    keep((sample.name(), sample.wall_ns(), sample.tracepoint()));
+    keep((tracepoint.system(), tracepoint.name(), tracepoint.event(), tracepoint.items()));
+    keep(any::<&mut Items<'_>>().next_item());
+    keep((any::<Clock>().to_wall_ns(any()), any::<Words<'_>>().is_empty()));
+    keep(any::<Parts<'_>>() == any());
+    drain(any::<Words<'_>>().iter());
+}
+
+fn encoder() {
+    let encoder = any::<&mut Encoder<SliceSink<'_>>>;
+    keep(Source::new(any(), Attr::new(any(), any(), any()), any()).with_format(any(), any()));
+    keep(Session::new(any()).with_byte_order(any()).with_clock(any()).with_32_bit_long());
+    keep(Encoder::new(any::<SliceSink<'_>>()).with_limits(any()).into_sink());
+    keep(encoder().write_pipe_header(any()));
+    keep(encoder().write_sample(any(), any()));
+    keep(encoder().write_file(any(), any()));
+    keep(encoder().sink_mut());
+}
