@@ -1,9 +1,11 @@
 //! The jobs that both sides do, on the trace that `TRACEWIRE_TRACE` names or else on our own.
 
 mod decode;
+mod typed;
 
 use std::io::Read;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 /// Does a job and returns a checksum of the result.
 pub(crate) type Side<'a> = Box<dyn Fn() -> u64 + 'a>;
@@ -22,11 +24,22 @@ pub(crate) fn rows(trace: &[u8]) -> Vec<Row<'_>> {
         ours: Box::new(move || ours(trace)),
         peers: Box::new(move || peers(trace)),
     };
-    let rows = vec![
+    let mut rows = vec![
         row("decode", decode::slice, decode::peer),
         row("stream", decode::stream, decode::peer),
         row("validate", decode::validate, decode::peer_validate),
+        row("serde", typed::deserialize, typed::peer_deserialize),
     ];
+
+    // The two sides pick other ids, so their traces are compared by what they hold.
+    let events = Rc::new(typed::record(trace));
+    assert_eq!(decode::peer(&typed::encode(&events)), decode::slice(&typed::peer_encode(&events)));
+    let side = |encode: fn(&[typed::Recorded]) -> Vec<u8>| -> Side<'_> {
+        let events = Rc::clone(&events);
+        Box::new(move || encode(&events).len() as u64)
+    };
+    rows.push(Row { name: "encode", ours: side(typed::encode), peers: side(typed::peer_encode) });
+
     for Row { name, ours, peers } in &rows {
         assert_eq!(ours(), peers(), "the two sides of `{name}` differ");
     }

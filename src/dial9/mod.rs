@@ -7,6 +7,7 @@
 //! | Chunks that may be damaged | [`RecoveringDecoder`] |
 //! | An `io::Read` (feature `std`) | `Reader` |
 //! | A port (features `embedded-io`, `embedded-io-async`) | `EmbeddedReader`, `AsyncEmbeddedReader` |
+//! | An `AsyncRead` (feature `tokio`) | `AsyncReader` |
 //!
 //! Each keeps schemas and pools in the [`Storage`] that it is given, and hands out [`Event`]s, or
 //! [`Frame`]s of every kind.
@@ -20,10 +21,14 @@ mod encode;
 pub mod generate;
 mod grammar;
 mod nesting;
+#[cfg(feature = "serde")]
+mod serde;
 mod storage;
 mod view;
 mod vocabulary;
 
+#[cfg(feature = "serde")]
+pub use self::serde::DeserializeError;
 pub use decode::*;
 pub use encode::*;
 pub use storage::{FixedStorage, Slot, Storage, Usage};

@@ -1,11 +1,14 @@
 //! Leaf writers, and the sink that measures a frame before it is written.
 
+#[cfg(any(feature = "derive", feature = "protobuf"))]
 use crate::sink::{Sink, SinkError};
 
 /// Counts bytes and keeps none.
+#[cfg(any(feature = "derive", feature = "protobuf"))]
 #[derive(Debug, Default)]
 pub(crate) struct Measure(pub(crate) usize);
 
+#[cfg(any(feature = "derive", feature = "protobuf"))]
 impl Sink for Measure {
     #[inline]
     fn reserve(&mut self, _: usize) -> Result<(), SinkError> {
@@ -19,6 +22,7 @@ impl Sink for Measure {
 }
 
 /// Unsigned LEB128, in as few bytes as hold the value.
+#[cfg(any(feature = "derive", feature = "protobuf"))]
 #[inline]
 pub(crate) fn varint(sink: &mut (impl Sink + ?Sized), value: u64) {
     varint_bytes(value, |byte| sink.put(&[byte]));

@@ -1,10 +1,9 @@
 //! Decodes from a port, with no heap.
 
-use super::feed::{Feed, ReadError, Wanted};
+use super::feed::{Feed, ReadError, Wanted, reader_methods};
 use super::stream::{Located, StreamDecoder};
 use crate::dial9::storage::Memory;
 use crate::dial9::view::{Event, Frame};
-use crate::{ErrorKind, Resource};
 
 /// The two readers differ only in whether they await.
 macro_rules! reader {
@@ -22,54 +21,7 @@ macro_rules! reader {
                 Self { source, feed: Feed::new(decoder, Memory::Borrowed(chunk)) }
             }
 
-            /// The next event, or `None` at a clean end. Other frames take effect unseen.
-            pub $($async)? fn next_event(
-                &mut self,
-            ) -> Result<Option<Event<'_>>, ReadError<R::Error>> {
-                Ok(self.step(Wanted::Events)$(.$await)??.map(|at| self.feed.event(at)))
-            }
-
-            /// The next header or frame, or `None` at a clean end.
-            pub $($async)? fn next_frame(
-                &mut self,
-            ) -> Result<Option<Frame<'_>>, ReadError<R::Error>> {
-                Ok(self.step(Wanted::Frames)$(.$await)??.map(|at| self.feed.frame(at)))
-            }
-
-            /// The decoder, for its offset and its usage.
-            pub fn decoder(&self) -> &StreamDecoder<'s> {
-                &self.feed.decoder
-            }
-
-            /// The decoder, to give it more room.
-            pub fn decoder_mut(&mut self) -> &mut StreamDecoder<'s> {
-                &mut self.feed.decoder
-            }
-
-            /// Gives the source back. What was read but not decoded is lost.
-            pub fn into_inner(self) -> R {
-                self.source
-            }
-
-            $($async)? fn step(
-                &mut self,
-                wanted: Wanted,
-            ) -> Result<Option<Located>, ReadError<R::Error>> {
-                // A read into no room gives no bytes, which would pass for the end.
-                if self.feed.room().is_empty() {
-                    let no_room = ErrorKind::StorageFull(Resource::Buffer);
-                    return Err(self.feed.decoder.machine.error(no_room).into());
-                }
-                loop {
-                    if let Some(at) = self.feed.step(wanted)? {
-                        return Ok(Some(at));
-                    }
-                    let len = self.source.read(self.feed.room())$(.$await)?.map_err(ReadError::Io)?;
-                    if !self.feed.filled(len)? {
-                        return Ok(None);
-                    }
-                }
-            }
+            reader_methods!(R::Error, |source, room| source.read(room)$(.$await)? $(, $async, $await)?);
         }
     };
 }

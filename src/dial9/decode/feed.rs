@@ -4,9 +4,9 @@ use core::fmt;
 
 use super::machine::clip;
 use super::stream::{Located, StreamDecoder};
-use crate::Error;
 use crate::dial9::storage::Memory;
 use crate::dial9::view::{Event, Frame};
+use crate::{Error, ErrorKind, Resource};
 
 /// Why a reader stopped: the trace is at fault, or the source failed with an `E`.
 #[derive(Debug)]
@@ -83,8 +83,12 @@ impl<'s> Feed<'s> {
         outcome
     }
 
-    pub(super) fn room(&mut self) -> &mut [u8] {
-        self.chunk.get_mut()
+    /// A read into no room would give no bytes, and pass for the end.
+    pub(super) fn room(&mut self) -> Result<&mut [u8], Error> {
+        match self.chunk.get_mut() {
+            [] => Err(self.decoder.machine.error(ErrorKind::StorageFull(Resource::Buffer))),
+            room => Ok(room),
+        }
     }
 
     /// Takes note of a read, and says whether there is more. None is the end, which must be clean.
@@ -110,3 +114,52 @@ impl<'s> Feed<'s> {
             .unwrap_or_default()
     }
 }
+
+/// The methods that every reader has, given its `source`, its `feed` and a way to `read`. Readers
+/// differ only in that, and in whether they await it.
+macro_rules! reader_methods {
+    ($error:ty, |$source:ident, $room:ident| $read:expr $(, $async:tt, $await:tt)?) => {
+        /// The next event, or `None` at a clean end. Other frames take effect unseen.
+        #[inline]
+        pub $($async)? fn next_event(&mut self) -> Result<Option<Event<'_>>, ReadError<$error>> {
+            Ok(self.step(Wanted::Events)$(.$await)??.map(|at| self.feed.event(at)))
+        }
+
+        /// The next header or frame, or `None` at a clean end.
+        #[inline]
+        pub $($async)? fn next_frame(&mut self) -> Result<Option<Frame<'_>>, ReadError<$error>> {
+            Ok(self.step(Wanted::Frames)$(.$await)??.map(|at| self.feed.frame(at)))
+        }
+
+        /// The decoder, for its offset and its usage.
+        pub fn decoder(&self) -> &StreamDecoder<'s> {
+            &self.feed.decoder
+        }
+
+        /// The decoder, to give it more room.
+        pub fn decoder_mut(&mut self) -> &mut StreamDecoder<'s> {
+            &mut self.feed.decoder
+        }
+
+        /// Gives the source back. What was read but not decoded is lost.
+        pub fn into_inner(self) -> R {
+            self.source
+        }
+
+        #[inline]
+        $($async)? fn step(&mut self, wanted: Wanted) -> Result<Option<Located>, ReadError<$error>> {
+            loop {
+                if let Some(at) = self.feed.step(wanted)? {
+                    return Ok(Some(at));
+                }
+                let ($source, $room) = (&mut self.source, self.feed.room()?);
+                let len = $read.map_err(ReadError::Io)?;
+                if !self.feed.filled(len)? {
+                    return Ok(None);
+                }
+            }
+        }
+    };
+}
+
+pub(super) use reader_methods;

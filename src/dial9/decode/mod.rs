@@ -22,7 +22,7 @@ pub use embedded::EmbeddedReader;
 pub use feed::ReadError;
 pub(super) use machine::Machine;
 #[cfg(feature = "std")]
-pub use reader::Reader;
+pub use reader::*;
 pub use recover::{Gap, Recovered, RecoveringDecoder};
 pub use slice::Decoder;
 pub use stream::StreamDecoder;

@@ -1,8 +1,8 @@
-//! Decodes from an `io::Read`.
+//! Decodes from an `io::Read`, or from tokio's `AsyncRead`.
 
 use std::io;
 
-use super::feed::{Feed, ReadError, Wanted};
+use super::feed::{Feed, ReadError, Wanted, reader_methods};
 use super::stream::{Located, StreamDecoder};
 use crate::Limits;
 use crate::dial9::storage::Storage;
@@ -29,63 +29,72 @@ pub struct Reader<'s, R> {
     feed: Feed<'s>,
 }
 
+/// Decodes from tokio's [`AsyncRead`](tokio::io::AsyncRead), as [`Reader`] does from a blocking source.
+///
+/// Its futures are cancel-safe: all progress is kept in the reader, so one that loses a `select!`
+/// or times out can be dropped, and the next call goes on with nothing lost or repeated.
+///
+/// ```
+/// use tokio::io::AsyncRead;
+/// use tracewire::dial9::{AsyncReader, ReadError};
+///
+/// async fn count(body: impl AsyncRead + Unpin) -> Result<u64, ReadError<std::io::Error>> {
+///     let (mut reader, mut events) = (AsyncReader::new(body), 0);
+///     while reader.next_event().await?.is_some() {
+///         events += 1;
+///     }
+///     Ok(events)
+/// }
+/// ```
+#[cfg(feature = "tokio")]
+#[derive(Debug)]
+pub struct AsyncReader<'s, R> {
+    source: R,
+    feed: Feed<'s>,
+}
+
+macro_rules! constructors {
+    () => {
+        /// A reader with heap storage and the default limits.
+        pub fn new(source: R) -> Self {
+            Self::with_decoder(source, StreamDecoder::growable(Storage::heap()))
+        }
+
+        /// A reader that feeds `decoder`, for a choice of storage.
+        pub fn with_decoder(source: R, decoder: StreamDecoder<'s>) -> Self {
+            Self { source, feed: Feed::on_heap(decoder) }
+        }
+
+        /// The same reader with other limits.
+        #[must_use]
+        pub fn with_limits(mut self, limits: Limits) -> Self {
+            self.feed.decoder.set_limits(limits);
+            self
+        }
+    };
+}
+
 impl<'s, R: io::Read> Reader<'s, R> {
-    /// A reader with heap storage and the default limits.
-    pub fn new(source: R) -> Self {
-        Self::with_decoder(source, StreamDecoder::growable(Storage::heap()))
-    }
+    constructors!();
+    reader_methods!(io::Error, |source, room| read_uninterrupted(source, room));
+}
 
-    /// A reader that feeds `decoder`, for a choice of storage.
-    pub fn with_decoder(source: R, decoder: StreamDecoder<'s>) -> Self {
-        Self { source, feed: Feed::on_heap(decoder) }
-    }
+#[cfg(feature = "tokio")]
+impl<'s, R: tokio::io::AsyncRead + Unpin> AsyncReader<'s, R> {
+    constructors!();
+    reader_methods!(
+        io::Error,
+        |source, room| tokio::io::AsyncReadExt::read(source, room).await,
+        async,
+        await
+    );
+}
 
-    /// The same reader with other limits.
-    #[must_use]
-    pub fn with_limits(mut self, limits: Limits) -> Self {
-        self.feed.decoder.set_limits(limits);
-        self
-    }
-
-    /// The next event, or `None` at a clean end. Other frames take effect unseen.
-    #[inline]
-    pub fn next_event(&mut self) -> Result<Option<Event<'_>>, ReadError<io::Error>> {
-        Ok(self.step(Wanted::Events)?.map(|at| self.feed.event(at)))
-    }
-
-    /// The next header or frame, or `None` at a clean end.
-    #[inline]
-    pub fn next_frame(&mut self) -> Result<Option<Frame<'_>>, ReadError<io::Error>> {
-        Ok(self.step(Wanted::Frames)?.map(|at| self.feed.frame(at)))
-    }
-
-    /// The decoder, for its offset and its usage.
-    pub fn decoder(&self) -> &StreamDecoder<'s> {
-        &self.feed.decoder
-    }
-
-    /// The decoder, to give it more room.
-    pub fn decoder_mut(&mut self) -> &mut StreamDecoder<'s> {
-        &mut self.feed.decoder
-    }
-
-    /// Gives the source back. What was read but not decoded is lost.
-    pub fn into_inner(self) -> R {
-        self.source
-    }
-
-    #[inline]
-    fn step(&mut self, wanted: Wanted) -> Result<Option<Located>, ReadError<io::Error>> {
-        loop {
-            if let Some(at) = self.feed.step(wanted)? {
-                return Ok(Some(at));
-            }
-            match self.source.read(self.feed.room()) {
-                Ok(len) if self.feed.filled(len)? => {}
-                Ok(_) => return Ok(None),
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(ReadError::Io(error)),
-            }
+fn read_uninterrupted(source: &mut impl io::Read, room: &mut [u8]) -> io::Result<usize> {
+    loop {
+        match source.read(room) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            outcome => return outcome,
         }
     }
 }

@@ -2,14 +2,28 @@
 
 mod arg;
 mod encoder;
+#[cfg(feature = "derive")]
+mod field_value;
 mod frames;
 mod intern;
 mod layout;
 mod schema;
 mod tracer;
+#[cfg(feature = "derive")]
+mod typed;
 
 pub use arg::Arg;
 pub use encoder::Encoder;
 pub use frames::FrameEncoder;
 pub use schema::{FieldDef, SchemaDef};
 pub use tracer::Tracer;
+#[cfg(feature = "derive")]
+pub use {tracewire_derive::Event, typed::Encode};
+
+/// What derived code calls. It is not part of the API, and changes with the derive's version.
+#[cfg(feature = "derive")]
+#[doc(hidden)]
+pub mod __derive {
+    pub use super::field_value::{FieldValue, Poolable, Values};
+    pub use super::typed::{field, pooled_field, write};
+}

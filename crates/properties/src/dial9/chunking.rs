@@ -1,8 +1,11 @@
 use std::io::{self, Read};
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll, Waker};
 
 use arbitrary::Unstructured;
+use tokio::io::{AsyncRead, ReadBuf};
 use tracewire::dial9::generate::ModelEvent;
-use tracewire::dial9::{ReadError, Reader, Storage, StreamDecoder};
+use tracewire::dial9::{AsyncReader, ReadError, Reader, Storage, StreamDecoder};
 use tracewire::{ErrorKind, Limits, Resource};
 
 use super::outcome::Outcome;
@@ -70,7 +73,7 @@ fn events_only(splits: Splits, input: &[u8], limits: Limits) -> Vec<ModelEvent> 
 }
 
 /// Gives a chunk for each read, and fails in passing for an empty one.
-pub(super) struct Flaky<'a> {
+struct Flaky<'a> {
     chunks: std::vec::IntoIter<&'a [u8]>,
 }
 
@@ -86,10 +89,39 @@ impl Read for Flaky<'_> {
     }
 }
 
+impl AsyncRead for Flaky<'_> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        _: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        match self.chunks.next() {
+            Some([]) => Poll::Pending,
+            chunk => Poll::Ready(Ok(())).map_ok(|()| buffer.put_slice(chunk.unwrap_or_default())),
+        }
+    }
+}
+
+/// Polls once, and cancels a future that is not ready.
+fn now_or_never<T>(future: impl Future<Output = T>) -> Option<T> {
+    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(answer) => Some(answer),
+        Poll::Pending => None,
+    }
+}
+
 fn read(splits: Splits, input: &[u8], limits: Limits, expected: &Outcome) {
     let source = || Flaky { chunks: Vec::from_iter(splits.chunks(input)).into_iter() };
     let (mut reader, mut outcome) = (Reader::new(source()).with_limits(limits), Outcome::default());
     while settle(reader.next_frame()).is_none_or(|answer| outcome.take(answer)) {}
+    assert_eq!(&outcome, expected);
+
+    let (mut reader, mut outcome) =
+        (AsyncReader::new(source()).with_limits(limits), Outcome::default());
+    while now_or_never(reader.next_frame())
+        .and_then(settle)
+        .is_none_or(|answer| outcome.take(answer))
+    {}
     assert_eq!(&outcome, expected);
 
     let (mut reader, mut events) = (Reader::new(source()), Vec::new());

@@ -19,7 +19,7 @@ type Seen = (Vec<u8>, Option<u64>, Vec<(Vec<u8>, Vec<ModelValue>)>);
 /// which a ruling of SPEC.md applies, and stops where we stop. It reads what our encoder writes.
 pub fn differential(noise: &[u8]) {
     let noise = &mut Unstructured::new(noise);
-    if draw::<u8>(noise) % 4 > 0 {
+    if draw::<u8>(noise) < 192 {
         return compare(&any_input(noise));
     }
     let (trace, arena) = (Trace::plain(noise).expect("any noise makes a trace"), Bump::new());

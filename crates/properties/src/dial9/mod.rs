@@ -10,6 +10,7 @@ mod recovery;
 mod round_trip;
 mod storage;
 mod truncation;
+mod typed;
 
 use arbitrary::Unstructured;
 use tracewire::Limits;
@@ -24,6 +25,7 @@ pub use recovery::recovery;
 pub use round_trip::round_trip;
 pub use storage::storage;
 pub use truncation::truncation;
+pub use typed::typed;
 
 use crate::draw;
 

@@ -61,10 +61,14 @@ fn visit(frame: &Frame<'_>) -> usize {
             (1, visit_schema(&schema))
         }
         FrameKind::Event(event) => (2, visit_event(&event)),
-        FrameKind::StringPool(pool) => (3, pool.iter().map(|(_, text)| visit_text(text)).count()),
+        FrameKind::StringPool(pool) => {
+            (3, pool.iter().inspect(|&(_, text)| visit_text(text)).count())
+        }
         FrameKind::StackPool(pool) => (
             4,
-            pool.iter().map(|(_, stack)| visit_value(Value::Stack(stack), &mut Vec::new())).count(),
+            pool.iter()
+                .inspect(|&(_, stack)| _ = visit_value(Value::Stack(stack), &mut Vec::new()))
+                .count(),
         ),
         FrameKind::TimestampReset(time) => {
             assert_eq!(time, number(1, 8));
@@ -72,7 +76,13 @@ fn visit(frame: &Frame<'_>) -> usize {
         }
         FrameKind::Annotations(annotations) => {
             assert_eq!(annotations.type_id() & 0x7f, number(1, 1) & 0x7f);
-            (6, annotations.iter().map(|entry| [entry.key, entry.value].map(visit_text)).count())
+            (
+                6,
+                annotations
+                    .iter()
+                    .inspect(|entry| _ = [entry.key, entry.value].map(visit_text))
+                    .count(),
+            )
         }
         other => panic!("a new kind of frame: {other:?}"),
     };

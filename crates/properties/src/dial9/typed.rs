@@ -1,0 +1,165 @@
+use std::collections::BTreeMap;
+
+use arbitrary::{Arbitrary, Unstructured};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+use tracewire::dial9::generate::ModelValue;
+use tracewire::dial9::{Decoder, Encoder, Event, Storage, Value};
+use tracewire::sink::SliceSink;
+use tracewire::{ErrorKind, Limits};
+
+use super::{any_input, any_limits};
+use crate::draw;
+
+/// Derived events come back through serde as they were written, under any limits and into a sink
+/// that fills up. Any event of any input serializes and deserializes to the values that it holds.
+pub fn typed(noise: &[u8]) {
+    let noise = &mut Unstructured::new(noise);
+    if draw(noise) {
+        let (sink_len, limits): (u16, _) = (draw(noise), any_limits(noise));
+        return derived(&draw::<Vec<Known<'_>>>(noise), usize::from(sink_len % 2048), limits);
+    }
+    let input = any_input(noise);
+    let mut decoder = Decoder::new(&input, Storage::heap());
+    while let Ok(Some(event)) = decoder.next_event() {
+        any_event(&event);
+    }
+}
+
+#[derive(Arbitrary, Debug, Deserialize, Event, PartialEq)]
+struct Short {
+    #[event(timestamp)]
+    timestamp_ns: u64,
+    small: u8,
+    medium: Option<u16>,
+    large: u32,
+    any: u64,
+    signed: i32,
+    flag: bool,
+}
+
+#[derive(Arbitrary, Debug, Deserialize, Event, PartialEq)]
+struct Long<'a> {
+    #[event(timestamp)]
+    timestamp_ns: u64,
+    text: &'a str,
+    #[event(pooled, unit = "words")]
+    pooled: Option<&'a str>,
+    bytes: &'a [u8],
+    owned_bytes: Vec<u8>,
+    stack: [u64; 2],
+    #[event(pooled)]
+    pooled_stack: Vec<u64>,
+    pairs: Vec<(String, &'a str)>,
+    size: usize,
+}
+
+#[derive(Arbitrary, Debug, Deserialize, Event, PartialEq)]
+struct Untimed {
+    count: Option<u64>,
+}
+
+#[derive(Arbitrary, Debug, Deserialize, PartialEq)]
+enum Known<'a> {
+    Short(Short),
+    #[serde(borrow)]
+    Long(Long<'a>),
+    Untimed(Untimed),
+}
+
+fn derived(events: &[Known<'_>], sink_len: usize, limits: Limits) {
+    let mut buffer = vec![0; sink_len];
+    let mut encoder =
+        Encoder::new(SliceSink::new(&mut buffer), Storage::heap()).with_limits(limits);
+    let accepted = Vec::from_iter(events.iter().filter(|event| {
+        let outcome = match event {
+            Known::Short(event) => encoder.write(event),
+            Known::Long(event) => encoder.write(event),
+            Known::Untimed(event) => encoder.write(event),
+        };
+        outcome
+            .map_err(|error| {
+                assert!(matches!(error.kind(), ErrorKind::SinkFull | ErrorKind::FrameTooLarge))
+            })
+            .is_ok()
+    }));
+    let trace = encoder.sink().written();
+    assert_eq!(encoder.offset(), trace.len() as u64);
+    let mut decoder = Decoder::new(trace, Storage::heap()).with_limits(limits);
+    for expected in accepted {
+        assert_eq!(
+            &decoder.next_event().unwrap().unwrap().deserialize::<Known<'_>>().unwrap(),
+            expected
+        );
+    }
+    assert!(trace.is_empty() || decoder.next_event().unwrap().is_none());
+}
+
+fn any_event(event: &Event<'_>) {
+    let fields = serde_json::Map::from_iter(
+        event.fields().map(|(field, value)| (field.name().to_string(), to_json(value))),
+    );
+    let expected = json!({"event": event.name().to_string(), "timestamp_ns": event.timestamp_ns(), "fields": fields});
+    assert_eq!(serde_json::to_value(event).unwrap(), expected);
+    assert_eq!(serde_json::to_value(event.to_owned_event().unwrap()).unwrap(), expected);
+
+    // JSON has no bytes, and only text for keys.
+    let fits_json = |value: Value<'_>| match ModelValue::from(value) {
+        ModelValue::String(text) | ModelValue::PooledString(Some(text)) => {
+            String::from_utf8(text).is_ok()
+        }
+        ModelValue::StringMap(pairs) => {
+            pairs.as_flattened().iter().all(|text| str::from_utf8(text).is_ok())
+        }
+        ModelValue::Bytes(_)
+        | ModelValue::Map(_)
+        | ModelValue::PooledString(None)
+        | ModelValue::PooledStack(None) => false,
+        _ => true,
+    };
+    let is_plain = event.name().as_str().is_some()
+        && event
+            .fields()
+            .all(|(field, value)| field.name().as_str().is_some() && value.walk().all(fits_json));
+    match event.deserialize::<BTreeMap<&str, serde_json::Value>>() {
+        Ok(found) if is_plain => {
+            let mut expected = BTreeMap::from_iter(
+                fields.iter().map(|(name, value)| (name.as_str(), value.clone())),
+            );
+            expected.entry("event").or_insert(json!(event.name()));
+            if let Some(timestamp) = event.timestamp_ns() {
+                expected.entry("timestamp_ns").or_insert(json!(timestamp));
+            }
+            assert_eq!(found, expected);
+        }
+        Ok(_) => {}
+        Err(error) => {
+            assert!(!is_plain && !error.to_string().contains(char::is_control), "{error}")
+        }
+    }
+
+    #[derive(Deserialize)]
+    struct Nothing {}
+    assert!(event.deserialize::<Nothing>().is_ok() && event.deserialize::<IgnoredAny>().is_ok());
+}
+
+fn to_json(value: Value<'_>) -> serde_json::Value {
+    match value {
+        Value::Absent => json!(null),
+        Value::I64(number) => json!(number),
+        Value::F64(number) => json!(number),
+        Value::Bool(flag) => json!(flag),
+        Value::Bytes(bytes) => json!(bytes),
+        Value::String(text) | Value::PooledString(_, Some(text)) => json!(text.to_string()),
+        Value::Stack(stack) | Value::PooledStack(_, Some(stack)) => stack.iter().collect(),
+        Value::StringMap(map) => {
+            map.iter().map(|(key, text)| (key.to_string(), text.to_string())).collect()
+        }
+        Value::List(list) => list.iter().map(to_json).collect(),
+        Value::Map(map) => {
+            map.iter().map(|(key, value)| json!([to_json(key), to_json(value)])).collect()
+        }
+        _ => value.as_u64().map_or_else(|| json!(value.to_string()), |number| json!(number)),
+    }
+}
