@@ -1,10 +1,12 @@
 //! An event as a struct, a map, or the variant of an enum.
 
+use core::marker::PhantomData;
+
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
 use super::DeserializeError;
 use super::value::{Name, ValueDeserializer};
-use crate::dial9::{Event, Value};
+use crate::dial9::{Event, Slot, Value};
 
 impl<'de> Event<'de> {
     /// Reads the event into a struct by field names, or into an enum by the event's name.
@@ -58,11 +60,12 @@ impl<'de> Deserializer<'de> for EventDeserializer<'_, 'de> {
         visitor: V,
     ) -> Result<V::Value, Self::Error> {
         let timestamp = self.0.timestamp_ns().filter(|_| wanted.contains(&TIMESTAMP));
-        visitor.visit_map(Members {
-            event: self.0,
-            position: 0,
-            timestamp,
-            name_is_due: wanted.contains(&NAME),
+        let (event, name_is_due) = (self.0, wanted.contains(&NAME));
+        let mut members =
+            Members { event, fields: event.schema.fields, current: None, timestamp, name_is_due };
+        visitor.visit_map(&mut members).map_err(|error| match members.current {
+            Some(field) => error.in_field(event.schema.storage.content(field)),
+            None => error,
         })
     }
 
@@ -143,29 +146,43 @@ impl<'de> de::VariantAccess<'de> for EventDeserializer<'_, 'de> {
 /// The fields, and then the timestamp and the name if no field has taken their keys.
 struct Members<'e, 'de> {
     event: &'e Event<'de>,
-    position: usize,
+    fields: &'de [Slot],
+    /// The field whose key was last given.
+    current: Option<&'de Slot>,
     timestamp: Option<u64>,
     name_is_due: bool,
 }
 
-impl<'de> de::MapAccess<'de> for Members<'_, 'de> {
+impl<'de> de::MapAccess<'de> for &mut Members<'_, 'de> {
     type Error = DeserializeError;
+
+    #[inline(always)]
+    fn next_key<K: Deserialize<'de>>(&mut self) -> Result<Option<K>, Self::Error> {
+        self.next_key_seed(PhantomData)
+    }
+
+    #[inline(always)]
+    fn next_value<V: Deserialize<'de>>(&mut self) -> Result<V, Self::Error> {
+        self.next_value_seed(PhantomData)
+    }
 
     #[inline(always)]
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Self::Error> {
-        let Some(field) = self.event.schema().field(self.position) else {
-            return match self.timestamp {
-                Some(_) => seed.deserialize(Name(TIMESTAMP.into())).map(Some),
-                None if self.name_is_due => seed.deserialize(Name(NAME.into())).map(Some),
-                None => Ok(None),
-            };
+        self.current = self.fields.split_off_first();
+        let name = match self.current {
+            Some(field) => {
+                let name = self.event.schema.storage.content(field);
+                self.timestamp = self.timestamp.filter(|_| name != TIMESTAMP);
+                self.name_is_due = self.name_is_due && name != NAME;
+                name
+            }
+            None if self.timestamp.is_some() => TIMESTAMP.into(),
+            None if self.name_is_due => NAME.into(),
+            None => return Ok(None),
         };
-        let name = field.name();
-        self.timestamp = self.timestamp.filter(|_| name != TIMESTAMP);
-        self.name_is_due = self.name_is_due && name != NAME;
         seed.deserialize(Name(name)).map(Some)
     }
 
@@ -174,18 +191,13 @@ impl<'de> de::MapAccess<'de> for Members<'_, 'de> {
         &mut self,
         seed: S,
     ) -> Result<S::Value, Self::Error> {
-        if let Some((field, value)) =
-            self.event.schema().field(self.position).zip(self.event.value(self.position))
-        {
-            self.position = self.position.wrapping_add(1);
-            return seed
-                .deserialize(ValueDeserializer(value))
-                .map_err(|error| error.in_field(field.name()));
+        if let Some(field) = self.current {
+            return seed.deserialize(ValueDeserializer((self.event, field)));
         }
-        let value = self.timestamp.take().map(Value::Varint).unwrap_or_else(|| {
-            self.name_is_due = false;
-            Value::String(self.event.name())
-        });
-        seed.deserialize(ValueDeserializer(value))
+        if let Some(timestamp) = self.timestamp.take() {
+            return seed.deserialize(ValueDeserializer(Value::Varint(timestamp)));
+        }
+        self.name_is_due = false;
+        seed.deserialize(ValueDeserializer(Value::String(self.event.name())))
     }
 }

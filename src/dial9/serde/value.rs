@@ -5,7 +5,7 @@ use serde::de::{Deserializer, Error, IntoDeserializer, Visitor};
 
 use super::DeserializeError;
 use crate::Text;
-use crate::dial9::{Map, StringMap, Value};
+use crate::dial9::{Event, Map, Slot, StringMap, Value};
 
 /// The name of an event or a field. One that is not UTF-8 matches nothing, and is no error.
 pub(super) struct Name<'de>(pub(super) Text<'de>);
@@ -17,7 +17,7 @@ impl<'de> Deserializer<'de> for Name<'de> {
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
         match self.0.as_str() {
             Some(text) => visitor.visit_borrowed_str(text),
-            None => visitor.visit_borrowed_bytes(self.0.as_bytes()),
+            None => visit_invalid(self.0.as_bytes(), visitor),
         }
     }
 
@@ -27,9 +27,37 @@ impl<'de> Deserializer<'de> for Name<'de> {
     }
 }
 
-pub(super) struct ValueDeserializer<'de>(pub(super) Value<'de>);
+#[cold]
+#[inline(never)]
+fn visit_invalid<'de, V: Visitor<'de>>(
+    text: &'de [u8],
+    visitor: V,
+) -> Result<V::Value, DeserializeError> {
+    visitor.visit_borrowed_bytes(text)
+}
 
-impl<'de> IntoDeserializer<'de, DeserializeError> for ValueDeserializer<'de> {
+/// A value, or a field that is read only where it is needed, so that no `Value` is ever stored.
+pub(super) trait Source<'de> {
+    fn read(&self) -> Value<'de>;
+}
+
+impl<'de> Source<'de> for Value<'de> {
+    #[inline(always)]
+    fn read(&self) -> Self {
+        *self
+    }
+}
+
+impl<'de> Source<'de> for (&Event<'de>, &Slot) {
+    #[inline(always)]
+    fn read(&self) -> Value<'de> {
+        self.0.read(self.1)
+    }
+}
+
+pub(super) struct ValueDeserializer<S>(pub(super) S);
+
+impl<'de> IntoDeserializer<'de, DeserializeError> for ValueDeserializer<Value<'de>> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -37,7 +65,7 @@ impl<'de> IntoDeserializer<'de, DeserializeError> for ValueDeserializer<'de> {
     }
 }
 
-type Pair<'de> = (ValueDeserializer<'de>, ValueDeserializer<'de>);
+type Pair<'de> = (ValueDeserializer<Value<'de>>, ValueDeserializer<Value<'de>>);
 
 fn string_pairs(
     map: StringMap<'_>,
@@ -52,11 +80,18 @@ fn pairs(map: Map<'_>) -> MapDeserializer<'_, impl Iterator<Item = Pair<'_>>, De
     )
 }
 
-impl<'de> ValueDeserializer<'de> {
-    /// All but the integers and the text that most fields are.
+impl<'de, S: Source<'de>> ValueDeserializer<S> {
+    /// Any value. It is out of line, behind a short way for what each type most often gets.
     #[inline(never)]
-    fn visit_other<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DeserializeError> {
-        match self.0 {
+    fn visit<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, DeserializeError> {
+        match self.0.read() {
+            Value::Varint(number) => visitor.visit_u64(number),
+            Value::U8(number) => visitor.visit_u8(number),
+            Value::U16(number) => visitor.visit_u16(number),
+            Value::U32(number) => visitor.visit_u32(number),
+            Value::String(text) | Value::PooledString(_, Some(text)) => {
+                Name(text).deserialize_any(visitor)
+            }
             Value::I64(number) => visitor.visit_i64(number),
             Value::F64(number) => visitor.visit_f64(number),
             Value::Bool(flag) => visitor.visit_bool(flag),
@@ -69,37 +104,54 @@ impl<'de> ValueDeserializer<'de> {
             }
             Value::StringMap(map) => string_pairs(map).deserialize_any(visitor),
             Value::Map(map) => pairs(map).deserialize_any(visitor),
-            Value::PooledString(..) | Value::PooledStack(..) => Err(Error::custom(self.0)),
+            Value::PooledString(..) | Value::PooledStack(..) => Err(Error::custom(self.0.read())),
             _ => visitor.visit_none(),
         }
     }
 }
 
-impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
+macro_rules! unsigned {
+    ($($method:ident)*) => {$(
+        #[inline(always)]
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
+            match self.0.read().as_u64() {
+                Some(number) => visitor.visit_u64(number),
+                None => self.visit(visitor),
+            }
+        }
+    )*};
+}
+
+impl<'de, S: Source<'de>> Deserializer<'de> for ValueDeserializer<S> {
     type Error = DeserializeError;
 
     #[inline(always)]
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
-        match self.0 {
-            Value::Varint(number) => visitor.visit_u64(number),
-            Value::U8(number) => visitor.visit_u8(number),
-            Value::U16(number) => visitor.visit_u16(number),
-            Value::U32(number) => visitor.visit_u32(number),
-            Value::String(text) | Value::PooledString(_, Some(text)) => {
-                Name(text).deserialize_any(visitor)
-            }
-            _ => self.visit_other(visitor),
+        self.visit(visitor)
+    }
+
+    unsigned!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
+
+    #[inline(always)]
+    fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
+        match self.0.read() {
+            Value::PooledString(_, Some(text)) => Name(text).deserialize_any(visitor),
+            _ => self.visit(visitor),
         }
     }
 
     #[inline(always)]
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
-        if let Value::Absent = self.0 { visitor.visit_none() } else { visitor.visit_some(self) }
+        if let Value::Absent = self.0.read() {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
     /// `Vec<u8>` and `Vec<(K, V)>` ask for a sequence.
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
-        match self.0 {
+        match self.0.read() {
             Value::Bytes(bytes) => {
                 SeqDeserializer::new(bytes.iter().copied()).deserialize_any(visitor)
             }
@@ -124,7 +176,7 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Self::Error> {
-        match self.0.as_str() {
+        match self.0.read().as_str() {
             Some(text) => visitor.visit_enum(BorrowedStrDeserializer::new(text)),
             None => self.deserialize_any(visitor),
         }
@@ -146,7 +198,7 @@ impl<'de> Deserializer<'de> for ValueDeserializer<'de> {
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit unit_struct
+        bool i8 i16 i32 i64 i128 u128 f32 f64 char string bytes byte_buf unit unit_struct
         tuple_struct map struct identifier
     }
 }

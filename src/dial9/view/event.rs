@@ -72,7 +72,7 @@ impl<'a> Event<'a> {
     }
 
     #[inline(always)]
-    fn read(&self, slot: &Slot) -> Value<'a> {
+    pub(crate) fn read(&self, slot: &Slot) -> Value<'a> {
         Value::new(slot.found, slot.bits, self.bytes, self.schema.storage)
     }
 }

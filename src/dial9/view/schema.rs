@@ -10,9 +10,9 @@ use crate::dial9::vocabulary::{Declared, FieldType, TypeId};
 /// An event type: its name and its fields, with the annotations seen so far.
 #[derive(Clone, Copy)]
 pub struct Schema<'a> {
-    pub(super) storage: &'a Storage<'a>,
+    pub(crate) storage: &'a Storage<'a>,
     slot: &'a Slot,
-    pub(super) fields: &'a [Slot],
+    pub(crate) fields: &'a [Slot],
 }
 
 impl<'a> Schema<'a> {
