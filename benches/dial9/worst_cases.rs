@@ -4,8 +4,8 @@
 use std::hint::black_box;
 use std::io::{Read, Write};
 use std::process::ExitCode;
-use std::time::Instant;
 
+use cpu_time::ThreadTime;
 use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
@@ -53,7 +53,7 @@ fn main() -> ExitCode {
         let mut best = [f64::MAX; 2];
         for _ in 0..TURNS {
             for ((input, runs), best) in inputs.iter().zip([10, 1]).zip(&mut best) {
-                let start = Instant::now();
+                let start = ThreadTime::now();
                 let bytes: usize = (0..runs).map(|_| run(input)).sum();
                 *best = best.min(start.elapsed().as_nanos() as f64 / bytes as f64);
             }

@@ -40,3 +40,14 @@ pub(crate) fn varint_bytes(mut value: u64, mut put: impl FnMut(u8)) {
         put(low | 0x80);
     }
 }
+
+/// Words as little-endian bytes, many at a time where the stack is cheap.
+#[inline]
+pub(crate) fn le_u64s(words: &[u64], mut put: impl FnMut(&[u8])) {
+    const BLOCK: usize = if usize::BITS < 64 { 1 } else { 32 };
+    let mut bytes = [[0; 8]; BLOCK];
+    for block in words.chunks(BLOCK) {
+        bytes.iter_mut().zip(block).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+        put(bytes.get(..block.len()).unwrap_or_default().as_flattened());
+    }
+}

@@ -52,15 +52,16 @@ fn interning_writes_each_entry_once_for_each_batch() {
 fn contents_that_share_a_hash_keep_their_own_values() {
     static STACK: SchemaDef = SchemaDef::new("S", &[FieldDef::new("v", FieldType::PooledStack)]);
     let mut encoder = Encoder::new(Vec::new(), Storage::heap());
-    // The hash folds an address's halves together.
-    for address in [1, 1 << 32, 1] {
-        let id = encoder.intern_stack(&[address]).unwrap();
+    // The hash adds each address to the sum so far, rotated by 23 bits.
+    for stack in [[1, 0], [0, 1 << 23], [1, 0]] {
+        let id = encoder.intern_stack(&stack).unwrap();
         encoder.write_event(&STACK, Some(0), &[Arg::PooledStack(id)]).unwrap();
     }
     assert_eq!(
         lines(encoder.sink()),
-        ["0x1", "0x100000000", "0x1"].map(|address| format!(r#""S" @0 "v"=[{address}]"#))
+        ["0x1, 0x0", "0x0, 0x800000", "0x1, 0x0"].map(|stack| format!(r#""S" @0 "v"=[{stack}]"#))
     );
+    assert_eq!(encoder.usage().stack_slots, 1);
 }
 
 #[test]

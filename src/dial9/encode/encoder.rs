@@ -171,7 +171,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
         Ok(id)
     }
 
-    #[inline]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn intern(&mut self, content: Content<'_>) -> Result<u32, ErrorKind> {
         let (key, index) = (content.key(), self.storage.pool(content.pool()));
         let found = index.find(key);

@@ -138,7 +138,7 @@ impl FieldValue for [u64] {
     #[inline]
     fn put(&self, sink: &mut impl Sink) {
         put_count(self.len(), sink);
-        self.iter().for_each(|address| sink.put(&address.to_le_bytes()));
+        write::le_u64s(self, |bytes| sink.put(bytes));
     }
 }
 

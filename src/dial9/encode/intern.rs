@@ -39,7 +39,10 @@ impl Content<'_> {
         match self {
             Self::String(text) => kept == text,
             Self::Stack(addresses) => {
-                Stack::new(kept.as_bytes()).iter().eq(addresses.iter().copied())
+                // With no early exit, several addresses are compared at a time.
+                let kept = Stack::new(kept.as_bytes());
+                kept.len() == addresses.len()
+                    && kept.iter().zip(addresses).fold(0, |any, (a, b)| any | a ^ b) == 0
             }
         }
     }
@@ -85,13 +88,14 @@ fn mix(hash: u32, word: u32) -> u32 {
 #[inline]
 pub(super) fn hash_bytes(bytes: &[u8]) -> u32 {
     let (words, tail) = bytes.as_chunks();
-    let hash = tail.iter().fold(1, |hash, &byte| mix(hash, byte.into()));
-    words.iter().fold(hash, |hash, &word| mix(hash, u32::from_le_bytes(word)))
+    let tail = tail.iter().fold(1, |word, &byte| word << 8 | u32::from(byte));
+    words.iter().fold(mix(1, tail), |hash, &word| mix(hash, u32::from_le_bytes(word)))
 }
 
 #[inline]
 pub(super) fn hash_addresses(addresses: impl Iterator<Item = u64>) -> u32 {
-    addresses.fold(1, |hash, address| mix(hash, low_half(address ^ address >> 32)))
+    let sum = addresses.fold(1u64, |sum, address| sum.rotate_left(23).wrapping_add(address));
+    mix(mix(1, low_half(sum)), low_half(sum >> 32))
 }
 
 #[inline]

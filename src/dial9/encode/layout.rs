@@ -72,7 +72,7 @@ impl Layout<'_> {
 
     pub(super) fn addresses(&mut self, addresses: &[u64]) {
         self.count(addresses.len());
-        addresses.iter().for_each(|&address| self.u64(address));
+        write::le_u64s(addresses, |bytes| self.put(bytes));
     }
 
     /// A tag and a type id.

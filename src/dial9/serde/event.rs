@@ -34,7 +34,8 @@ impl<'de> Event<'de> {
     /// ```
     #[inline]
     pub fn deserialize<T: Deserialize<'de>>(&self) -> Result<T, DeserializeError> {
-        T::deserialize(EventDeserializer(self))
+        // With a copy, only the events that get here need an address.
+        T::deserialize(EventDeserializer(&{ *self }))
     }
 }
 

@@ -5,7 +5,7 @@ use serde::de::{Deserializer, Error, IntoDeserializer, Visitor};
 
 use super::DeserializeError;
 use crate::Text;
-use crate::dial9::{Event, Map, Slot, StringMap, Value};
+use crate::dial9::{Event, FieldType, Map, Slot, StringMap, Value};
 
 /// The name of an event or a field. One that is not UTF-8 matches nothing, and is no error.
 pub(super) struct Name<'de>(pub(super) Text<'de>);
@@ -39,6 +39,13 @@ fn visit_invalid<'de, V: Visitor<'de>>(
 /// A value, or a field that is read only where it is needed, so that no `Value` is ever stored.
 pub(super) trait Source<'de> {
     fn read(&self) -> Value<'de>;
+
+    /// The value, or `Absent` if it is known to be of none of these types. That spares the caller
+    /// the code for all the others.
+    #[inline(always)]
+    fn read_if(&self, _: impl Fn(FieldType) -> bool) -> Value<'de> {
+        self.read()
+    }
 }
 
 impl<'de> Source<'de> for Value<'de> {
@@ -52,6 +59,11 @@ impl<'de> Source<'de> for (&Event<'de>, &Slot) {
     #[inline(always)]
     fn read(&self) -> Value<'de> {
         self.0.read(self.1)
+    }
+
+    #[inline(always)]
+    fn read_if(&self, is_wanted: impl Fn(FieldType) -> bool) -> Value<'de> {
+        if self.1.found.is_some_and(is_wanted) { self.read() } else { Value::Absent }
     }
 }
 
@@ -114,7 +126,8 @@ macro_rules! unsigned {
     ($($method:ident)*) => {$(
         #[inline(always)]
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
-            match self.0.read().as_u64() {
+            use FieldType::{U8, U16, U32, Varint};
+            match self.0.read_if(|found| matches!(found, Varint | U8 | U16 | U32)).as_u64() {
                 Some(number) => visitor.visit_u64(number),
                 None => self.visit(visitor),
             }
@@ -134,7 +147,7 @@ impl<'de, S: Source<'de>> Deserializer<'de> for ValueDeserializer<S> {
 
     #[inline(always)]
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
-        match self.0.read() {
+        match self.0.read_if(|found| found == FieldType::PooledString) {
             Value::PooledString(_, Some(text)) => Name(text).deserialize_any(visitor),
             _ => self.visit(visitor),
         }

@@ -46,6 +46,7 @@ impl<'s> Index<'s> {
         if to_len(key) < self.dense { Ok(to_len(key)) } else { self.search(key) }
     }
 
+    #[inline]
     fn search(&self, key: u32) -> Result<usize, Vacancy> {
         let (mut at, mut path) = (self.dense, key);
         let mut vacancy = Vacancy { parent: None, side: false };

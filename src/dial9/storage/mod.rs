@@ -219,6 +219,7 @@ impl<'s> Storage<'s> {
         {
             return text.into();
         }
+        crate::wire::unlikely();
         let bytes = if slot.place == Place::Input { self.input } else { self.bytes.all() };
         Text::invalid(bytes.get(start..).and_then(|tail| tail.get(..len)).unwrap_or_default())
     }
@@ -276,7 +277,7 @@ impl<'s> Storage<'s> {
     #[inline]
     pub(crate) fn keep_addresses(&mut self, addresses: &[u64]) -> Slot {
         let (start, len) = (narrow(self.bytes.len()), narrow(size_of_val(addresses)));
-        addresses.iter().for_each(|address| self.bytes.extend(&address.to_le_bytes()));
+        crate::wire::write::le_u64s(addresses, |bytes| self.bytes.extend(bytes));
         Slot { place: Place::Bytes, start, len, ..Slot::EMPTY }
     }
 
