@@ -2,13 +2,14 @@
 //! program links only if the optimizer finds no way to reach a panic. It is never run.
 //!
 //! Each format has a module that hands [`any`] arguments to every public function and [`keep`]s
-//! what comes back. `Display` and `Debug` stay out, because `core`'s own formatting can panic.
+//! what comes back. `Display`, `Debug` and serde stay out, because `core`'s own formatting can panic.
 
 #![no_std]
 #![no_main]
 
 mod cells;
 mod common;
+mod derive;
 mod dial9;
 mod embedded;
 mod eventheader;
@@ -21,6 +22,7 @@ use core::hint::black_box;
 const CHECKS: &[&[fn()]] = &[
     common::CHECKS,
     dial9::CHECKS,
+    derive::CHECKS,
     pprof::CHECKS,
     cells::CHECKS,
     embedded::CHECKS,

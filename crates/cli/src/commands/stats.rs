@@ -26,7 +26,11 @@ pub(crate) fn stats(args: &args::Stats) -> Exit {
     });
     // Where no input had anything in it, the errors say all there is.
     if summary.bytes > 0 || outcome.exit() == Exit::Done {
-        outcome.print(if args.json { summary.to_json().to_string() } else { summary.to_string() });
+        outcome.print(if args.json {
+            printable_json(&summary.to_json())
+        } else {
+            summary.to_string()
+        });
     }
     outcome.exit()
 }
@@ -168,6 +172,15 @@ fn write_usage(f: &mut Formatter<'_>, usage: &Usage) -> fmt::Result {
         f,
         "    let mut storage = FixedStorage::<{schema_slots}, {string_slots}, {stack_slots}, {text}, {bytes}>::new();"
     )
+}
+
+/// Type names come from the trace, and JSON itself escapes only some of what steers a terminal.
+fn printable_json(json: &serde_json::Value) -> String {
+    let escape = |c: char| match c {
+        ' '..='~' => c.to_string(),
+        _ => c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
+    };
+    json.to_string().chars().map(escape).collect()
 }
 
 fn total_bytes(usage: &Usage) -> usize {
