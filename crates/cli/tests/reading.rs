@@ -177,9 +177,9 @@ fn what_follows_a_trace_is_named_after_its_events() {
     for (input, message) in [
         (
             [gzip(&trace), b"\x1b[2Jjunk".to_vec()].concat(),
-            r#"at byte 24: the gzip data is followed by garbage that begins "\x1b[2Jjunk""#,
+            r#"at byte 25: the gzip data is followed by garbage that begins "\x1b[2Jjunk""#,
         ),
-        (wrong_sum, "at byte 24: the gzip data is damaged"),
+        (wrong_sum, "at byte 25: the gzip data is damaged"),
         ([trace.clone(), gzip(&trace)].concat(), "gzip data may have been joined to a plain trace"),
         (
             [trace.clone(), vec![0; 9]].concat(),
@@ -195,11 +195,24 @@ fn what_follows_a_trace_is_named_after_its_events() {
         );
         assert!(
             cat.err.contains(message)
-                && recovered.err.starts_with("warning: standard input: at byte 24"),
+                && recovered.err.starts_with("warning: standard input: at byte 25"),
             "{}",
             cat.err
         );
     }
+}
+
+#[test]
+fn events_before_damage_in_a_gzip_member_are_delivered() {
+    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    gzip.write_all(&one_event("E").repeat(100)).and_then(|()| gzip.flush()).unwrap();
+    // No block is of type 3.
+    let cat = run(&["cat", "-"], &[&gzip.get_ref()[..], &[0b110; 9]].concat());
+    assert!(
+        cat.code == 1 && cat.lines().len() == 100 && cat.err.contains("is damaged"),
+        "{}",
+        cat.err
+    );
 }
 
 #[test]
@@ -213,7 +226,7 @@ fn recovery_joins_in_the_middle_and_drops_a_torn_frame() {
     );
     assert!(
         cat.code == 0
-            && cat.err.contains("skipped 19 bytes")
+            && cat.err.contains("skipped 20 bytes")
             && cat.err.contains("skipped 3 bytes"),
         "{}",
         cat.err
@@ -224,7 +237,7 @@ fn recovery_joins_in_the_middle_and_drops_a_torn_frame() {
 fn each_limit_names_its_flag() {
     let bomb = gzip(&one_event("E").repeat(10_000));
     for (flag, value, events) in
-        [("--max-input", "240", 10), ("--max-frame", "8", 0), ("--max-storage", "8", 0)]
+        [("--max-input", "250", 10), ("--max-frame", "8", 0), ("--max-storage", "8", 0)]
     {
         let check = run(&["check", "--json", flag, value, "-"], &bomb);
         assert_eq!(
@@ -233,7 +246,7 @@ fn each_limit_names_its_flag() {
         );
         assert!(check.err.contains(&format!("{flag} raises it")), "{}", check.err);
     }
-    assert_eq!(run(&["check", "--max-input", "240kB", "-"], &bomb).code, 0);
+    assert_eq!(run(&["check", "--max-input", "250kB", "-"], &bomb).code, 0);
     assert_eq!(run(&["check", "--max-depth", "33", "conformance/depth-33.bin"], b"").code, 0);
 }
 

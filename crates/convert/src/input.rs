@@ -1,15 +1,13 @@
 //! The bytes of one input, decompressed if need be.
 
+use std::fmt;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Chain, Cursor, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::{fmt, mem};
 
-use flate2::bufread::GzDecoder;
-
+use crate::source::Source;
 use crate::{Error, Status};
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 const BUFFER_LEN: usize = 64 << 10;
 
 /// A file or a stream to read. Gzip is known by its magic, and is read through every member.
@@ -27,22 +25,11 @@ pub struct Input<'a> {
     pending: Option<Error>,
 }
 
-type Raw<'a> = BufReader<Box<dyn Read + 'a>>;
-
-enum Source<'a> {
-    Unread(Raw<'a>),
-    Plain(Chain<Cursor<Vec<u8>>, Raw<'a>>),
-    Gzip(Box<GzDecoder<Chain<Cursor<Vec<u8>>, Raw<'a>>>>),
-    Ended,
-}
-
 impl<'a> Input<'a> {
     /// Reads from a stream. It does its own buffering.
     pub fn new(source: impl Read + 'a) -> Self {
-        let raw = BufReader::with_capacity(BUFFER_LEN / 2, Box::new(source) as Box<dyn Read>);
-        let source = Source::Unread(raw);
         Self {
-            source,
+            source: Source::new(source),
             path: None,
             buffer: vec![0; BUFFER_LEN],
             start: 0,
@@ -66,7 +53,7 @@ impl<'a> Input<'a> {
 
     /// The file itself, if it is a regular one that has turned out not to be compressed.
     pub(crate) fn seekable_path(&self) -> Option<&Path> {
-        self.path.as_deref().filter(|_| matches!(self.source, Source::Plain(_)))
+        self.path.as_deref().filter(|_| self.source.is_plain())
     }
 
     /// The next bytes: at least `len`, unless the input ends or fails first. [`fill`](Self::fill)
@@ -108,7 +95,7 @@ impl<'a> Input<'a> {
 
     fn read_more(&mut self) -> Result<usize, Error> {
         let allowed = self.max_len.saturating_sub(self.total);
-        let len = self.read_source()?;
+        let len = self.source.read(&mut self.buffer[self.end..], self.total)?;
         if len as u64 > allowed {
             let message = format!("at byte {}: the input is longer than the limit", self.max_len);
             self.pending = Some(Error::input(Status::Limit, "input_too_large", message));
@@ -116,67 +103,6 @@ impl<'a> Input<'a> {
         let len = len.min(usize::try_from(allowed).unwrap_or(usize::MAX));
         self.total += len as u64;
         Ok(len)
-    }
-
-    fn read_source(&mut self) -> Result<usize, Error> {
-        loop {
-            let room = &mut self.buffer[self.end..];
-            let outcome = match &mut self.source {
-                Source::Plain(plain) => plain.read(room),
-                Source::Gzip(member) => member.read(room),
-                Source::Unread(_) => Ok(0),
-                Source::Ended => return Ok(0),
-            };
-            match outcome {
-                Ok(0) if !matches!(self.source, Source::Plain(_)) => self.cross_boundary()?,
-                Ok(len) => return Ok(len),
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => return Err(self.blame(error)),
-            }
-        }
-    }
-
-    /// Finds out what comes next, at the start of the input or at the end of a gzip member.
-    fn cross_boundary(&mut self) -> Result<(), Error> {
-        let (mut raw, after_gzip) = match mem::replace(&mut self.source, Source::Ended) {
-            Source::Unread(raw) => (raw, false),
-            Source::Gzip(member) => (member.into_inner().into_inner().1, true),
-            Source::Plain(_) | Source::Ended => return Ok(()),
-        };
-        let mut magic = Vec::new();
-        raw.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut magic).map_err(Error::Read)?;
-        if !magic.is_empty() && GZIP_MAGIC.starts_with(&magic) {
-            self.source = Source::Gzip(Box::new(GzDecoder::new(Cursor::new(magic).chain(raw))));
-        } else if !after_gzip {
-            self.source = Source::Plain(Cursor::new(magic).chain(raw));
-        } else if !magic.is_empty() {
-            magic.extend(raw.fill_buf().unwrap_or_default().iter().take(6));
-            let (at, garbage) = (self.total, magic.escape_ascii());
-            let message = format!(
-                "at byte {at}: the gzip data is followed by garbage that begins \"{garbage}\""
-            );
-            return Err(Error::input(Status::Malformed, "trailing_garbage", message));
-        }
-        Ok(())
-    }
-
-    fn blame(&self, error: io::Error) -> Error {
-        let at = self.total;
-        match (&self.source, error.kind()) {
-            (Source::Gzip(_), io::ErrorKind::UnexpectedEof) => Error::input(
-                Status::Truncated,
-                "truncated",
-                format!("at byte {at}: the gzip data is cut short"),
-            ),
-            (Source::Gzip(_), io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData) => {
-                Error::input(
-                    Status::Malformed,
-                    "bad_gzip",
-                    format!("at byte {at}: the gzip data is damaged: {error}"),
-                )
-            }
-            _ => Error::Read(error),
-        }
     }
 }
 

@@ -28,6 +28,7 @@ mod model;
 mod options;
 mod pprof;
 mod reader;
+mod source;
 mod stats;
 #[cfg(feature = "tables")]
 pub mod tables;
