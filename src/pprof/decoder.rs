@@ -80,7 +80,7 @@ impl<'a> Decoder<'a> {
 
     #[inline]
     fn check_sample(&self, message: &Field<'a>) -> Result<Sample<'a>, Error> {
-        let sample = Sample { fields: message.message()? };
+        let mut sample = Sample { fields: message.message()?, has_labels: false };
         let (mut fields, mut values, locations) = (sample.fields, 0usize, self.profile.locations);
         while let Some(field) = fields.next_field()? {
             match grammar::number(&field) {
@@ -92,7 +92,10 @@ impl<'a> Decoder<'a> {
                     values = values.wrapping_add(1);
                     Ok(())
                 })?,
-                LABEL => self.census.check(grammar::label(&field)?.strings(), field.offset())?,
+                LABEL => {
+                    self.census.check(grammar::label(&field)?.strings(), field.offset())?;
+                    sample.has_labels = true;
+                }
                 _ => {}
             }
         }

@@ -124,7 +124,7 @@ pub(super) fn location(
     Ok((id, location))
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn line(message: &Field<'_>) -> Result<Line, Error> {
     let (mut fields, mut line) = (message.message()?, Line::new(FunctionId(0), 0));
     while let Some(field) = fields.next_field()? {

@@ -10,6 +10,8 @@ use crate::protobuf::{self, Repeated};
 #[derive(Clone, Copy, Debug)]
 pub struct Sample<'a> {
     pub(super) fields: protobuf::Decoder<'a>,
+    /// Most samples have none, and are spared the search.
+    pub(super) has_labels: bool,
 }
 
 impl<'a> Sample<'a> {
@@ -34,8 +36,8 @@ impl<'a> Sample<'a> {
     /// The labels, in file order. As in Go, one with a key and nothing else is left out.
     #[inline]
     pub fn labels(&self) -> impl Iterator<Item = Label> + Clone + use<'a> {
-        let mut fields = self.fields;
-        iter::from_fn(move || grammar::label(&fields.find(LABEL)?).ok())
+        let mut fields = self.has_labels.then_some(self.fields);
+        iter::from_fn(move || grammar::label(&fields.as_mut()?.find(LABEL)?).ok())
             .filter(|label| !label.is_blank())
     }
 }

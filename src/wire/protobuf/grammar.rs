@@ -75,16 +75,35 @@ fn long_varint(mut rest: &[u8]) -> Parsed<'_, u64> {
 /// A key and its value, as the field's number and that value.
 #[inline(always)]
 pub(super) fn field(input: &[u8]) -> Parsed<'_, (u64, Value<'_>)> {
-    let (rest, key) = varint(input)?;
+    let (rest, key) = match *input {
+        [key @ ..0x80, ref rest @ ..] => (rest, key.into()),
+        _ => long_key(input)?,
+    };
     let (rest, value) = match key & 7 {
         VARINT => varint(rest).map(|(rest, value)| (rest, Value::Varint(value)))?,
         BYTES => {
             let (rest, len) = varint(rest)?;
             take(rest, to_len(len)).map(|(rest, bytes)| (rest, Value::Bytes(bytes)))?
         }
-        FIXED64 => le_u64.map(Value::Fixed64).parse(rest)?,
-        FIXED32 => le_u32.map(Value::Fixed32).parse(rest)?,
-        _ => return Err(fail(ErrorKind::UnknownWireType)),
+        wire_type => fixed(rest, wire_type)?,
     };
     Ok((rest, (key >> 3, value)))
+}
+
+/// Traces seldom have these, and without them [`field`] needs no jump table.
+#[cold]
+#[inline(never)]
+fn fixed(input: &[u8], wire_type: u64) -> Parsed<'_, Value<'_>> {
+    match wire_type {
+        FIXED64 => le_u64.map(Value::Fixed64).parse(input),
+        FIXED32 => le_u32.map(Value::Fixed32).parse(input),
+        _ => Err(fail(ErrorKind::UnknownWireType)),
+    }
+}
+
+/// Only field numbers above 15 have one.
+#[cold]
+#[inline(never)]
+fn long_key(input: &[u8]) -> Parsed<'_, u64> {
+    long_varint(input)
 }
