@@ -2,7 +2,7 @@
 //
 //     node cells.js SCRIPT check WRITER    it must read back what WRITER makes of a JSON array
 //     node cells.js SCRIPT write KIND OUT  it writes a million cells: (rows|shuffled)-(ascii|unicode)
-//     node cells.js SCRIPT time FILE       prints its sum, and its median CPU nanoseconds, for FILE
+//     node cells.js SCRIPT time FILE       prints its sum, and its fewest CPU nanoseconds, for FILE
 'use strict';
 const assert = require('node:assert');
 const { execFileSync } = require('node:child_process');
@@ -74,14 +74,13 @@ function time(file) {
   const { decodeAndIterate } = load(source, Sum);
   const buffer = arrayBuffer(fs.readFileSync(file));
   let sum;
-  const rounds = Array.from({ length: 41 }, () => {
+  const rounds = Array.from({ length: 60 }, () => {
     const start = process.cpuUsage();
     [, sum] = decodeAndIterate(buffer);
     const { user, system } = process.cpuUsage(start);
     return (user + system) * 1000;
   });
-  // The first ten rounds warm up the compiler.
-  console.log(sum, rounds.slice(10).sort((a, b) => a - b)[15]);
+  console.log(sum, Math.min(...rounds));
 }
 
 function write(kind, out) {

@@ -4,7 +4,7 @@ use super::grammar::{
     self, COMMENT, FUNCTION, LABEL, LINE, LOCATION, LOCATION_ID, MAPPING, SAMPLE, SAMPLE_TYPE,
     STRING, VALUE,
 };
-use super::index::{Filling, Slot};
+use super::index::{Filling, Slot, Table};
 use super::{Header, Profile, Sample, StringId};
 use crate::protobuf::{self, Field};
 use crate::wire::{to_len, to_offset};
@@ -81,13 +81,10 @@ impl<'a> Decoder<'a> {
     #[inline]
     fn check_sample(&self, message: &Field<'a>) -> Result<Sample<'a>, Error> {
         let mut sample = Sample { fields: message.message()?, has_labels: false };
-        let (mut fields, mut values, locations) = (sample.fields, 0usize, self.profile.locations);
+        let (mut fields, mut values) = (sample.fields, 0usize);
         while let Some(field) = fields.next_field()? {
             match grammar::number(&field) {
-                LOCATION_ID => field.try_for_each_varint(|id| match locations.get(id) {
-                    Some(_) => Ok(()),
-                    None => Err(field.error(ErrorKind::UnknownLocation).with_detail(id)),
-                })?,
+                LOCATION_ID => check_stack(&self.profile.locations, &field)?,
                 VALUE => field.try_for_each_varint(|_| {
                     values = values.wrapping_add(1);
                     Ok(())
@@ -103,6 +100,23 @@ impl<'a> Decoder<'a> {
             return Err(message.error(ErrorKind::ValueCount).with_detail(to_offset(values)));
         }
         Ok(sample)
+    }
+}
+
+/// Where ids are dense, only the highest needs a look.
+#[inline]
+fn check_stack(locations: &Table<'_>, run: &Field<'_>) -> Result<(), Error> {
+    let mut last_position = 0;
+    run.try_for_each_varint(|id| {
+        last_position = id.wrapping_sub(1).max(last_position);
+        Ok(())
+    })?;
+    if locations.has_all_up_to(last_position.saturating_add(1)) {
+        return Ok(());
+    }
+    match run.varints()?.find(|&id| locations.get(id).is_none()) {
+        Some(id) => Err(run.error(ErrorKind::UnknownLocation).with_detail(id)),
+        None => Ok(()),
     }
 }
 

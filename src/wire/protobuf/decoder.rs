@@ -227,6 +227,14 @@ impl Iterator for Varints<'_> {
         self.run = rest;
         Some(value)
     }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, u64) -> B>(mut self, mut folded: B, mut visit: F) -> B {
+        while let Ok((rest, value)) = grammar::packed_varint(self.run) {
+            (self.run, folded) = (rest, visit(folded, value));
+        }
+        self.single.into_iter().fold(folded, visit)
+    }
 }
 
 /// Every value of a repeated integer field, in a message that has been checked.

@@ -43,7 +43,8 @@ pub(super) fn varint(input: &[u8]) -> Parsed<'_, u64> {
 #[inline(always)]
 pub(super) fn packed_varint(input: &[u8]) -> Parsed<'_, u64> {
     match *input {
-        [a @ 0x80..=0xff, b, c, ..] if b & c < 0x80 => {
+        [a @ ..0x80, ref rest @ ..] => Ok((rest, a.into())),
+        [a, b, c, ..] if b & c < 0x80 => {
             let has_third = b >> 7;
             let (rest, _) = take(input, usize::from(has_third | 2))?;
             Ok((rest, low(a) | low(b) << 7 | u64::from(c & has_third.wrapping_neg()) << 14))
