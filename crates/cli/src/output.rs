@@ -2,8 +2,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
+use std::panic::resume_unwind;
 use std::path::{self, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread;
 
 use tempfile::TempDir;
 use tracewire_convert::Error;
@@ -205,13 +207,22 @@ fn require_vacant(path: &Path, force: bool) -> Result<(), Error> {
 
 /// Otherwise a power cut could leave the name without the content.
 fn sync(draft: &Path) -> io::Result<()> {
-    for entry in WalkDir::new(draft) {
-        let entry = entry?;
-        if entry.file_type().is_file() {
-            File::options().write(true).open(entry.path())?.sync_all()?;
-        }
-    }
-    Ok(())
+    // Syncs that overlap share the file system's commits, and a directory can have many tables.
+    const AT_ONCE: usize = 32;
+    let entries = WalkDir::new(draft).into_iter().collect::<Result<Vec<_>, _>>()?;
+    let sync_each = |share: &[walkdir::DirEntry]| {
+        let mut files = share.iter().filter(|entry| entry.file_type().is_file());
+        files.try_for_each(|file| File::options().write(true).open(file.path())?.sync_all())
+    };
+    thread::scope(|scope| {
+        let shares = entries.chunks(entries.len().div_ceil(AT_ONCE).max(1));
+        let threads =
+            shares.map(|share| thread::Builder::new().spawn_scoped(scope, || sync_each(share)));
+        let threads = threads.collect::<io::Result<Vec<_>>>()?;
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+    })
 }
 
 fn workshop() -> MutexGuard<'static, Option<TempDir>> {
@@ -223,7 +234,7 @@ fn clean_up_on_signals() -> io::Result<()> {
     use signal_hook::consts::{SIGINT, SIGTERM};
 
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
-    std::thread::Builder::new().spawn(move || {
+    thread::Builder::new().spawn(move || {
         for signal in &mut signals {
             let workshop = workshop();
             if let Some(directory) = &*workshop {

@@ -70,12 +70,16 @@ impl Format {
         if eventheader::is_dat(input) {
             return Self::EventHeader;
         }
+        #[cfg(feature = "hdf5")]
+        if crate::hdf5::has_magic(input) {
+            return Self::Hdf5;
+        }
         // A stream that is joined in the middle has no magic.
         if options.recover {
             return Self::Dial9;
         }
         #[cfg(feature = "hdf5")]
-        if crate::hdf5::has_magic(input) {
+        if crate::hdf5::has_user_block(input) {
             return Self::Hdf5;
         }
         if pprof::may_begin(input) {

@@ -17,6 +17,10 @@ pub trait Consumer {
         Interest::Values
     }
 
+    /// Hears that a time on the trace's clock is this Unix time, where a container says so, as
+    /// perf.data does. dial9 has an event for that.
+    fn clock(&mut self, _timestamp_ns: u64, _unix_ns: u64) {}
+
     /// Takes what one dataset of an HDF5 file is. The default refuses such a file.
     #[cfg(feature = "hdf5")]
     fn dataset(&mut self, _dataset: &crate::hdf5::DatasetInfo) -> Result<(), Error> {

@@ -44,6 +44,11 @@ impl EntryConsumer for Events<'_> {
                 let (mut values, mut meta) = (values(entry)?, entry.meta());
                 values.extend(undescribed.into_iter().map(|(.., value)| value));
                 meta.extend(entry.more_meta());
+                if let Some((time, wall)) =
+                    timestamp_ns.zip(entry.sample.and_then(|sample| sample.wall_ns()))
+                {
+                    self.consumer.clock(time, wall);
+                }
                 self.consumer.event(&Event { values: &values, meta: &meta, ..bare })
             }
         }

@@ -223,7 +223,8 @@ impl Converter<'_> {
         fields: Vec<Field>,
     ) -> Result<TableFile, Error> {
         let schema = Schema::new_with_metadata(fields, [group, ("tracewire.file", self.name)]);
-        self.directory.table(name, schema).map_err(Error::Write)
+        let number = self.directory.add(name);
+        self.directory.create_file(number, schema).map_err(Error::Write)
     }
 }
 

@@ -25,7 +25,7 @@ use crate::{Consumer, Error, Input, Status};
 use open::Opened;
 use walk::Walk;
 
-pub(crate) use open::has_magic;
+pub(crate) use open::{has_magic, has_user_block};
 
 /// How an HDF5 file becomes tables. Start from the default and set fields.
 #[derive(Clone, Debug, PartialEq, Eq)]

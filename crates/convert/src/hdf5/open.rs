@@ -12,13 +12,17 @@ use crate::{Error, Input, Status};
 
 const MAGIC: &[u8] = b"\x89HDF\r\n\x1a\n";
 
-/// Whether the magic is at the start or after a user block, whose size is a power of two from 512.
-/// A stream is searched as far as 64 KiB.
 pub(crate) fn has_magic(input: &mut Input<'_>) -> bool {
+    input.peek(MAGIC.len()).starts_with(MAGIC)
+}
+
+/// Whether the magic comes after a user block, whose size is a power of two from 512. A stream is
+/// searched as far as 64 KiB.
+pub(crate) fn has_user_block(input: &mut Input<'_>) -> bool {
     if let Some(path) = input.seekable_path() {
         return hdf5_pure::is_hdf5(path).unwrap_or(false);
     }
-    let mut offsets = std::iter::once(0).chain((9..=16).map(|power| 1 << power));
+    let mut offsets = (9..=16).map(|power| 1 << power);
     offsets.any(|at| {
         input.peek(at + MAGIC.len()).get(at..).is_some_and(|rest| rest.starts_with(MAGIC))
     })

@@ -22,6 +22,10 @@ pub(super) enum Builder {
     Float(Float64Builder),
     Text(StringBuilder),
     Json(StringBuilder),
+    /// Dynamic values of several kinds, as JSON.
+    Mixed(StringBuilder),
+    /// Dynamic values that are all of one kind.
+    Uniform(Box<Builder>),
     Pooled(Int32Builder, Arc<StringArray>),
     /// Pooled strings that were too many for a dictionary, and those that it did take.
     Unpooled(StringBuilder, Arc<StringArray>),
@@ -56,7 +60,7 @@ impl Lists {
 
 impl Builder {
     pub(super) fn new(kind: &Kind, dictionary: &Dictionary) -> Self {
-        let strings = || Arc::new(StringArray::from(dictionary.strings()));
+        let strings = || Arc::new(StringArray::from_iter_values(&dictionary.strings));
         let text = || StringBuilder::with_capacity(0, 0);
         match kind {
             Kind::Bool => Self::Bool(BooleanBuilder::with_capacity(0)),
@@ -65,6 +69,10 @@ impl Builder {
             Kind::Float => Self::Float(Float64Builder::with_capacity(0)),
             Kind::Text => Self::Text(text()),
             Kind::Json => Self::Json(text()),
+            Kind::Dynamic(Some(common)) if !common.is_json() => {
+                Self::Uniform(Box::new(Self::new(common, dictionary)))
+            }
+            Kind::Dynamic(_) => Self::Mixed(text()),
             Kind::Pooled if dictionary.overflowed => Self::Unpooled(text(), strings()),
             Kind::Pooled => Self::Pooled(Int32Builder::with_capacity(0), strings()),
             Kind::Bytes => Self::Bytes(BinaryBuilder::with_capacity(0, 0)),
@@ -75,7 +83,7 @@ impl Builder {
     }
 
     /// Takes one cell, and adds to `extra` the bytes that it needs beyond those it had in the spool.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, cells: &mut Cursor<'_>, extra: &mut usize) -> Option<()> {
         match self {
             Self::Unsigned(numbers, _) => numbers.append_value(cells.number()?),
@@ -84,6 +92,7 @@ impl Builder {
         Some(())
     }
 
+    #[inline(never)]
     fn push_other(&mut self, cells: &mut Cursor<'_>, extra: &mut usize) -> Option<()> {
         let mut look_up = |strings: &StringArray, key: usize| {
             (key < strings.len()).then(|| *extra += strings.value(key).len())
@@ -95,6 +104,8 @@ impl Builder {
             Self::Float(numbers) => numbers.append_value(f64::from_ne_bytes(cells.words(1)?[0])),
             Self::Text(texts) => texts.append_value(cells.text()?),
             Self::Json(texts) => texts.append_value(cells.json()?),
+            Self::Mixed(texts) => texts.append_value(cells.dynamic()?),
+            Self::Uniform(values) => cells.number().and_then(|_kind| values.push(cells, extra))?,
             Self::Bytes(bytes) => bytes.append_value(cells.bytes()?),
             Self::Pooled(keys, strings) => {
                 let key = cells.count()?.checked_sub(1)?;
@@ -109,7 +120,7 @@ impl Builder {
             },
             Self::Stack(lists, addresses) => {
                 let len = cells.count()?;
-                addresses.extend(cells.words(len)?.iter().copied().map(u64::from_ne_bytes));
+                addresses.extend(cells.words(len)?.iter().copied().map(u64::from_le_bytes));
                 lists.push(Some(len));
             }
             Self::StringMap(maps) => {
@@ -142,7 +153,11 @@ impl Builder {
             Self::Unsigned(numbers, _) => numbers.append_null(),
             Self::Signed(numbers) => numbers.append_null(),
             Self::Float(numbers) => numbers.append_null(),
-            Self::Text(texts) | Self::Json(texts) | Self::Unpooled(texts, _) => texts.append_null(),
+            Self::Text(texts)
+            | Self::Json(texts)
+            | Self::Mixed(texts)
+            | Self::Unpooled(texts, _) => texts.append_null(),
+            Self::Uniform(values) => values.push_null()?,
             Self::Pooled(keys, _) => keys.append_null(),
             Self::Bytes(bytes) => bytes.append_null(),
             Self::Stack(lists, _) | Self::List(lists, _) => lists.push(None),
@@ -168,12 +183,14 @@ impl Builder {
             Self::Unsigned(numbers, _) => Arc::new(numbers.finish()),
             Self::Signed(numbers) => Arc::new(numbers.finish()),
             Self::Float(numbers) => Arc::new(numbers.finish()),
-            Self::Text(texts) | Self::Json(texts) | Self::Unpooled(texts, _) => {
-                Arc::new(texts.finish())
-            }
+            Self::Text(texts)
+            | Self::Json(texts)
+            | Self::Mixed(texts)
+            | Self::Unpooled(texts, _) => Arc::new(texts.finish()),
             Self::Pooled(keys, strings) => {
                 Arc::new(DictionaryArray::try_new(keys.finish(), strings.clone())?)
             }
+            Self::Uniform(values) => values.finish()?,
             Self::Bytes(bytes) => Arc::new(bytes.finish()),
             Self::Stack(lists, addresses) => {
                 lists.finish(Arc::new(arrow_array::UInt64Array::from(mem::take(addresses))))?

@@ -7,7 +7,7 @@ use arrow_array::{ArrayRef, DictionaryArray, StructArray};
 use arrow_schema::{ArrowError, DataType, Field, Fields};
 
 use super::arrays::Builder;
-use super::cells::{Cursor, Kind};
+use super::cells::Cursor;
 use super::columns::{Origin, TableColumn};
 use super::directory::Directory;
 use super::names::{Names, OWN_COLUMNS, TIMESTAMP, TRACE_FILE, WALL_TIME, annotate};
@@ -147,7 +147,7 @@ impl<'a> Batch<'a> {
 fn field(column: &TableColumn, data_type: &DataType) -> Field {
     let mut field = Field::new(&column.name, data_type.clone(), true);
     column.annotations.iter().for_each(|(key, value)| annotate(&mut field, key, value));
-    if column.kind == Kind::Json {
+    if column.kind.is_json() {
         field.metadata_mut().insert("tracewire.encoding", "json");
     }
     field

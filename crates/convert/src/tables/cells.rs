@@ -1,7 +1,9 @@
 //! How a value lies in the spool. [`arrays`](super::arrays) reads it back.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use tracewire::dial9;
 
@@ -11,6 +13,7 @@ use crate::{DataType, Value, json};
 pub(super) const MAX_ROW_BYTES: usize = 256 << 20;
 /// What the dictionaries of all columns may take.
 pub(super) const DICTIONARY_BYTES: usize = 32 << 20;
+const LARGEST_SMALL: u8 = u8::MAX - 8;
 const LONGEST_DICTIONARY_ENTRY: usize = 64 << 10;
 
 /// What a column holds.
@@ -28,7 +31,13 @@ pub(super) enum Kind {
     StringMap,
     List(Box<Kind>),
     Json,
+    /// Any value, after its place in [`PLAIN_KINDS`] or else as JSON. It has the kind of all its
+    /// values so far, which is the column's in the end: `Json` if they differ, `None` for no value.
+    Dynamic(Option<Box<Kind>>),
 }
+
+static PLAIN_KINDS: [Kind; 6] =
+    [Kind::Bool, Kind::Unsigned(64), Kind::Signed, Kind::Float, Kind::Text, Kind::Bytes];
 
 impl Kind {
     pub(super) fn of_type(data_type: &DataType) -> Self {
@@ -47,9 +56,10 @@ impl Kind {
             DataType::StringMap => Self::StringMap,
             DataType::List(item) => Self::List(Box::new(match Self::of_type(item) {
                 Self::Pooled => Self::Text,
+                Self::Dynamic(_) => Self::Json,
                 item => item,
             })),
-            _ => Self::Json,
+            _ => Self::Dynamic(None),
         }
     }
 
@@ -63,7 +73,18 @@ impl Kind {
             Value::Text(_) => Self::Text,
             Value::Bytes(_) => Self::Bytes,
             Value::Stack(_) => Self::Stack,
+            Value::List(items) if items.iter().all(|item| matches!(item, Value::UInt(_))) => {
+                Self::List(Box::new(Self::Unsigned(64)))
+            }
             _ => Self::Json,
+        }
+    }
+
+    /// Whether its column is JSON text.
+    pub(super) fn is_json(&self) -> bool {
+        match self {
+            Self::Dynamic(common) => common.as_deref().is_none_or(Self::is_json),
+            kind => *kind == Self::Json,
         }
     }
 
@@ -71,7 +92,8 @@ impl Kind {
     pub(super) fn widened(&self, other: &Self) -> Option<Self> {
         match (self, other) {
             (Self::Unsigned(a), Self::Unsigned(b)) => Some(Self::Unsigned(*a.max(b))),
-            (Self::Text | Self::Pooled, Self::Text | Self::Pooled) => Some(self.clone()),
+            (Self::Text | Self::Pooled, Self::Text | Self::Pooled)
+            | (Self::Dynamic(_), Self::Dynamic(_)) => Some(self.clone()),
             (Self::List(a), Self::List(b)) => Some(Self::List(Box::new(a.widened(b)?))),
             _ => (self == other).then(|| self.clone()),
         }
@@ -81,7 +103,11 @@ impl Kind {
 /// The distinct strings of a column. An Arrow file has one dictionary for all its batches.
 #[derive(Debug, Default)]
 pub(super) struct Dictionary {
-    keys: HashMap<Box<str>, u64, ahash::RandomState>,
+    /// By key.
+    pub(super) strings: Vec<Arc<str>>,
+    keys: HashMap<Arc<str>, usize, ahash::RandomState>,
+    /// The key that was found last, and so is the likeliest next.
+    last: usize,
     /// Whether some string found no room here, which makes the column one of plain strings.
     pub(super) overflowed: bool,
 }
@@ -90,14 +116,18 @@ impl Dictionary {
     /// Spools one more than the key of `text`, or else 0 and the text.
     #[inline]
     pub(super) fn put(&mut self, out: &mut Vec<u8>, text: &str, bytes_left: &mut usize) {
-        const PER_ENTRY: usize = 80;
-        if let Some(key) = self.keys.get(text) {
-            return put_number(out, key + 1);
+        const PER_ENTRY: usize = 112;
+        let is_last = self.strings.get(self.last).is_some_and(|last| **last == *text);
+        if let Some(key) = if is_last { Some(self.last) } else { self.keys.get(text).copied() } {
+            self.last = key;
+            return put_number(out, key as u64 + 1);
         }
         match bytes_left.checked_sub(PER_ENTRY + text.len()) {
             Some(left) if text.len() <= LONGEST_DICTIONARY_ENTRY && !self.overflowed => {
                 *bytes_left = left;
-                self.keys.insert(text.into(), self.keys.len() as u64);
+                let text = Arc::<str>::from(text);
+                self.keys.insert(text.clone(), self.strings.len());
+                self.strings.push(text);
                 put_number(out, self.keys.len() as u64);
             }
             _ => {
@@ -107,18 +137,11 @@ impl Dictionary {
             }
         }
     }
-
-    /// In the order of their keys.
-    pub(super) fn strings(&self) -> Vec<&str> {
-        let mut strings = vec![""; self.keys.len()];
-        self.keys.iter().for_each(|(text, &key)| strings[key as usize] = text);
-        strings
-    }
 }
 
 /// Spools a value that is not null, and says whether it is of this kind. JSON is cut off once
 /// `out` is longer than `limit`.
-#[inline]
+#[inline(always)]
 pub(super) fn put(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usize) -> bool {
     match (kind, value) {
         (Kind::Unsigned(bits), Value::UInt(number)) if number >> (bits - 1) <= 1 => {
@@ -130,6 +153,7 @@ pub(super) fn put(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usiz
     true
 }
 
+#[inline(never)]
 fn put_other(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usize) -> bool {
     match (kind, value) {
         (Kind::Signed, Value::Int(number)) => out.extend(number.to_ne_bytes()),
@@ -138,7 +162,7 @@ fn put_other(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usize) ->
         (Kind::Bytes, Value::Bytes(bytes)) => put_bytes(out, bytes),
         (Kind::Stack, Value::Stack(stack)) => {
             put_number(out, stack.len() as u64);
-            stack.iter().for_each(|address| out.extend_from_slice(&address.to_ne_bytes()));
+            out.extend_from_slice(stack.as_bytes());
         }
         (Kind::StringMap, Value::Nested(dial9::Value::StringMap(map))) => {
             put_number(out, map.iter().count() as u64);
@@ -164,14 +188,36 @@ fn put_other(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usize) ->
     true
 }
 
-/// In seven bits a byte, the lowest first.
-#[inline]
-pub(super) fn put_number(out: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        out.push(number as u8 | 0x80);
-        number >>= 7;
+/// Spools a value of a [`Kind::Dynamic`] column, whose earlier values have `common` as their kind.
+pub(super) fn put_dynamic(
+    out: &mut Vec<u8>,
+    common: &mut Option<Box<Kind>>,
+    value: &Value<'_>,
+    limit: usize,
+) {
+    let kind = Kind::of_value(value);
+    let place = PLAIN_KINDS.iter().position(|plain| *plain == kind).unwrap_or(PLAIN_KINDS.len());
+    let kind = PLAIN_KINDS.get(place).unwrap_or(&Kind::Json);
+    put_number(out, place as u64);
+    put(out, kind, value, limit);
+    let common = common.get_or_insert_with(|| Box::new(kind.clone()));
+    if **common != *kind {
+        **common = Kind::Json;
     }
-    out.push(number as u8);
+}
+
+/// A small number is one byte. Any other is a byte that gives its length, and then its own bytes.
+/// Unlike a varint, this takes no branch on the length, which varies too much to predict.
+#[inline(always)]
+pub(super) fn put_number(out: &mut Vec<u8>, number: u64) {
+    if number <= LARGEST_SMALL.into() {
+        return out.push(number as u8);
+    }
+    let (start, len) = (out.len(), number.ilog2() as u8 / 8 + 1);
+    let mut bytes = [LARGEST_SMALL + len; 9];
+    bytes[1..].copy_from_slice(&number.to_le_bytes());
+    out.extend_from_slice(&bytes);
+    out.truncate(start + 1 + usize::from(len));
 }
 
 fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
@@ -198,17 +244,18 @@ impl Write for Capped<'_> {
 pub(super) struct Cursor<'a>(pub(super) &'a [u8]);
 
 impl<'a> Cursor<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&mut self) -> Option<u64> {
-        let mut number = 0;
-        for shift in (0..u64::BITS).step_by(7) {
-            let byte = *self.0.split_off_first()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Some(number);
-            }
+        let first = *self.0.split_off_first()?;
+        if first <= LARGEST_SMALL {
+            return Some(first.into());
         }
-        None
+        let (len, word) = (first - LARGEST_SMALL, self.0.first_chunk().copied());
+        let bytes = self.0.split_off(..len.into())?;
+        Some(match word {
+            Some(word) => u64::from_le_bytes(word) & u64::MAX >> (64 - 8 * len),
+            None => bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)),
+        })
     }
 
     #[inline]
@@ -228,6 +275,22 @@ impl<'a> Cursor<'a> {
 
     pub(super) fn text(&mut self) -> Option<&'a str> {
         str::from_utf8(self.bytes()?).ok()
+    }
+
+    /// A value that [`put_dynamic`] spooled, as JSON.
+    pub(super) fn dynamic(&mut self) -> Option<Cow<'a, str>> {
+        let value = match PLAIN_KINDS.get(self.count()?) {
+            None => return self.json().map(Cow::Borrowed),
+            Some(Kind::Bool) => Value::Bool(self.number()? != 0),
+            Some(Kind::Unsigned(_)) => Value::UInt(self.number()?),
+            Some(Kind::Signed) => Value::Int(i64::from_ne_bytes(self.words(1)?[0])),
+            Some(Kind::Float) => Value::Float(f64::from_ne_bytes(self.words(1)?[0])),
+            Some(Kind::Text) => Value::Text(self.text()?.into()),
+            Some(_) => Value::Bytes(self.bytes()?),
+        };
+        let mut text = Vec::new();
+        json::value(&mut text, &value).ok()?;
+        String::from_utf8(text).ok().map(Cow::Owned)
     }
 
     pub(super) fn json(&mut self) -> Option<&'a str> {

@@ -52,11 +52,14 @@ impl Directory {
         names
     }
 
-    /// Begins a table. `name` may be any text.
-    pub(crate) fn table(&mut self, name: &str, schema: Schema) -> io::Result<TableFile> {
-        let path = self.staged(self.tables.len());
+    /// Adds a table, and returns its number. `name` may be any text.
+    pub(crate) fn add(&mut self, name: &str) -> usize {
         self.tables.push(name.to_owned());
-        TableFile::create(&path, self.options.format, schema)
+        self.tables.len() - 1
+    }
+
+    pub(crate) fn create_file(&self, number: usize, schema: Schema) -> io::Result<TableFile> {
+        TableFile::create(&self.staged(number), self.options.format, schema)
     }
 
     /// Runs `job`, and takes back the tables that it began if it fails.

@@ -1,9 +1,11 @@
 //! Sends each event to its table.
 
 use std::collections::HashMap;
-use std::io;
+use std::panic::resume_unwind;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{io, iter, thread};
 
 use arrow_array::StringArray;
 
@@ -14,6 +16,9 @@ use super::spool::Spool;
 use super::table::{Inputs, Setting, Table};
 use crate::dial9::vocabulary::{Anchor, Context};
 use crate::{Consumer, Error, Event, EventType, Filter, Interest, Status};
+
+/// How many tables are written at a time. Each holds a row group in memory.
+const WRITERS: usize = 2;
 
 #[derive(Debug)]
 pub(super) struct EventTables {
@@ -95,22 +100,35 @@ impl EventTables {
                 && (self.filter.passes_name(&table.name)
                     || has_stacks && Context::of(&table.name) == Some(Context::Symbol))
         };
-        let wanted: Vec<_> =
-            self.tables.iter().enumerate().filter(|(_, table)| is_wanted(table)).collect();
-        let (inputs, total) = (self.inputs(), wanted.iter().map(|(_, table)| table.rows).sum());
-        let mut done = 0;
-        for (number, table) in wanted {
-            table.write(
-                &inputs,
-                directory,
-                |visit| self.spool.drain(number, visit),
-                |rows| {
-                    done += rows as u64;
-                    progress(done, total);
-                },
-            )?;
-        }
-        Ok(())
+        let wanted = self.tables.iter().enumerate().filter(|(_, table)| is_wanted(table));
+        let mut jobs: Vec<_> = wanted
+            .map(|(place, table)| (table, self.spool.take(place), directory.add(&table.name)))
+            .collect();
+        // The longest are taken first, so that the threads end together.
+        jobs.sort_by_key(|(table, ..)| table.rows);
+        let total = jobs.iter().map(|(table, ..)| table.rows).sum();
+        let (jobs, inputs, directory) = (Mutex::new(jobs), self.inputs(), &*directory);
+        let jobs = || jobs.lock().unwrap_or_else(PoisonError::into_inner);
+        let work = |batches: Sender<usize>| loop {
+            let Some((table, rows, number)) = jobs().pop() else { return Ok(()) };
+            let outcome =
+                table.write(rows, &inputs, directory, number, |rows| _ = batches.send(rows));
+            outcome.inspect_err(|_| jobs().clear())?;
+        };
+        thread::scope(|scope| {
+            let (sender, batches) = mpsc::channel();
+            let spawn = |sender| thread::Builder::new().spawn_scoped(scope, || work(sender));
+            let writers =
+                iter::repeat_n(sender, WRITERS).map(spawn).collect::<io::Result<Vec<_>>>()?;
+            let mut done = 0;
+            for rows in batches {
+                done += rows as u64;
+                progress(done, total);
+            }
+            writers
+                .into_iter()
+                .try_for_each(|writer| writer.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        })
     }
 
     fn inputs(&self) -> Inputs {
@@ -138,6 +156,15 @@ impl Consumer for EventTables {
             }
             Some(_) => Interest::Always,
             None => Interest::Values,
+        }
+    }
+
+    fn clock(&mut self, timestamp_ns: u64, unix_ns: u64) {
+        let known = self.setting.anchor.and_then(|anchor| anchor.to_unix_ns(timestamp_ns));
+        if known.is_none() || known != unix_ns.try_into().ok() {
+            let anchor = Anchor { timestamp_ns, unix_ns };
+            self.setting.anchor = Some(anchor);
+            self.inputs[self.setting.input].1.get_or_insert(anchor);
         }
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_ipc::writer::FileWriter;
-use arrow_schema::{ArrowError, DataType, Schema, SchemaRef};
+use arrow_schema::{ArrowError, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, Encoding, ZstdLevel};
 use parquet::errors::ParquetError;
@@ -23,8 +23,10 @@ const VERSION: &str = "1";
 
 /// The most columns that a table takes from its input. Writing each takes tens of kilobytes.
 pub(crate) const MAX_COLUMNS: usize = 2048;
+/// Past this, Parquet's dictionaries are off, as each has a hash table that is large from the start.
+const MAX_DICTIONARY_COLUMNS: usize = 256;
 /// How many bytes of values make a Parquet row group, which is held in memory once encoded.
-const ROW_GROUP_BYTES: usize = 48 << 20;
+const ROW_GROUP_BYTES: usize = 32 << 20;
 
 /// The format of a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,15 +106,20 @@ fn properties(schema: &Schema) -> WriterProperties {
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .set_key_value_metadata(Some(metadata.collect()))
+        .set_dictionary_enabled(schema.flattened_fields().len() <= MAX_DICTIONARY_COLUMNS)
         .set_max_row_group_row_count(None)
-        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_statistics_enabled(EnabledStatistics::None)
         .set_offset_index_disabled(true);
-    for name in [TIMESTAMP, WALL_TIME] {
-        let data_type = schema.field_with_name(name).map(|field| field.data_type());
-        if matches!(data_type, Ok(DataType::UInt64 | DataType::Int64)) {
+    // The range of a column of numbers lets a query pass over a row group. Others are not worth finding.
+    for field in schema.fields.iter().filter(|field| field.data_type().is_numeric()) {
+        let path = ColumnPath::from(field.name().as_str());
+        properties =
+            properties.set_column_statistics_enabled(path.clone(), EnabledStatistics::Chunk);
+        if [TIMESTAMP, WALL_TIME].contains(&field.name().as_str()) && field.data_type().is_integer()
+        {
             properties = properties
-                .set_column_dictionary_enabled(ColumnPath::from(name), false)
-                .set_column_encoding(ColumnPath::from(name), Encoding::DELTA_BINARY_PACKED);
+                .set_column_dictionary_enabled(path.clone(), false)
+                .set_column_encoding(path, Encoding::DELTA_BINARY_PACKED);
         }
     }
     properties.build()

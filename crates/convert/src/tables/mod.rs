@@ -2,7 +2,7 @@
 //!
 //! A table's schema is known only when the last event has been read: a layout can change, and a
 //! clock anchor can come after the events that it dates. So rows first go to a compact spool on
-//! disk, and [`Tables::finish`] then writes one table at a time, a batch at a time.
+//! disk, and [`Tables::finish`] then writes each table a batch at a time.
 //!
 //! ```
 //! use tracewire_convert::tables::{FileFormat, TableOptions, Tables};

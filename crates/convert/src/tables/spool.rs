@@ -8,23 +8,30 @@ use std::{fmt, mem};
 use zstd::bulk::Compressor;
 
 /// A table's rows go to disk when they reach this size.
-const BLOCK_BYTES: usize = 1 << 20;
+const BLOCK_BYTES: usize = 192 << 10;
 /// The rows of all tables go to disk when their buffers together reach this size.
 const BUFFERED_BYTES: usize = 32 << 20;
 
-/// For each table, a file of compressed blocks of whole rows, and the rows that come after those.
+/// Blocks are compressed once this much is on disk. Before that, time matters more than room.
+const UNCOMPRESSED_BYTES: usize = 128 << 20;
+/// One of zstd's fast levels, as each block is read only once.
+const LEVEL: i32 = -5;
+
+/// For each table, a file of blocks of whole rows, and the rows that come after those.
 pub(super) struct Spool {
     directory: PathBuf,
     tables: Vec<Rows>,
     /// The capacity of all buffers.
     buffered: usize,
+    /// How much more goes to disk as it is.
+    uncompressed_left: usize,
     compressor: Compressor<'static>,
 }
 
 #[derive(Default)]
-struct Rows {
+pub(super) struct Rows {
+    file: Option<PathBuf>,
     buffer: Vec<u8>,
-    has_file: bool,
 }
 
 impl Spool {
@@ -33,6 +40,7 @@ impl Spool {
             directory: directory.to_owned(),
             tables: Vec::new(),
             buffered: 0,
+            uncompressed_left: UNCOMPRESSED_BYTES,
             compressor: Compressor::default(),
         }
     }
@@ -71,51 +79,79 @@ impl Spool {
     }
 
     fn spill(&mut self, table: usize) -> io::Result<()> {
-        let path = self.path(table);
         let rows = &mut self.tables[table];
         if rows.buffer.is_empty() {
             return Ok(());
         }
-        self.compressor.set_compression_level(1)?;
-        let block = self.compressor.compress(&rows.buffer)?;
-        let mut file = File::options().create(true).append(true).open(path)?;
-        file.write_all([block.len(), rows.buffer.len()].map(usize::to_ne_bytes).as_flattened())?;
-        file.write_all(&block)?;
-        rows.has_file = true;
+        let path = self.directory.join(format!("{table}.rows"));
+        self.uncompressed_left = self.uncompressed_left.saturating_sub(rows.buffer.len());
+        let mut compressed = Vec::new();
+        if self.uncompressed_left == 0 {
+            self.compressor.set_compression_level(LEVEL)?;
+            compressed = self.compressor.compress(&rows.buffer)?;
+        }
+        let mut file = File::options().create(true).append(true).open(&path)?;
+        file.write_all(
+            [compressed.len(), rows.buffer.len()].map(usize::to_ne_bytes).as_flattened(),
+        )?;
+        file.write_all(if compressed.is_empty() { &rows.buffer } else { &compressed })?;
+        rows.file = Some(path);
         rows.buffer.clear();
         Ok(())
     }
 
-    /// Hands a table's rows to `visit` in order, some at a time, and forgets them.
-    pub(super) fn drain(
-        &mut self,
-        table: usize,
-        mut visit: impl FnMut(&[u8]) -> io::Result<()>,
-    ) -> io::Result<()> {
-        let rows = self.tables.get_mut(table).map(mem::take).unwrap_or_default();
-        if rows.has_file {
-            let mut file = BufReader::new(File::open(self.path(table))?);
+    pub(super) fn take(&mut self, table: usize) -> Rows {
+        self.tables.get_mut(table).map(mem::take).unwrap_or_default()
+    }
+}
+
+impl Rows {
+    /// Hands the rows to `visit` in order, some at a time, and removes their file.
+    pub(super) fn drain(self, mut visit: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+        if let Some(path) = self.file {
+            let (mut file, mut block) = (BufReader::new(File::open(&path)?), Vec::new());
             while !file.fill_buf()?.is_empty() {
                 let mut lens = [[0; size_of::<usize>()]; 2];
                 file.read_exact(lens.as_flattened_mut())?;
                 let [compressed_len, len] = lens.map(usize::from_ne_bytes);
-                let mut block = vec![0; compressed_len];
+                block.resize(if compressed_len == 0 { len } else { compressed_len }, 0);
                 file.read_exact(&mut block)?;
-                visit(&zstd::bulk::decompress(&block, len)?)?;
+                match compressed_len {
+                    0 => visit(&block)?,
+                    _ => visit(&zstd::bulk::decompress(&block, len)?)?,
+                }
             }
             drop(file);
-            fs::remove_file(self.path(table))?;
+            fs::remove_file(path)?;
         }
-        visit(&rows.buffer)
-    }
-
-    fn path(&self, table: usize) -> PathBuf {
-        self.directory.join(format!("{table}.rows"))
+        visit(&self.buffer)
     }
 }
 
 impl fmt::Debug for Spool {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Spool").field("directory", &self.directory).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_come_back_in_order_from_plain_blocks_compressed_blocks_and_memory() {
+        let directory = tempfile::tempdir().unwrap();
+        let mut spool =
+            Spool { uncompressed_left: 2 * BLOCK_BYTES, ..Spool::new(directory.path()) };
+        let rows = Vec::from_iter((0..=200).flat_map(|byte| [byte; BLOCK_BYTES / 16]));
+        for row in rows.chunks(BLOCK_BYTES / 16) {
+            spool.append(0, |out| out.write_all(row).map_err(crate::Error::Write)).unwrap();
+        }
+        let on_disk = directory.path().join("0.rows").metadata().unwrap().len() as usize;
+        assert!((BLOCK_BYTES..2 * BLOCK_BYTES).contains(&on_disk));
+        let mut drained = Vec::new();
+        spool.take(0).drain(|block| drained.write_all(block)).unwrap();
+        assert!(drained == rows);
+        assert_eq!(directory.path().read_dir().unwrap().count(), 0);
     }
 }

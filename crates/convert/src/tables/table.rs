@@ -14,6 +14,7 @@ use super::cells::{self, Cursor, Kind, MAX_ROW_BYTES, put_number};
 use super::columns::Columns;
 use super::directory::Directory;
 use super::file::from_arrow;
+use super::spool::Rows;
 use crate::dial9::vocabulary::Anchor;
 use crate::{Error, Event, Status, Value};
 
@@ -23,7 +24,9 @@ const SETTING: u64 = 2;
 /// A column's tag is one more than its place.
 const END: u64 = 0;
 
-const BATCH_BYTES: usize = 4 << 20;
+/// A batch stays in the processor's cache, unless its table is so wide that it would have few rows.
+const BATCH_BYTES: usize = 1 << 20;
+const BATCH_BYTES_PER_COLUMN: usize = 4 << 10;
 
 /// What rows share: their input's number, and the latest anchor before them in it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,8 +50,10 @@ pub(super) struct Table {
     pub(super) columns: Columns,
     pub(super) rows: u64,
     is_timed: bool,
-    /// As of the last row. Timestamps are spooled as steps from it.
-    last: (Setting, u64),
+    /// As of the last row.
+    setting: Setting,
+    /// The last one, from which the next is spooled as a step.
+    timestamp_ns: u64,
 }
 
 impl Table {
@@ -58,7 +63,8 @@ impl Table {
             columns: Columns::default(),
             rows: 0,
             is_timed: false,
-            last: Default::default(),
+            setting: Setting::default(),
+            timestamp_ns: 0,
         }
     }
 
@@ -73,7 +79,8 @@ impl Table {
         dictionary_bytes: &mut usize,
     ) -> Result<(), Error> {
         let limit = out.len() + MAX_ROW_BYTES;
-        if self.last.0 != *setting {
+        let is_new_setting = self.setting != *setting;
+        if is_new_setting {
             let anchor =
                 setting.anchor.iter().flat_map(|anchor| [anchor.timestamp_ns, anchor.unix_ns]);
             let head = [SETTING, setting.input as u64, setting.anchor.is_some().into()];
@@ -81,7 +88,7 @@ impl Table {
         }
         put_number(out, if event.timestamp_ns.is_some() { TIMED_ROW } else { UNTIMED_ROW });
         if let Some(timestamp_ns) = event.timestamp_ns {
-            put_number(out, timestamp_ns.wrapping_sub(self.last.1));
+            put_number(out, timestamp_ns.wrapping_sub(self.timestamp_ns));
         }
         for (&place, value) in places.iter().zip(event.values) {
             if matches!(value, Value::Null) || out.len() > limit {
@@ -91,6 +98,8 @@ impl Table {
             put_number(out, place as u64 + 1);
             if let (Kind::Pooled, Value::Text(text)) = (&column.kind, value) {
                 column.dictionary.put(out, text, dictionary_bytes);
+            } else if let Kind::Dynamic(common) = &mut column.kind {
+                cells::put_dynamic(out, common, value, limit);
             } else if !cells::put(out, &column.kind, value, limit) {
                 out.truncate(start);
                 let place = self.columns.misfit(place, matches!(value, Value::Text(_)));
@@ -109,7 +118,10 @@ impl Table {
             return Err(Error::input(Status::Limit, "row_too_large", message));
         }
         put_number(out, END);
-        self.last = (*setting, event.timestamp_ns.unwrap_or(self.last.1));
+        if is_new_setting {
+            self.setting = *setting;
+        }
+        self.timestamp_ns = event.timestamp_ns.unwrap_or(self.timestamp_ns);
         self.is_timed |= event.timestamp_ns.is_some();
         self.rows += 1;
         Ok(())
@@ -131,33 +143,35 @@ impl Table {
         cells::put(out, &self.columns.all[place].kind, value, limit);
     }
 
-    /// Writes the file. `drain` hands over the spooled rows, and `progress` hears of each batch's.
+    /// Writes the table that has this `number` in `directory`. `progress` hears of each batch's rows.
     pub(super) fn write(
         &self,
+        rows: Rows,
         inputs: &Inputs,
-        directory: &mut Directory,
-        drain: impl FnOnce(&mut dyn FnMut(&[u8]) -> io::Result<()>) -> io::Result<()>,
+        directory: &Directory,
+        number: usize,
         mut progress: impl FnMut(usize),
     ) -> io::Result<()> {
         let has_wall_time =
             inputs.have_anchor && self.is_timed && crate::dial9::tells_time(&self.name);
         let mut batch = Batch::new(&self.columns.all, inputs, has_wall_time);
+        let batch_bytes = BATCH_BYTES.max(self.columns.all.len() * BATCH_BYTES_PER_COLUMN);
         let fields = batch.fields(directory).map_err(from_arrow)?;
         let schema = Schema::new_with_metadata(fields, [("tracewire.event", self.name.as_str())]);
-        let mut file = directory.table(&self.name, schema)?;
+        let mut file = directory.create_file(number, schema)?;
         let mut write = |batch: &mut Batch<'_>| {
             let (rows, bytes) = (batch.rows, batch.bytes);
             file.write(batch.finish().map_err(from_arrow)?, bytes)?;
             progress(rows);
             io::Result::Ok(())
         };
-        drain(&mut |rows| {
+        rows.drain(|rows| {
             let mut cells = Cursor(rows);
             while !cells.0.is_empty() {
                 batch
                     .push(&mut cells)
                     .ok_or_else(|| io::Error::other("a temporary file was changed"))?;
-                if batch.bytes >= BATCH_BYTES {
+                if batch.bytes >= batch_bytes {
                     write(&mut batch)?;
                 }
             }

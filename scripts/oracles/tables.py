@@ -1,0 +1,212 @@
+"""The checks of scripts/check-tables. Usage: tables.py BINARY [--spark] [FILE...]"""
+
+# mypy: disable-error-code="import-untyped"
+
+import contextlib
+import json
+import math
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import h5py
+import numpy as np
+import pyarrow as pa
+import pyarrow.dataset
+import pyarrow.parquet
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT / "tests/data"
+BINARY = sys.argv[1]
+TRACES = [DATA / "dial9/plain.bin", DATA / "dial9/cpu.bin.gz", DATA / "dial9/spans-custom.bin.gz"]
+
+
+def same(got: object, wanted: object, what: object) -> None:
+    if got != wanted:
+        sys.exit(f"error: {what}: got {got!r:.600}, wanted {wanted!r:.600}")
+
+
+def run(*arguments: object) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run([BINARY, *map(str, arguments)], capture_output=True, text=True, check=False)
+    same(done.returncode, 0, done.stderr)
+    return done
+
+
+def cat(path: Path, *flags: str) -> list[Any]:
+    return [json.loads(line) for line in run("cat", path, *flags).stdout.split("\n") if line]
+
+
+def converted(path: Path, key: str, *flags: str) -> Iterator[tuple[list[tuple[str, pa.Table]], str]]:
+    """For each format: the tables that have the metadata `key`, with its value, and the warnings."""
+    for to in ("parquet", "arrow"):
+        warnings = run("convert", path, "--to", to, "-o", to, "--force", *flags).stderr
+        tables = []
+        for file in sorted(Path(to).iterdir()):
+            table = pyarrow.parquet.read_table(file) if to == "parquet" else pa.ipc.open_file(file).read_all()
+            table.validate(full=True)
+            same(table.schema.metadata[b"tracewire.version"], b"1", file)
+            if to == "parquet":
+                rows = duckdb.read_parquet(str(file)).to_arrow_table()
+                same((rows.num_rows, rows.column_names), (table.num_rows, table.column_names), f"DuckDB on {file}")
+            if key.encode() in table.schema.metadata:
+                tables.append((table.schema.metadata[key.encode()].decode(), table))
+        yield tables, warnings
+
+
+def as_printed(cell: Any, field: pa.Field, printed: Any) -> Any:
+    """A cell in the form that `cat` gives it. Only `printed` tells a stack from a list of numbers."""
+    if cell is None:
+        return None
+    if (field.metadata or {}).get(b"tracewire.encoding") == b"json":
+        return json.loads(cell)
+    if pa.types.is_struct(field.type):
+        members = (member for member in field.type if cell[member.name] is not None)
+        return {member.name: as_printed(cell[member.name], member, printed[member.name]) for member in members}
+    if pa.types.is_map(field.type):
+        return dict(cell)
+    if pa.types.is_list(field.type):
+        return [as_printed(item, field.type.value_field, each) for item, each in zip(cell, printed, strict=True)]
+    if isinstance(cell, int) and isinstance(printed, str):
+        return hex(cell)
+    if isinstance(cell, float) and not math.isfinite(cell):
+        return json.dumps(cell)
+    return cell.hex() if isinstance(cell, bytes) else cell
+
+
+def check_trace(path: Path, *flags: str) -> None:
+    events = defaultdict(list)
+    for event in cat(path, *flags):
+        events[event["event"]].append(event)
+    same(bool(events), True, f"{path} has events")
+    for tables, _ in converted(path, "tracewire.event", *flags):
+        same(sorted(name for name, _ in tables), sorted(events), path)
+        for name, table in tables:
+            fields = {field.name: field for field in table.schema}
+            # A field whose name is taken, or whose type changes, is in a numbered column.
+            columns = defaultdict(list)
+            for field in table.schema:
+                columns[(field.metadata or {}).get(b"tracewire.field", field.name.encode()).decode()].append(field.name)
+            for row, event in zip(table.to_pylist(), events[name], strict=True):
+                same(row.pop("timestamp_ns"), event.get("timestamp_ns"), f"{path}: {name}")
+                if "meta" in event:
+                    meta = {key: value for key, value in event["meta"].items() if value is not None}
+                    same(as_printed(row.pop("meta"), fields["meta"], meta), meta, f"{path}: {name}")
+                for key, printed in event["fields"].items():
+                    filled = [column for column in columns[key] if row.get(column) is not None]
+                    cell = as_printed(row[filled[-1]], fields[filled[-1]], printed) if filled else None
+                    same(cell, printed, f"{path}: {name}.{key}")
+
+
+def check_hdf5(path: Path) -> None:
+    with h5py.File(path) as file:
+        objects: list[Any] = []
+        file.visititems(lambda _, item: objects.append(item))
+        datasets = [item for item in objects if isinstance(item, h5py.Dataset) and item.shape]
+        for tables, warnings in converted(path, "tracewire.group", "--window", "10KiB"):
+            for dataset in datasets:
+                leaf = dataset.name.rsplit("/", 1)[1]
+                found = [table[leaf] for name, table in tables if name == dataset.parent.name and leaf in table.column_names]
+                if f"{dataset.name} is skipped" in warnings:
+                    is_plain = dataset.dtype.kind in "iuf" and dataset.dtype != "f2" and not dataset.dtype.metadata
+                    has_obstacle = dataset.compression == "szip" or dataset.is_virtual or bool(dataset.external)
+                    same((found, has_obstacle or not is_plain), ([], True), f"{path}: {dataset.name} is skipped")
+                    continue
+                same([len(column) for column in found], [len(dataset)], f"{path}: {dataset.name}")
+                wanted = dataset.asstr("utf-8", "replace")[()] if h5py.check_string_dtype(dataset.dtype) else dataset[()]
+                got = np.array(found[0].to_pylist(), dtype=wanted.dtype)
+                np.testing.assert_array_equal(got.ravel(), wanted.ravel(), f"{path}: {dataset.name}")
+    for flags in (["--layout", "components"], ["--layout", "components", "--no-structs"]):
+        for tables, _ in converted(path, "tracewire.group", *flags):
+            for name, table in tables:
+                same(table["row_index"].to_pylist(), list(range(table.num_rows)), f"{path}: {name}")
+
+
+def documented(page: str, language: str) -> list[str]:
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def check_symbols() -> None:
+    events = cat(TRACES[1])
+    entries = (event["fields"] for event in events if event["event"] == "SymbolTableEntry")
+    names = {hex(entry["addr"]): entry["symbol_name"] for entry in entries if entry["inline_depth"] == 0}
+    samples = (event["fields"] for event in events if event["event"] == "CpuSampleEvent")
+    leaves = (sample["callchain"][0] for sample in samples if sample["source"] == 0 and sample["callchain"])
+    counts = Counter(names[leaf] for leaf in leaves if leaf in names)
+    wanted = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:10]
+    same(len(wanted), 10, "functions with samples")
+    # Two files with the same symbols must not multiply each other's samples.
+    Path("copy.bin.gz").write_bytes(TRACES[1].read_bytes())
+    run("convert", TRACES[1], "copy.bin.gz", "--to", "parquet", "-o", "tables", "--force")
+    got = duckdb.execute(documented("tables.md", "sql")[0]).fetchall()
+    same(got, [(name, 2 * count) for name, count in wanted], "functions")
+
+
+def check_time_axis() -> None:
+    events = cat(TRACES[0])
+    anchor = next(event for event in events if event["event"] == "ClockSyncEvent")
+    offset = anchor["fields"]["realtime_ns"] - anchor["timestamp_ns"]
+    starts = [event["timestamp_ns"] + offset for event in events if event["event"] == "PollStartEvent"]
+    first_ms = min(starts) // 10**6 - 1
+    with h5py.File("imu.h5", "w") as file:
+        file["time"] = np.arange(first_ms, max(starts) // 10**6 + 2)
+        file["imu/gyro"] = file["time"][()] - first_ms
+    run("convert", "imu.h5", TRACES[0], "--to", "parquet", "-o", "tables", "--force", "--index", "time", "--index-unit", "ms")
+    rows = sorted(duckdb.execute(documented("hdf5.md", "sql")[0]).fetchall())
+    for (wall_time, _, gyro), start in zip(rows, sorted(starts), strict=True):
+        # A trace's later anchors differ a little from its first.
+        same((abs(wall_time - start) < 10_000, gyro), (True, wall_time // 10**6 - first_ms), "the reading before a poll")
+
+
+def check_fleet(with_spark: bool) -> None:
+    wanted, runs, starts = [], [], 0
+    for number, trace in enumerate(TRACES):
+        host, process = f"web {number % 2}", f"p/{number}"
+        flags = ["--partition", f"host={host}", "--partition", f"process={process}"]
+        runs.append(subprocess.Popen([BINARY, "convert", trace, "--to", "parquet", "-o", "fleet", *flags]))
+        polling = {}
+        for event in cat(trace, "--event", "Poll*Event"):
+            fields, time = event["fields"], event["timestamp_ns"]
+            if event["event"] == "PollStartEvent":
+                polling[fields["worker_id"]] = (time, fields["task_id"], fields["spawn_loc"])
+                starts += 1
+            elif start := polling.pop(fields["worker_id"], None):
+                wanted.append((host, process, start[0], time - start[0], *start[1:]))
+    same([each.wait() for each in runs], [0] * len(runs), "runs side by side")
+    same(pyarrow.dataset.dataset("fleet/PollStartEvent", partitioning="hive").to_table().num_rows, starts, "starts")
+    wanted = sorted(wanted, key=lambda poll: (-poll[3], poll))[:10]
+    same(len(wanted), 10, "polls")
+    Path("polls.sql").write_text(documented("tables.md", "sql")[1])
+    in_duckdb, in_spark = documented("tables.md", "python")
+    for recipe in [in_duckdb, in_spark] if with_spark else [in_duckdb]:
+        variables: dict[str, Any] = {}
+        exec(recipe, variables)  # noqa: S102
+        same([tuple(poll) for poll in variables["polls"]], wanted, recipe)
+
+
+def main() -> None:
+    others = [DATA / "pprof/edge-cases.pb.gz", DATA / "pprof/go-heap.pb.gz"]
+    conformance = ["every-type", "every-type-optional", "floats", "pooled-in-list", "no-timestamp", "varint-edges"]
+    others += [DATA / f"conformance/{name}.bin" for name in conformance]
+    given = others + [Path(argument) for argument in sys.argv[2:] if argument != "--spark"]
+    # This one declares more values than any machine holds.
+    own_hdf5 = sorted(set(DATA.glob("hdf5/*.h5")) - {DATA / "hdf5/declared.h5"})
+    same(bool(own_hdf5), True, "HDF5 test files")
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        for path in [*TRACES, *own_hdf5, *given]:
+            (check_hdf5 if h5py.is_hdf5(path) else check_trace)(path)
+        for name in ("floats", "ints", "mixed", "strings"):
+            check_trace(DATA / f"cells/{name}.cells", "--format", "cells")
+        check_trace(DATA / "cells/batch-types.pb", "--format", "query-result")
+        check_symbols()
+        check_time_axis()
+        check_fleet("--spark" in sys.argv)
+    print("the tables and the documented queries agree with cat and h5py")
+
+
+main()

@@ -1,0 +1,49 @@
+"""Writes the test files that try the reader's workarounds and limits. Usage: make.py DIRECTORY"""
+
+import os
+import sys
+
+import h5py  # type: ignore[import-untyped]
+import numpy as np
+
+os.chdir(sys.argv[1])
+
+# Every dataset counts up from 0 in row-major order.
+with h5py.File("layouts.h5", "w", libver="latest", userblock_size=512) as file:
+    rows = np.arange(60, dtype="i4")
+    grid = np.arange(60 * 4, dtype="i4").reshape(60, 4)
+    file.create_dataset("fixed_array", data=rows, chunks=(16,), compression="gzip", shuffle=True)
+    file.create_dataset("extensible_array", data=rows, chunks=(16,), maxshape=(None,), compression="gzip")
+    file.create_dataset("single_chunk", data=rows, chunks=(60,), compression="gzip")
+    file.create_dataset("long_chunk", data=rows, chunks=(70_000,), maxshape=(None,), compression="gzip")
+    file.create_dataset("btree", data=grid, chunks=(1, 1), maxshape=(None, None))
+    file.create_dataset("btree_filtered", data=grid, chunks=(7, 3), maxshape=(None, None), compression="gzip")
+    file.create_dataset("unwritten/btree", (2, 2), "i4", chunks=(1, 1), maxshape=(None, None), fillvalue=7)
+    file["fixed_array"].attrs["unit"] = "ms"
+
+with h5py.File("elsewhere.h5", "w", libver="latest") as file:
+    # So many links that they leave the group's header for a heap.
+    for number in range(10):
+        file[f"many/d{number}"] = number
+    file["many/soft"] = h5py.SoftLink("/many/d0")
+    file["external"] = h5py.ExternalLink("other.h5", "/x")
+    file.create_dataset("raw", (4,), "i4", external=[("values.raw", 0, 16)])
+    layout = h5py.VirtualLayout((4,), "i4")
+    layout[:] = h5py.VirtualSource("other.h5", "x", (4,))
+    file.create_virtual_dataset("virtual", layout)
+
+with h5py.File("declared.h5", "w", libver="latest") as file:
+    file.create_dataset("rows/x", (1 << 60,), "u1", chunks=(16,), maxshape=(None,))
+    file.create_dataset("wide/x", (1, 1 << 30, 1 << 30), "u1", chunks=(1, 1, 16), maxshape=(None, None, None))
+    file.create_dataset("chunk/x", (4,), "u1", chunks=(1 << 27,), maxshape=(None,))
+
+with h5py.File("robot.h5", "w", libver="latest") as file:
+    file.attrs.update(robot="arm", gain=np.float32(0.5), ok=True, joints=["a", "b"], ids=np.arange(3, dtype="u2"))
+    file["time"] = 1_700_000_000 + np.arange(6) * 0.25
+    file["time"].attrs["unit"] = "s"
+    file["mass"] = 18.5
+    file["camera/frame"] = np.arange(6 * 2 * 3, dtype="u1").reshape(6, 2, 3)
+    file["log/text"] = ["x" * 1000, "y" * 1000, "", "a", "b", "z" * 1000]
+    file["log/timestamp_ns"] = np.arange(6, dtype="i2")
+    file["log/codes"] = np.arange(2, dtype="u1")
+    file["tail/count"] = np.arange(1000, dtype="i4")
