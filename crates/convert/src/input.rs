@@ -51,6 +51,11 @@ impl<'a> Input<'a> {
         Self { path: path.is_file().then(|| path.to_owned()), ..self }
     }
 
+    /// Where the file lies. dial9 gives each process a directory of its own.
+    pub(crate) fn directory(&self) -> Option<PathBuf> {
+        Some(self.path.as_ref()?.canonicalize().ok()?.parent()?.to_owned())
+    }
+
     /// The file itself, if it is a regular one that has turned out not to be compressed.
     pub(crate) fn seekable_path(&self) -> Option<&Path> {
         self.path.as_deref().filter(|_| self.source.is_plain())

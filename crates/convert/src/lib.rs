@@ -19,6 +19,7 @@ mod cells;
 mod dial9;
 mod error;
 mod eventheader;
+mod export;
 mod format;
 #[cfg(feature = "hdf5")]
 pub mod hdf5;
@@ -27,18 +28,25 @@ mod json;
 mod model;
 mod options;
 mod pprof;
+mod profile;
 mod reader;
+mod slice;
 mod source;
 mod stats;
 #[cfg(feature = "tables")]
 pub mod tables;
+mod timeline;
 mod types;
 
 pub use error::{Error, Fault, Status};
+pub use export::Export;
 pub use format::Format;
 pub use input::Input;
 pub use json::JsonLines;
 pub use model::{Column, Consumer, DataType, Event, EventType, Interest, Value};
 pub use options::{Filter, Options};
+pub use profile::{Profile, ProfileKind};
 pub use reader::{Reader, Report};
+pub use slice::Slice;
 pub use stats::{Stats, TypeStats};
+pub use timeline::Timeline;

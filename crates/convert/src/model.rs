@@ -66,7 +66,7 @@ pub struct Event<'a> {
 impl<'a> Event<'a> {
     /// The value of the first column with this name.
     pub fn get(&self, name: &str) -> Option<&'a Value<'a>> {
-        self.values.get(self.event_type.columns.iter().position(|column| column.name == name)?)
+        self.values.get(self.event_type.position(name)?)
     }
 }
 
@@ -82,6 +82,22 @@ pub struct EventType {
     pub has_timestamp: bool,
     /// Its fields. Their names may repeat.
     pub columns: Vec<Column>,
+}
+
+impl EventType {
+    /// The position of the first column with this name.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column.name == name)
+    }
+
+    /// This type's place in a table by type index, which grows to have one.
+    #[inline]
+    pub(crate) fn slot<'t, T: Default>(&self, table: &'t mut Vec<T>) -> &'t mut T {
+        if table.len() <= self.index {
+            table.resize_with(self.index + 1, T::default);
+        }
+        &mut table[self.index]
+    }
 }
 
 /// One field of an [`EventType`].

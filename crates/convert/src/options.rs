@@ -1,5 +1,7 @@
 //! How inputs are read, and which of their events are wanted.
 
+use std::ops::RangeInclusive;
+
 use tracewire::{Limits, cells};
 use wildmatch::WildMatch;
 
@@ -41,6 +43,12 @@ impl Filter {
     pub(crate) fn passes_name(&self, name: &str) -> bool {
         self.events.is_empty()
             || self.events.iter().any(|pattern| WildMatch::new(pattern).matches(name))
+    }
+
+    /// Whether any part of a span lies in the window.
+    pub(crate) fn overlaps(&self, span_ns: RangeInclusive<u64>) -> bool {
+        self.since_ns.is_none_or(|since| since <= *span_ns.end())
+            && self.until_ns.is_none_or(|until| *span_ns.start() <= until)
     }
 
     #[inline]

@@ -18,14 +18,13 @@ pub(crate) fn read(
     frames::for_each(
         input,
         run,
-        &mut Events { consumer, types: ByType::default(), values: Vec::new() },
+        &mut Events { consumer, types: TypeTable::default(), values: Vec::new() },
     )
 }
 
 struct Events<'c> {
     consumer: &'c mut dyn Consumer,
-    /// Made at a type's first event, when its annotations have come.
-    types: ByType<Rc<EventType>>,
+    types: TypeTable,
     values: Vec<Value<'static>>,
 }
 
@@ -33,12 +32,9 @@ impl FrameConsumer for Events<'_> {
     #[inline]
     fn frame(&mut self, frame: &Frame<'_>, run: &mut Run<'_>) -> Result<(), Error> {
         match frame.kind() {
-            FrameKind::Event(event) => return self.event(&event, frame.bytes().len(), run),
-            FrameKind::Annotations(annotations) => return self.annotate(annotations, run),
-            FrameKind::Header => self.types.clear(),
-            _ => {}
+            FrameKind::Event(event) => self.event(&event, frame.bytes().len(), run),
+            definition => self.types.observe(&definition, run),
         }
-        Ok(())
     }
 
     fn flush(&mut self) -> Result<(), Error> {
@@ -55,7 +51,7 @@ impl Events<'_> {
         run: &mut Run<'_>,
     ) -> Result<(), Error> {
         let (schema, timestamp_ns) = (event.schema(), event.timestamp_ns());
-        let event_type = self.types.get_or_make(schema.type_id(), || intern(&schema, run))?;
+        let event_type = self.types.get(&schema, run)?;
         let bare = Event { event_type, timestamp_ns, values: &[], meta: &[], len };
         match run.admit(event_type, timestamp_ns, self.consumer) {
             Interest::Nothing => Ok(()),
@@ -69,11 +65,40 @@ impl Events<'_> {
             }
         }
     }
+}
+
+/// The types of the current batch. Each is made at its first event, when its annotations have come.
+#[derive(Default)]
+pub(crate) struct TypeTable(ByType<Rc<EventType>>);
+
+impl TypeTable {
+    #[inline]
+    pub(crate) fn get(
+        &mut self,
+        schema: &Schema<'_>,
+        run: &mut Run<'_>,
+    ) -> Result<&EventType, Error> {
+        Ok(self.0.get_or_make(schema.type_id(), || intern(schema, run))?)
+    }
+
+    /// Takes note of a frame. It must see all but the events.
+    pub(crate) fn observe(
+        &mut self,
+        frame: &FrameKind<'_>,
+        run: &mut Run<'_>,
+    ) -> Result<(), Error> {
+        match frame {
+            FrameKind::Annotations(annotations) => return self.annotate(*annotations, run),
+            FrameKind::Header => self.0.clear(),
+            _ => {}
+        }
+        Ok(())
+    }
 
     /// Annotations that come after a type's first event make a new type of it.
     fn annotate(&mut self, annotations: Annotations<'_>, run: &mut Run<'_>) -> Result<(), Error> {
         let known =
-            u16::try_from(annotations.type_id()).ok().and_then(|id| self.types.get_mut(TypeId(id)));
+            u16::try_from(annotations.type_id()).ok().and_then(|id| self.0.get_mut(TypeId(id)));
         let Some(known) = known else { return Ok(()) };
         let mut changed = None;
         for entry in annotations.iter() {

@@ -3,11 +3,12 @@
 mod by_type;
 mod dump;
 mod events;
-mod frames;
+pub(crate) mod frames;
+pub(crate) mod spans;
 pub(crate) mod vocabulary;
 
 pub(crate) use dump::dump;
-pub(crate) use events::{read, value};
+pub(crate) use events::{TypeTable, read, value};
 pub(crate) use vocabulary::tells_time;
 
 /// Whether the first bytes are a header or, if the input is that short, the start of one.

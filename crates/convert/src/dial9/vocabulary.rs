@@ -1,7 +1,5 @@
 //! What dial9's built-in events mean. Types and fields go by name, as their ids and widths vary.
 
-#![allow(dead_code, reason = "outputs use parts of it, and features can leave them out")]
-
 use std::borrow::Cow;
 
 use tracewire::dial9;
@@ -34,6 +32,14 @@ impl Context {
 /// stamp their metadata with Unix time.
 pub(crate) fn tells_time(type_name: &str) -> bool {
     !matches!(Context::of(type_name), Some(Context::Symbol | Context::Metadata))
+}
+
+/// Worker ids that stand for no one thread.
+pub(crate) const BLOCKING_POOL: u64 = 254;
+pub(crate) const UNKNOWN_WORKER: u64 = 255;
+
+pub(crate) fn is_worker(id: u64) -> bool {
+    !matches!(id, BLOCKING_POOL | UNKNOWN_WORKER)
 }
 
 /// The names that a symbol's address has had.
