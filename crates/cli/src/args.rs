@@ -34,6 +34,8 @@ pub(crate) enum Command {
     Stats(Stats),
     /// Print the JSON of the format's reference tool
     Dump(Dump),
+    /// Write a smaller dial9 trace that stands alone
+    Slice(Slice),
     /// Write tables, a profile or a timeline
     Convert(Convert),
 }
@@ -42,6 +44,9 @@ pub(crate) enum Command {
 pub(crate) struct Cat {
     #[command(flatten)]
     pub(crate) inputs: Inputs,
+    /// Go on printing as a file grows, or as a dial9 directory gains files
+    #[arg(short, long)]
+    pub(crate) follow: bool,
     #[command(flatten)]
     pub(crate) selection: Selection,
     #[command(flatten)]
@@ -84,12 +89,27 @@ pub(crate) struct Dump {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct Slice {
+    #[command(flatten)]
+    pub(crate) inputs: Inputs,
+    #[command(flatten)]
+    pub(crate) output: Output,
+    #[command(flatten)]
+    pub(crate) selection: Selection,
+    #[command(flatten)]
+    pub(crate) reading: Reading,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct Convert {
     #[command(flatten)]
     pub(crate) inputs: Inputs,
     /// What to write
     #[arg(long, value_name = "FORMAT")]
     pub(crate) to: Target,
+    /// Which samples --to pprof takes [default: cpu]
+    #[arg(long)]
+    pub(crate) profile: Option<Profile>,
     #[command(flatten)]
     pub(crate) output: Output,
     #[command(flatten)]
@@ -109,8 +129,22 @@ pub(crate) enum Target {
     /// A directory of Arrow IPC tables
     #[cfg(feature = "tables")]
     Arrow,
+    /// A gzipped profile of dial9's samples
+    Pprof,
+    /// A timeline for the Perfetto UI
+    Perfetto,
     /// What `cat` prints
     Jsonl,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Profile {
+    /// Timer samples
+    Cpu,
+    /// Context switches
+    Switches,
+    /// Allocations
+    Alloc,
 }
 
 #[derive(Debug, Args)]

@@ -61,18 +61,28 @@ impl<'a> Job<'a> {
         self.outcome.progress().finish_and_clear();
     }
 
+    /// The options for inputs that may yet grow. A window counts from what they hold now.
+    pub(crate) fn options_for_files(&self) -> Result<Options, Error> {
+        let no_origin = || Error::Usage("there is no event yet for a + time to count from".into());
+        let origin_ns = self.origin_ns(&mut Spools::new())?.ok_or_else(no_origin)?;
+        Ok(self.reading.options(self.selection.filter(origin_ns)?))
+    }
+
     fn options(&self, spools: &mut Spools) -> Result<Options, Error> {
-        let earliest_ns = if self.selection.window().any(Moment::is_relative) {
-            self.earliest_ns(spools)?
-        } else {
-            0
-        };
+        let origin_ns = self.origin_ns(spools)?.unwrap_or(0);
+        Ok(self.reading.options(self.selection.filter(origin_ns)?))
+    }
+
+    /// What the window counts from.
+    fn origin_ns(&self, spools: &mut Spools) -> Result<Option<u64>, Error> {
+        let is_relative = self.selection.window().any(Moment::is_relative);
+        let origin_ns = if is_relative { self.earliest_ns(spools)? } else { Some(0) };
         self.outcome.begin_all();
-        Ok(self.reading.options(self.selection.filter(earliest_ns)?))
+        Ok(origin_ns)
     }
 
     /// No trace is in time order, so this takes a pass of its own. It leaves faults to the next.
-    fn earliest_ns(&self, spools: &mut Spools) -> Result<u64, Error> {
+    fn earliest_ns(&self, spools: &mut Spools) -> Result<Option<u64>, Error> {
         let mut reader = Reader::new(self.reading.options(Filter::default()));
         let mut stats = Stats::default();
         self.start_pass("finding the earliest event");
@@ -89,7 +99,7 @@ impl<'a> Job<'a> {
                 reader.read(input, &mut stats);
             }
         }
-        Ok(stats.time_span_ns().map_or(0, |span| *span.start()))
+        Ok(stats.time_span_ns().map(|span| *span.start()))
     }
 
     fn files(&self) -> impl Iterator<Item = PathBuf> {

@@ -5,6 +5,7 @@
 mod args;
 mod commands;
 mod files;
+mod follow;
 mod job;
 mod outcome;
 mod output;
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
         Command::Check(args) => commands::check(&args),
         Command::Stats(args) => commands::stats(&args),
         Command::Dump(args) => commands::dump(&args),
+        Command::Slice(args) => commands::slice(&args),
         Command::Convert(args) => commands::convert(&args),
     };
     exit.into()

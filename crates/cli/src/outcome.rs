@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use tracewire_convert::{Error, Format, Options, Reader, Report, Status};
@@ -42,6 +43,8 @@ pub(crate) struct Outcome {
     /// The current input, escaped, and how many warnings it has had.
     name: RefCell<String>,
     warnings: Cell<u64>,
+    /// How many of the next warnings have been shown before.
+    repeats: Cell<u64>,
     /// Whether to show warnings without end, for input that has none.
     endless: Cell<bool>,
     progress: ProgressBar,
@@ -55,6 +58,7 @@ impl Outcome {
             exit: Cell::new(Exit::Done),
             name: RefCell::default(),
             warnings: Cell::new(0),
+            repeats: Cell::new(0),
             endless: Cell::new(false),
             progress: ProgressBar::hidden(),
         }
@@ -85,6 +89,17 @@ impl Outcome {
         self.progress.set_message(name);
     }
 
+    /// Shows that `work` goes on, though not how far it has come.
+    pub(crate) fn spin<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        let spinner = ProgressBar::new_spinner().with_message(name);
+        if !spinner.is_hidden() {
+            spinner.enable_steady_tick(Duration::from_millis(100));
+        }
+        let outcome = work();
+        spinner.finish_and_clear();
+        outcome
+    }
+
     pub(crate) fn exit(&self) -> Exit {
         self.exit.get()
     }
@@ -94,11 +109,19 @@ impl Outcome {
         // Each gap is reported, as each is a loss.
         self.endless.set(options.recover);
         Reader::new(options).on_warning(|warning| {
+            if let Some(repeats) = self.repeats.get().checked_sub(1) {
+                return self.repeats.set(repeats);
+            }
             self.warnings.set(self.warnings.get() + 1);
             if self.warnings.get() <= WARNINGS_SHOWN || self.endless.get() {
                 self.say("warning", warning);
             }
         })
+    }
+
+    /// Leaves out the first warnings of an input that is read again.
+    pub(crate) fn skip_warnings(&self, count: u64) {
+        self.repeats.set(count);
     }
 
     /// Says which file the next messages are about.

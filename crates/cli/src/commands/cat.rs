@@ -1,15 +1,24 @@
 //! `tracewire cat`
 
 use std::io;
+use std::path::PathBuf;
 
 use tracewire_convert::JsonLines;
 
-use crate::args;
 use crate::job::Job;
 use crate::outcome::Exit;
+use crate::{args, files, follow};
 
 pub(crate) fn cat(args: &args::Cat) -> Exit {
     let job = Job::new(&args.inputs, &args.selection, &args.reading);
+    // A pipe is always read as it comes.
+    let is_pipe = |path: &PathBuf| {
+        files::is_stdin(path)
+            || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+    };
+    if args.follow && !args.inputs.files.iter().all(is_pipe) {
+        return follow::follow(&job, &args.inputs.files);
+    }
     job.read(&mut JsonLines::new(io::stdout().lock()));
     job.outcome.exit()
 }

@@ -4,6 +4,7 @@ mod cat;
 mod check;
 mod convert;
 mod dump;
+mod export;
 #[cfg(feature = "hdf5")]
 mod hdf5;
 mod stats;
@@ -14,6 +15,7 @@ pub(crate) use cat::cat;
 pub(crate) use check::check;
 pub(crate) use convert::convert;
 pub(crate) use dump::dump;
+pub(crate) use export::slice;
 pub(crate) use stats::stats;
 #[cfg(feature = "tables")]
 pub(crate) use tables::TableArgs;

@@ -1,0 +1,154 @@
+use std::collections::HashMap;
+
+use tracewire::dial9::Arg;
+use tracewire::protobuf::{Decoder, Field, Value};
+
+use crate::support::{Scratch, Trace};
+
+fn fields<'a>(mut message: Decoder<'a>, number: u64) -> Vec<Field<'a>> {
+    let all = std::iter::from_fn(|| message.next_field().unwrap());
+    all.filter(|field| field.number() == number).collect()
+}
+
+fn child<'a>(message: &Field<'a>, number: u64) -> Option<Field<'a>> {
+    fields(message.message().unwrap(), number).pop()
+}
+
+fn text(field: Option<Field<'_>>) -> String {
+    field.map_or(String::new(), |field| String::from_utf8_lossy(field.bytes().unwrap()).into())
+}
+
+/// A line for each event: its time, the path of its track, its type, and what else it says.
+fn draw(scratch: &Scratch, arguments: &str) -> Vec<String> {
+    let bytes = scratch.ok(&format!("convert --to perfetto -o - {arguments}"));
+    let number =
+        |message: &Field<'_>, number| child(message, number).map(|field| field.uint64().unwrap());
+    let (mut tracks, mut lines) = (HashMap::<u64, String>::new(), Vec::new());
+    for packet in fields(Decoder::new(&bytes), 1) {
+        if let Some(track) = child(&packet, 60) {
+            let parent = number(&track, 5).map_or(String::new(), |parent| tracks[&parent].clone());
+            let twins =
+                tracks.values().filter(|path| path.ends_with(&text(child(&track, 2)))).count();
+            let path = format!("{parent}/{}{}", text(child(&track, 2)), "'".repeat(twins));
+            assert!(tracks.insert(number(&track, 1).unwrap(), path).is_none());
+        }
+        let Some(event) = child(&packet, 11) else { continue };
+        let kind = ["", "begin", "end", "instant", "count"][number(&event, 9).unwrap() as usize];
+        let (time, track) = (number(&packet, 8).unwrap(), &tracks[&number(&event, 11).unwrap()]);
+        let mut words = vec![format!("{time} {track} {kind}"), text(child(&event, 23))];
+        words.extend(number(&event, 30).map(|value| value.to_string()));
+        words.extend(child(&event, 44).map(|value| value.double().unwrap().to_string()));
+        for (number, arrow) in [(47, "from"), (48, "to")] {
+            if let Some(Value::Fixed64(id)) = child(&event, number).map(|flow| flow.value()) {
+                words.push(format!("{arrow}#{id}"));
+            }
+        }
+        words.extend(
+            child(&event, 4).map(|last| text(child(&last, 10))).filter(|name| name == "unfinished"),
+        );
+        words.retain(|word| !word.is_empty());
+        lines.push(words.join(" "));
+    }
+    lines
+}
+
+fn poll(trace: Trace, time: u64, task: u64) -> Trace {
+    let fields = [
+        ("worker_id", Arg::Varint(0)),
+        ("task_id", Arg::Varint(task)),
+        ("spawn_loc", Arg::String("a.rs")),
+    ];
+    trace.event("PollStartEvent", time, &fields)
+}
+
+#[test]
+fn polls_parks_and_wakes_pair_across_files() {
+    let (scratch, worker) = (Scratch::new(), [("worker_id", 0)]);
+    scratch.write(
+        "a",
+        poll(Trace::new().metadata("runtime.io", "0").numbers("PollEndEvent", 5, &worker), 20, 7)
+            .bytes(),
+    );
+    let later = poll(Trace::new().numbers("PollEndEvent", 30, &worker), 40, 8);
+    let later = later.numbers("WorkerParkEvent", 50, &worker).numbers("PollEndEvent", 55, &worker);
+    let later = poll(later.numbers("WorkerUnparkEvent", 60, &worker), 70, 7);
+    scratch.write(
+        "b",
+        later
+            .numbers("WakeEventEvent", 10, &[("woken_task_id", 7), ("target_worker", 255)])
+            .bytes(),
+    );
+    let expected = [
+        "5 /events/SegmentMetadataEvent instant SegmentMetadataEvent",
+        "10 /workers/other threads instant wake from#1",
+        "20 /runtime io/worker 0 begin a.rs to#1",
+        "30 /runtime io/worker 0 end",
+        "40 /runtime io/worker 0 begin a.rs",
+        "50 /runtime io/worker 0 end unfinished",
+        "50 /runtime io/worker 0 begin parked",
+        "60 /runtime io/worker 0 end",
+        "70 /runtime io/worker 0 begin a.rs",
+        "70 /runtime io/worker 0 end unfinished",
+    ];
+    assert_eq!(draw(&scratch, "a b"), expected);
+}
+
+#[test]
+fn spans_that_overlap_get_lanes() {
+    let edge = |trace: Trace, (name, time, id)| {
+        trace.event(
+            name,
+            Some(time),
+            &[("span_id", Arg::Varint(id)), ("span_name", Arg::String("get"))],
+        )
+    };
+    let edges = [
+        ("SpanExit:x", 30, 1),
+        ("SpanEnter:x", 10, 1),
+        ("SpanEnter__X", 20, 2),
+        ("SpanCloseEvent", 40, 2),
+    ];
+    let trace = edges.into_iter().fold(Trace::new(), edge);
+    let trace = trace.annotated(
+        "Query",
+        99,
+        &[("took", Arg::Varint(54))],
+        &[("dial9.role", "span.duration")],
+    );
+    let scratch = Scratch::new();
+    scratch.write("in", trace.bytes());
+    let expected = [
+        "10 /spans/get begin get",
+        "20 /spans/get' begin get",
+        "30 /spans/get end",
+        "40 /spans/get' end unfinished",
+        "45 /spans/Query begin Query",
+        "99 /spans/Query end",
+    ];
+    assert_eq!(draw(&scratch, "in --until 50"), expected);
+}
+
+#[test]
+fn any_firmware_shows_as_counters_and_instants_by_process() {
+    let gauge = [("kind", "gauge")];
+    let trace = Trace::new().event("Boot", None, &[]).annotated(
+        "Adc",
+        10,
+        &[("volts", Arg::F64(3.3))],
+        &gauge,
+    );
+    let trace =
+        trace.annotated("Rx", 20, &[("len", Arg::Varint(4)), ("port", Arg::Varint(1))], &gauge);
+    let scratch = Scratch::new();
+    scratch.write("d/left/t.bin", trace.event("Fault", None, &[]).bytes());
+    scratch.write("d/right/t.bin", Trace::new().event("Idle", 30, &[]).bytes());
+    let expected = [
+        "10 /left/events/Boot instant Boot",
+        "10 /left/counters/Adc.volts count 3.3",
+        "20 /left/events/Rx instant Rx",
+        "20 /left/counters/Rx.len count 4",
+        "20 /left/events/Fault instant Fault",
+        "30 /right/events'/Idle instant Idle",
+    ];
+    assert_eq!(draw(&scratch, "d"), expected);
+}
