@@ -17,7 +17,7 @@ BINARY = sys.argv[1]
 
 
 def run(*command: str | Path) -> bytes:
-    environment = {**os.environ, "GOTOOLCHAIN": "local"}
+    environment = {**os.environ, "GOTOOLCHAIN": "local", "CGO_ENABLED": "0"}
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, env=environment).stdout
 
 

@@ -104,7 +104,7 @@ impl Trace {
         fields: &[(&str, Arg<'_>)],
         annotations: &[(&str, &str)],
     ) -> Self {
-        let define = |(name, value): &(_, Arg<'_>)| {
+        let define = |&(name, value): &(_, Arg<'_>)| {
             let field_type = match value {
                 Arg::Varint(_) => FieldType::Varint,
                 Arg::F64(_) => FieldType::F64,
@@ -112,7 +112,7 @@ impl Trace {
                 Arg::Stack(_) => FieldType::Stack,
                 _ => FieldType::StringMap,
             };
-            FieldDef::new(*name, field_type)
+            FieldDef::new(name, field_type)
         };
         let mut definitions = Vec::from_iter(fields.iter().map(define));
         if let Some(first) = definitions.first_mut() {
