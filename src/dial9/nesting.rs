@@ -1,6 +1,6 @@
-//! Finds the end of a container without recursion.
+//! Follows containers to their end without recursion.
 
-use super::grammar::{self, Token};
+use super::grammar::{Shape, Token};
 use crate::wire::read::{Stop, fail};
 use crate::{ErrorKind, Limits};
 
@@ -9,66 +9,70 @@ use crate::{ErrorKind, Limits};
 pub(super) struct Nesting {
     /// Strings still to come in an open string map, which holds no containers.
     strings_left: u32,
-    /// Elements still to come in each open list or map, outermost first.
-    elements_left: heapless::Vec<u32, { Limits::DEPTH_CEILING }>,
+    /// How many lists and maps are open.
+    depth: usize,
+    /// Elements still to come in each of them, outermost first.
+    elements_left: [u32; Limits::DEPTH_CEILING],
+}
+
+/// What the next value belongs to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Within {
+    Event,
+    StringMap,
+    ListOrMap,
 }
 
 impl Nesting {
     #[inline]
     pub(super) const fn new() -> Self {
-        Self { strings_left: 0, elements_left: heapless::Vec::new() }
+        Self { strings_left: 0, depth: 0, elements_left: [0; Limits::DEPTH_CEILING] }
     }
 
     pub(super) fn clear(&mut self) {
-        self.strings_left = 0;
-        self.elements_left.clear();
+        (self.strings_left, self.depth) = (0, 0);
     }
 
-    /// Opens the container that `token` begins, if it begins one.
-    pub(super) fn open(&mut self, token: Token<'_>, max_depth: usize) -> Result<(), Stop> {
-        match token {
-            Token::Scalar(_) | Token::Run(_) => {}
-            Token::Strings(count) => self.strings_left = count,
-            Token::Elements(count) => {
-                if self.elements_left.len() >= max_depth || self.elements_left.push(count).is_err()
-                {
-                    return Err(fail(ErrorKind::TooDeep));
-                }
+    /// Closes the containers that have all their values, and says what that leaves open.
+    #[inline]
+    pub(super) fn settle(&mut self) -> Within {
+        if self.strings_left > 0 {
+            return Within::StringMap;
+        }
+        while let Some(&mut left) = self.innermost() {
+            if left > 0 {
+                return Within::ListOrMap;
             }
+            self.depth = self.depth.wrapping_sub(1);
+        }
+        Within::Event
+    }
+
+    /// Counts `token` in the innermost container, and opens the one that it begins, if it begins
+    /// one. If that would be too deep, nothing changes.
+    #[inline]
+    pub(super) fn enter(&mut self, token: Token, max_depth: usize) -> Result<(), Stop> {
+        if token.shape == Shape::Elements && self.depth >= max_depth {
+            return Err(fail(ErrorKind::TooDeep));
+        }
+        if let Some(left) = self.strings_left.checked_sub(1) {
+            self.strings_left = left;
+        } else if let Some(left) = self.innermost() {
+            *left = left.wrapping_sub(1);
+        }
+        match (token.shape, self.elements_left.get_mut(self.depth)) {
+            (Shape::Strings, _) => self.strings_left = token.count(),
+            // There is room: `max_depth` is at most the capacity.
+            (Shape::Elements, Some(left)) => {
+                (*left, self.depth) = (token.count(), self.depth.wrapping_add(1));
+            }
+            _ => {}
         }
         Ok(())
     }
 
-    /// Moves `input` past the end of every open container.
-    ///
-    /// If it stops sooner, `input` is left at the element that stopped it, to go on from there.
-    pub(super) fn close_all(&mut self, input: &mut &[u8], max_depth: usize) -> Result<(), Stop> {
-        loop {
-            while let Some(left) = self.strings_left.checked_sub(1) {
-                (*input, _) = grammar::long_bytes(input)?;
-                self.strings_left = left;
-            }
-            let Some(innermost) = self.elements_left.len().checked_sub(1) else { return Ok(()) };
-            let Some(left) = self.elements_left.last().and_then(|left| left.checked_sub(1)) else {
-                self.elements_left.pop();
-                continue;
-            };
-            let (rest, element) = grammar::element(input)?;
-            if let Some((_, token)) = element {
-                self.open(token, max_depth)?;
-            }
-            if let Some(count) = self.elements_left.get_mut(innermost) {
-                *count = left;
-            }
-            *input = rest;
-        }
-    }
-
-    /// What follows the container that `token` begins, in bytes that have been checked whole.
-    pub(super) fn skip<'a>(token: Token<'_>, mut input: &'a [u8]) -> Option<&'a [u8]> {
-        let mut nesting = Self::new();
-        nesting.open(token, Limits::DEPTH_CEILING).ok()?;
-        nesting.close_all(&mut input, Limits::DEPTH_CEILING).ok()?;
-        Some(input)
+    #[inline]
+    fn innermost(&mut self) -> Option<&mut u32> {
+        self.elements_left.get_mut(self.depth.wrapping_sub(1))
     }
 }

@@ -107,6 +107,12 @@ pub(crate) struct Declared {
 }
 
 impl Declared {
+    #[inline]
+    pub(crate) fn from_byte(byte: u8) -> Option<Self> {
+        let field_type = FieldType::from_code(byte & !OPTIONAL)?;
+        Some(Self { field_type, optional: byte & OPTIONAL != 0 })
+    }
+
     pub(crate) const fn to_byte(self) -> u8 {
         self.field_type.code() | if self.optional { OPTIONAL } else { 0 }
     }

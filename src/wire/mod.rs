@@ -18,6 +18,13 @@ pub(crate) fn to_offset(len: usize) -> u64 {
     u64::try_from(len).unwrap_or(u64::MAX)
 }
 
+/// The low 32 bits.
+#[inline]
+pub(crate) fn low_half(bits: u64) -> u32 {
+    let [a, b, c, d, ..] = bits.to_le_bytes();
+    u32::from_le_bytes([a, b, c, d])
+}
+
 /// Copies as much of `from` as `to` holds. `copy_from_slice` would leave a panic path.
 #[inline]
 pub(crate) fn copy<T: Copy>(to: &mut [T], from: &[T]) {

@@ -1,16 +1,11 @@
-//! The program that the other `flash-` programs are measured against: start-up code and a loop.
+//! The program that the other `flash-` programs are measured against.
 
 #![no_std]
 #![no_main]
 
-use tracewire_firmware::footprint::{keep, unknown};
+use tracewire_firmware::footprint::measure;
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    loop {
-        // SAFETY: this program is only measured.
-        unsafe {
-            keep(&unknown::<usize>());
-        }
-    }
+    measure(|_| {})
 }

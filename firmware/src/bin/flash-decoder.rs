@@ -1,16 +1,11 @@
-//! The stream decoder with fixed storage.
+//! The stream decoder with fixed storage, reading values of every type.
 
 #![no_std]
 #![no_main]
 
-use tracewire_firmware::footprint::{decode, keep, unknown};
+use tracewire_firmware::footprint::{decode, measure, read_values};
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
-    loop {
-        // SAFETY: this program is only measured.
-        unsafe {
-            keep(&decode(unknown(), unknown(), unknown()));
-        }
-    }
+    measure(|inputs| decode(inputs.source, inputs.buffer, inputs.storage, read_values))
 }

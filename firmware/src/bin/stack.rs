@@ -10,7 +10,7 @@ use core::hint::black_box;
 use cortex_m_rt::STACK_PAINT_VALUE;
 use tracewire::dial9::StreamDecoder;
 use tracewire_firmware::board::Uart;
-use tracewire_firmware::footprint::{DecoderStorage, FrameBuffer, Source, decode, keep};
+use tracewire_firmware::footprint::{DecoderStorage, FrameBuffer, Source, decode, read_all};
 use tracewire_firmware::semihosting::{TraceFile, exit};
 
 struct Chunks<'a> {
@@ -40,7 +40,12 @@ fn main() -> ! {
     for len in [3, CHUNK.len()] {
         let chunk = CHUNK.get_mut(..len).unwrap_or_default();
         let mut chunks = Chunks { file: TraceFile::open(), chunk };
-        keep(&decode(black_box(&mut chunks), black_box(&mut BUFFER[..]), black_box(STORAGE)));
+        decode(
+            black_box(&mut chunks),
+            black_box(&mut BUFFER[..]),
+            black_box(STORAGE),
+            black_box(read_all),
+        );
     }
     let mut deepest = &raw const _stack_end;
     // SAFETY: these words are the stack's, and the scan ends at the latest in this function's frame.

@@ -2,7 +2,7 @@
 
 use super::progress::{Progress, place};
 use super::shortcut::Shortcut;
-use crate::dial9::grammar;
+use crate::dial9::grammar::{self, EntryParser, HeadParser};
 use crate::dial9::storage::{Pool, Storage};
 use crate::dial9::view::{Annotations, Event, Frame, FrameKind, Schema, StackPool, StringPool};
 use crate::dial9::vocabulary::tag;
@@ -124,41 +124,34 @@ impl<'s> Machine<'s> {
     #[inline]
     fn frame<'a>(&mut self, frame: &'a [u8]) -> Parsed<'a, (u8, usize)> {
         let (body, tag) = read::byte(frame)?;
-        let no_schema = |rest| (rest, 0);
         let (rest, schema) = match tag {
-            _ if !self.started => no_schema(self.header(grammar::first_header(frame))?),
-            tag::EVENT => self.event(frame, body)?,
-            tag::SCHEMA => self.schema(frame, body)?,
-            tag::STRING_POOL => no_schema(self.pool(frame, body, Pool::Strings)?),
-            tag::STACK_POOL => no_schema(self.pool(frame, body, Pool::Stacks)?),
-            tag::ANNOTATIONS => no_schema(self.annotations(frame, body)?),
-            tag::TIMESTAMP_RESET => {
+            tag::EVENT if self.started => self.event(frame, body)?,
+            tag::SCHEMA | tag::STRING_POOL | tag::STACK_POOL | tag::ANNOTATIONS if self.started => {
+                self.definitions(frame, tag, body)?
+            }
+            tag::TIMESTAMP_RESET if self.started => {
                 let rest;
                 (rest, self.time) = grammar::timestamp_reset(body)?;
-                no_schema(rest)
+                (rest, 0)
             }
-            _ => no_schema(self.header(grammar::header(frame, ErrorKind::UnknownFrameTag))?),
+            _ => (self.header(frame)?, 0),
         };
         Ok((rest, (tag, schema)))
     }
 
-    fn header<'a>(&mut self, header: Parsed<'a, ()>) -> Result<&'a [u8], Stop> {
-        let (rest, ()) = header?;
+    fn header<'a>(&mut self, frame: &'a [u8]) -> Result<&'a [u8], Stop> {
+        let (rest, ()) = grammar::header(frame, !self.started)?;
         self.storage.clear();
         self.shortcut = Shortcut::new();
         (self.time, self.started) = (0, true);
         Ok(rest)
     }
 
+    #[inline(never)]
     fn event<'a>(&mut self, frame: &'a [u8], body: &'a [u8]) -> Parsed<'a, usize> {
         let (rest, type_id) = grammar::type_id(body)?;
-        let position =
-            self.storage.schemas.find(Storage::schema_key(type_id)).unwrap_or(usize::MAX);
-        let Some([schema, fields @ ..]) = self.storage.schemas.slots.all_mut().get_mut(position..)
-        else {
-            return Err(fail(ErrorKind::UnknownTypeId));
-        };
-        let fields = fields.get_mut(..to_len(schema.bits)).unwrap_or_default();
+        let unknown = fail(ErrorKind::UnknownTypeId);
+        let (position, schema, fields) = self.storage.find_schema_mut(type_id).ok_or(unknown)?;
         let (rest, time) =
             if schema.flag { grammar::timestamp(rest, self.time)? } else { (rest, self.time) };
         let rest = self.progress.values(frame, rest, fields, self.limits.max_depth())?;
@@ -167,32 +160,27 @@ impl<'s> Machine<'s> {
         Ok((rest, position))
     }
 
-    fn schema<'a>(&mut self, frame: &'a [u8], body: &'a [u8]) -> Parsed<'a, usize> {
-        let (rest, head) = grammar::schema_head(body)?;
-        let skip = |input| Ok(grammar::field_definition(input)?.0);
-        let (rest, fields) = self.progress.items(frame, rest, head.field_count.into(), skip)?;
-        let fields = grammar::items(fields, grammar::field_definition);
-        Ok((rest, self.storage.define_schema(head, fields).map_err(fail)?))
-    }
-
-    fn annotations<'a>(&mut self, frame: &'a [u8], body: &'a [u8]) -> Result<&'a [u8], Stop> {
-        let (rest, (type_id, count)) = grammar::annotations_head(body)?;
-        let (rest, entries) = self
-            .progress
-            .items(frame, rest, count.into(), |input| Ok(grammar::annotation(input)?.0))?;
-        self.storage
-            .define_annotations(type_id, grammar::items(entries, grammar::annotation))
-            .map_err(full)?;
-        Ok(rest)
-    }
-
-    fn pool<'a>(&mut self, frame: &'a [u8], body: &'a [u8], pool: Pool) -> Result<&'a [u8], Stop> {
-        let entry = move |input| grammar::pool_entry(input, pool.unit_len());
-        let (rest, count) = grammar::pool_head(body)?;
-        let (rest, entries) =
-            self.progress.items(frame, rest, to_len(count), |input| Ok(entry(input)?.0))?;
-        self.storage.define_pool(pool, count, grammar::items(entries, entry)).map_err(full)?;
-        Ok(rest)
+    /// A schema, annotations or pool frame: a head, and then entries to keep.
+    fn definitions<'a>(&mut self, frame: &'a [u8], tag: u8, body: &'a [u8]) -> Parsed<'a, usize> {
+        let (head, entry): (HeadParser, EntryParser) = match tag {
+            tag::SCHEMA => (grammar::schema_head, grammar::field_definition),
+            tag::STRING_POOL => (grammar::pool_head, grammar::pooled_string),
+            tag::STACK_POOL => (grammar::pool_head, grammar::pooled_stack),
+            _ => (grammar::annotations_head, grammar::annotation),
+        };
+        let (rest, head) = head(body)?;
+        let (rest, entries) = self.progress.entries(frame, rest, to_len(head.count), entry)?;
+        let kept = match (tag, head.type_id) {
+            (tag::SCHEMA, Some(type_id)) => {
+                let position = self.storage.define_schema(type_id, &head, &entries);
+                return Ok((rest, position.map_err(fail)?));
+            }
+            (_, Some(type_id)) => self.storage.define_annotations(type_id, &entries),
+            (tag::ANNOTATIONS, None) => Ok(()),
+            (tag::STRING_POOL, None) => self.storage.define_pool(Pool::Strings, &entries),
+            (_, None) => self.storage.define_pool(Pool::Stacks, &entries),
+        };
+        kept.map(|()| (rest, 0)).map_err(|resource| fail(ErrorKind::StorageFull(resource)))
     }
 
     /// An error at the current frame.
@@ -241,17 +229,14 @@ impl<'s> Machine<'s> {
             tag::STACK_POOL => FrameKind::StackPool(StackPool(pool_entries())),
             tag::TIMESTAMP_RESET => FrameKind::TimestampReset(self.time),
             tag::ANNOTATIONS => {
-                let (entries, (type_id, _)) = grammar::annotations_head(body).unwrap_or_default();
+                let (entries, _) = grammar::annotations_head(body).unwrap_or_default();
+                let (_, type_id) = grammar::annotated_id(body).unwrap_or_default();
                 FrameKind::Annotations(Annotations { type_id, entries })
             }
             _ => FrameKind::Header,
         };
         Frame { kind, bytes, offset: event.offset }
     }
-}
-
-fn full(resource: crate::Resource) -> Stop {
-    fail(ErrorKind::StorageFull(resource))
 }
 
 /// The first `len` bytes, or all if there are fewer.

@@ -3,10 +3,13 @@
 //! Frames carry no length. Without this, a large frame that arrives in small pieces would be parsed
 //! again from its start for each of them.
 
-use crate::dial9::grammar;
-use crate::dial9::nesting::Nesting;
+use crate::dial9::grammar::{self, Entries, EntryParser};
+use crate::dial9::nesting::{Nesting, Within};
 use crate::dial9::storage::Slot;
+use crate::dial9::vocabulary::{Declared, FieldType};
 use crate::wire::read::{Parsed, Stop};
+
+const STRING: Declared = Declared { field_type: FieldType::String, optional: false };
 
 /// How much of the current frame is known to be sound.
 #[derive(Debug)]
@@ -29,20 +32,20 @@ impl Progress {
         self.nesting.clear();
     }
 
-    /// Checks the `count` items that begin at `input`, a tail of `frame`, and returns them as bytes.
+    /// Checks the `count` entries that begin at `input`, a tail of `frame`.
     #[inline]
-    pub(super) fn items<'a>(
+    pub(super) fn entries<'a>(
         &mut self,
         frame: &'a [u8],
         input: &'a [u8],
         count: usize,
-        skip_item: impl Fn(&'a [u8]) -> Result<&'a [u8], Stop>,
-    ) -> Parsed<'a, &'a [u8]> {
+        parser: EntryParser,
+    ) -> Parsed<'a, Entries<'a>> {
         let (mut rest, first) = self.resume(frame).unwrap_or((input, 0));
         for done in first..count {
-            rest = skip_item(rest).inspect_err(|_| self.pause(frame, rest, done))?;
+            (rest, _) = parser(rest).inspect_err(|_| self.pause(frame, rest, done))?;
         }
-        Ok((rest, input.get(..place(input, rest)).unwrap_or_default()))
+        Ok((rest, Entries(input.get(..place(input, rest)).unwrap_or_default(), parser)))
     }
 
     /// Reads the values that begin at `input`, a tail of `frame`, into the slots of their fields,
@@ -57,35 +60,27 @@ impl Progress {
     ) -> Result<&'a [u8], Stop> {
         let (mut rest, mut done) = self.resume(frame).unwrap_or((input, 0));
         let stop = loop {
-            if let Err(stop) = self.nesting.close_all(&mut rest, max_depth) {
+            let (declared, field) = match (self.nesting.settle(), fields.get_mut(done)) {
+                (Within::Event, None) => return Ok(rest),
+                (Within::Event, Some(field)) => (field.declaration(), Some(field)),
+                (Within::StringMap, _) => (Some(STRING), None),
+                (Within::ListOrMap, _) => (None, None),
+            };
+            let (after, token) = match grammar::token(rest, declared) {
+                Ok(parsed) => parsed,
+                Err(stop) => break stop,
+            };
+            if let Err(stop) = self.nesting.enter(token, max_depth) {
                 break stop;
             }
-            let Some(field) = fields.get_mut(done) else { return Ok(rest) };
-            match self.value(frame, rest, field, max_depth) {
-                Ok(after) => (rest, done) = (after, done.wrapping_add(1)),
-                Err(stop) => break stop,
+            if let Some(field) = field {
+                (field.found, field.bits) = (token.found, token.to_bits(place(frame, after)));
+                done = done.wrapping_add(1);
             }
+            rest = after;
         };
         self.pause(frame, rest, done);
         Err(stop)
-    }
-
-    /// Reads a value into its field's slot. A container is left open.
-    #[inline]
-    fn value<'a>(
-        &mut self,
-        frame: &[u8],
-        input: &'a [u8],
-        field: &mut Slot,
-        max_depth: usize,
-    ) -> Result<&'a [u8], Stop> {
-        let (rest, present) = if field.flag { grammar::flag(input)? } else { (input, true) };
-        field.found = field.declared.filter(|_| present);
-        let Some(field_type) = field.found else { return Ok(rest) };
-        let (rest, token) = grammar::token(rest, field_type)?;
-        field.bits = token.to_bits(place(frame, rest));
-        self.nesting.open(token, max_depth)?;
-        Ok(rest)
     }
 
     /// Takes up the bytes and the count of items at which the frame was left, if it was.

@@ -7,7 +7,7 @@
 use super::progress::place;
 use crate::dial9::grammar;
 use crate::dial9::storage::Slot;
-use crate::dial9::vocabulary::{FieldType, TypeId, tag};
+use crate::dial9::vocabulary::{Declared, FieldType, TypeId, tag};
 use crate::wire::to_len;
 
 const PLANS: usize = if usize::BITS < 64 { 0 } else { 64 };
@@ -154,7 +154,8 @@ fn other<'a>(frame: &[u8], input: &'a [u8], field: &mut Slot) -> Option<&'a [u8]
 
 #[inline(never)]
 fn run<'a>(frame: &[u8], input: &'a [u8], field: &mut Slot) -> Option<&'a [u8]> {
-    let (rest, token) = grammar::token(input, field.declared?).ok()?;
+    let declared = Declared { field_type: field.declared?, optional: false };
+    let (rest, token) = grammar::token(input, Some(declared)).ok()?;
     field.bits = token.to_bits(place(frame, rest));
     Some(rest)
 }

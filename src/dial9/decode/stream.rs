@@ -205,69 +205,65 @@ impl<'s> StreamDecoder<'s> {
         Some((step, consume(chunk, step.len)))
     }
 
-    #[inline(never)]
+    #[inline]
     fn any_step(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
-        if let Some(error) = self.failure {
-            return Err(error);
+        match self.assemble(chunk) {
+            None => self.failure.map_or(Ok(None), Err),
+            found => Ok(found),
         }
-        self.window = 0;
-        let outcome = self.assemble(chunk);
-        match outcome {
-            Ok(Some(_)) => self.window = self.capacity().min(self.machine.limits.max_frame_len()),
-            Ok(None) => {}
-            Err(error) => self.failure = Some(error),
-        }
-        outcome
     }
 
-    /// Parses the current frame where it lies or, once part of it is held, in the buffer.
-    #[inline]
-    fn assemble(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
-        loop {
+    /// Parses the current frame where it lies or, once it is known to be split, in the buffer.
+    /// It gives nothing when the chunk is used up, or when it has set `failure`.
+    #[inline(never)]
+    fn assemble(&mut self, chunk: &mut &[u8]) -> Option<Located> {
+        self.window = 0;
+        while self.failure.is_none() && (self.held > 0 || !chunk.is_empty()) {
             let (held, capacity) = (self.held, self.capacity());
-            let ahead = match held {
-                0 if chunk.is_empty() => return Ok(None),
-                0 => clip(chunk, capacity),
-                _ => clip(
-                    chunk,
-                    self.needed.saturating_add(READ_AHEAD).min(capacity).saturating_sub(held),
-                ),
-            };
-            let len = held.saturating_add(ahead.len());
-            let frame = if held == 0 {
-                ahead
-            } else {
-                append(&mut self.buffer, held, ahead, &self.machine)?
-            };
-
-            match if len < self.needed {
-                Err(Halt::Need(self.needed))
-            } else {
-                self.machine.step(frame)
-            } {
-                Ok(step) => {
-                    consume(chunk, step.len.saturating_sub(held));
-                    (self.held, self.needed) = (0, 0);
-                    self.longest_frame = self.longest_frame.max(step.len);
-                    return Ok(Some(Located { step, buffered: held > 0 }));
-                }
-                Err(Halt::Fault(kind)) => return Err(self.machine.blame(kind, frame)),
-                Err(Halt::Need(needed)) => {
-                    self.longest_frame = self.longest_frame.max(needed);
-                    if needed > capacity {
-                        return Err(self.machine.error(ErrorKind::StorageFull(Resource::Buffer)));
-                    }
-                    if held == 0 {
-                        append(&mut self.buffer, 0, ahead, &self.machine)?;
-                    }
-                    consume(chunk, ahead.len());
-                    (self.held, self.needed) = (len, needed);
-                    if chunk.is_empty() {
-                        return Ok(None);
+            let buffered = held > 0 || self.needed > 0;
+            let mut frame = clip(chunk, capacity);
+            if buffered {
+                let wanted = self.needed.saturating_add(READ_AHEAD).min(capacity);
+                match append(&mut self.buffer, held, clip(chunk, wanted.saturating_sub(held))) {
+                    Ok(joined) => frame = joined,
+                    Err(lack) => {
+                        self.failure = Some(self.machine.error(ErrorKind::StorageFull(lack)));
+                        break;
                     }
                 }
             }
+            let outcome = if frame.len() < self.needed {
+                Err(Halt::Need(self.needed))
+            } else {
+                self.machine.step(frame)
+            };
+            if let Ok(Step { len, .. }) | Err(Halt::Need(len)) = outcome {
+                self.longest_frame = self.longest_frame.max(len);
+            }
+            let fault = match outcome {
+                Ok(step) => {
+                    consume(chunk, step.len.saturating_sub(held));
+                    (self.held, self.needed) = (0, 0);
+                    self.window = capacity.min(self.machine.limits.max_frame_len());
+                    return Some(Located { step, buffered });
+                }
+                Err(Halt::Need(needed)) if needed <= capacity => {
+                    self.needed = needed;
+                    if buffered {
+                        self.held = frame.len();
+                        consume(chunk, frame.len().saturating_sub(held));
+                    }
+                    if chunk.is_empty() {
+                        break;
+                    }
+                    continue;
+                }
+                Err(Halt::Need(_)) => ErrorKind::StorageFull(Resource::Buffer),
+                Err(Halt::Fault(kind)) => kind,
+            };
+            self.failure = Some(self.machine.blame(fault, frame));
         }
+        None
     }
 
     /// The longest frame that the buffer can hold or grow to hold.
@@ -304,14 +300,11 @@ fn append<'a>(
     buffer: &'a mut Memory<'_, u8>,
     held: usize,
     bytes: &[u8],
-    machine: &Machine<'_>,
-) -> Result<&'a [u8], Error> {
+) -> Result<&'a [u8], Resource> {
     let len = held.saturating_add(bytes.len());
     let mut unlimited = Budget::default();
     unlimited.set_ceiling(usize::MAX);
-    buffer
-        .ensure(len, Resource::Buffer, &mut unlimited)
-        .map_err(|lack| machine.error(ErrorKind::StorageFull(lack)))?;
+    buffer.ensure(len, Resource::Buffer, &mut unlimited)?;
     wire::copy(buffer.get_mut().get_mut(held..).unwrap_or_default(), bytes);
     Ok(clip(buffer.get(), len))
 }

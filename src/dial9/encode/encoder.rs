@@ -1,12 +1,13 @@
 //! Writes events, and sees to their schemas, ids and pools.
 
-use super::intern::{self, Content, low_half};
+use super::intern::{self, Content};
+use super::layout::Layout;
 use super::{Arg, FrameEncoder, SchemaDef};
 use crate::dial9::decode::{Decoder, Machine};
-use crate::dial9::storage::{Pool, Slot, Storage, Usage, Vacancy};
+use crate::dial9::storage::{Pool, Room, Slot, Storage, Usage, Vacancy};
 use crate::dial9::view::{Schema, Stack};
 use crate::dial9::vocabulary::{StackId, StringId, TypeId};
-use crate::wire::to_offset;
+use crate::wire::{low_half, to_offset};
 use crate::{Error, ErrorKind, Limits, Resource, Sink};
 
 /// Writes events, and whatever a reader needs before them.
@@ -91,9 +92,9 @@ impl<'s, S: Sink> Encoder<'s, S> {
         timestamp_ns: Option<u64>,
         values: &[Arg<'_>],
     ) -> Result<(), Error> {
-        let outcome =
-            self.type_id(schema).and_then(|id| self.frames.event(id, schema, timestamp_ns, values));
-        self.frames.report(outcome)
+        let outcome = self.type_id(schema);
+        let type_id = self.frames.report(outcome)?;
+        self.frames.write_event(type_id, schema, timestamp_ns, values)
     }
 
     /// The id of `text` in this batch. The first time, it is written to the pool.
@@ -145,29 +146,30 @@ impl<'s, S: Sink> Encoder<'s, S> {
             Some(&Slot { bits, len, .. }) if bits == address => {
                 Ok(TypeId(len.try_into().unwrap_or_default()))
             }
-            _ => self.define_type(
-                schema,
-                found,
-                Slot { key, bits: address, len: self.next.types, ..Slot::EMPTY },
-            ),
+            _ => self.define_type(schema, found, key, address),
         }
     }
 
-    /// `slot` holds the type's address, and its id in place of a length.
+    /// The type's slot holds its address, and its id in place of a length.
     #[cold]
     fn define_type(
         &mut self,
         schema: &SchemaDef<'_>,
         found: Result<usize, Vacancy>,
-        slot: Slot,
+        key: u32,
+        address: u64,
     ) -> Result<TypeId, ErrorKind> {
-        let id = u16::try_from(slot.len)
+        let id = u16::try_from(self.next.types)
             .map(TypeId)
             .map_err(|_| ErrorKind::StorageFull(Resource::SchemaSlots))?;
-        self.storage.reserve_schema_slots(found.is_err().into()).map_err(ErrorKind::StorageFull)?;
-        self.frames.schema(id, schema)?;
-        self.storage.schemas.set(found, slot);
-        self.next.types = slot.len.saturating_add(1);
+        let room = Room { slots: found.is_err().into(), ..Room::default() };
+        self.storage.reserve(None, &room).map_err(ErrorKind::StorageFull)?;
+        let frame = move |out: &mut Layout<'_>| out.schema_def(id, schema);
+        self.frames.state.emit(&mut self.frames.sink, &frame)?;
+        if let Some(slot) = self.storage.schemas.claim(found, key) {
+            (slot.bits, slot.len) = (address, self.next.types);
+        }
+        self.next.types = self.next.types.saturating_add(1);
         Ok(id)
     }
 
@@ -177,7 +179,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
         let found = index.find(key);
         match found.ok().and_then(|at| index.slots.all().get(at)) {
             Some(slot) if content.is(self.storage.content(slot)) => Ok(low_half(slot.bits)),
-            _ => self.define_entry(content, key, found),
+            _ => self.define_entry(content, key, found.is_err()),
         }
     }
 
@@ -185,18 +187,18 @@ impl<'s, S: Sink> Encoder<'s, S> {
         &mut self,
         content: Content<'_>,
         key: u32,
-        found: Result<usize, Vacancy>,
+        is_new_key: bool,
     ) -> Result<u32, ErrorKind> {
         let pool = content.pool();
         let id = *self.next.of(pool);
         let next = id.checked_add(1).ok_or(ErrorKind::StorageFull(pool.resource()))?;
-        self.storage
-            .reserve_pool_slots(pool, found.is_err().into())
-            .map_err(ErrorKind::StorageFull)?;
-        content.reserve(&mut self.storage).map_err(ErrorKind::StorageFull)?;
-        self.frames.state.emit(&mut self.frames.sink, None, &|out| content.lay_out(id, out))?;
-        let slot = Slot { key, bits: id.into(), ..content.keep(&mut self.storage) };
-        self.storage.pool_mut(pool).set(found, slot);
+        let room = Room { slots: is_new_key.into(), ..content.room() };
+        self.storage.reserve(Some(pool), &room).map_err(ErrorKind::StorageFull)?;
+        self.frames
+            .state
+            .emit(&mut self.frames.sink, &move |out: &mut Layout<'_>| content.lay_out(id, out))?;
+        let span = content.keep(&mut self.storage);
+        self.storage.set_entry(pool, key, id.into(), span);
         *self.next.of(pool) = next;
         Ok(id)
     }
@@ -243,13 +245,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
                     Pool::Strings => intern::hash_bytes(content.as_bytes()),
                     Pool::Stacks => intern::hash_addresses(Stack::new(content.as_bytes()).iter()),
                 };
-                let found = self.storage.pool(pool).find(key);
-                self.storage.put_entry(
-                    pool,
-                    found,
-                    Slot { key, bits: id.into(), ..Slot::EMPTY },
-                    content,
-                )?;
+                self.storage.put_entry(pool, key, id.into(), content)?;
             }
         }
         Ok(())

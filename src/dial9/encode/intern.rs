@@ -5,10 +5,11 @@
 //! written again if it comes back, so chosen contents can cost space but never time.
 
 use super::layout::Layout;
-use crate::dial9::storage::{Pool, Room, Slot, Storage};
+use crate::Text;
+use crate::dial9::storage::{Pool, Room, Span, Storage};
 use crate::dial9::view::Stack;
 use crate::dial9::vocabulary::tag;
-use crate::{Resource, Text};
+use crate::wire::low_half;
 
 /// A string or a stack to intern.
 #[derive(Clone, Copy)]
@@ -48,15 +49,15 @@ impl Content<'_> {
     }
 
     #[inline]
-    pub(super) fn reserve(self, storage: &mut Storage<'_>) -> Result<(), Resource> {
-        storage.reserve(match self {
-            Self::String(text) => Room { text: text.len(), bytes: 0 },
-            Self::Stack(addresses) => Room { text: 0, bytes: size_of_val(addresses) },
-        })
+    pub(super) fn room(self) -> Room {
+        match self {
+            Self::String(text) => Room { text: text.len(), ..Room::default() },
+            Self::Stack(addresses) => Room { bytes: size_of_val(addresses), ..Room::default() },
+        }
     }
 
     #[inline]
-    pub(super) fn keep(self, storage: &mut Storage<'_>) -> Slot {
+    pub(super) fn keep(self, storage: &mut Storage<'_>) -> Span {
         match self {
             Self::String(text) => storage.keep(text.into()),
             Self::Stack(addresses) => storage.keep_addresses(addresses),
@@ -96,10 +97,4 @@ pub(super) fn hash_bytes(bytes: &[u8]) -> u32 {
 pub(super) fn hash_addresses(addresses: impl Iterator<Item = u64>) -> u32 {
     let sum = addresses.fold(1u64, |sum, address| sum.rotate_left(23).wrapping_add(address));
     mix(mix(1, low_half(sum)), low_half(sum >> 32))
-}
-
-#[inline]
-pub(super) fn low_half(bits: u64) -> u32 {
-    let [a, b, c, d, ..] = bits.to_le_bytes();
-    u32::from_le_bytes([a, b, c, d])
 }

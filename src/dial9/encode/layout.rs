@@ -2,28 +2,92 @@
 //!
 //! Each frame is laid out twice by the same code, first to measure and check it, then to write it.
 
-use super::{Arg, FieldDef};
-use crate::dial9::vocabulary::{Declared, FieldType, TypeId, tag};
+use super::{Arg, FieldDef, SchemaDef};
+use crate::dial9::vocabulary::{Declared, FieldType, HEADER, TypeId, tag};
 use crate::wire::write;
 use crate::{ErrorKind, Limits, Sink};
+
+/// The largest step in time that an event can hold itself.
+const MAX_DELTA: u32 = (1 << 24) - 1;
+
+/// A timestamp reset frame: its tag and a `u64`.
+pub(super) const RESET_LEN: usize = 9;
+
+/// The step from `base` to `timestamp`, if an event can hold it.
+#[inline]
+pub(super) fn delta(base: u64, timestamp: u64) -> Option<u32> {
+    u32::try_from(timestamp.checked_sub(base)?).ok().filter(|&delta| delta <= MAX_DELTA)
+}
+
+/// Whatever lays a frame out. A `dyn Fn` would carry two more methods into flash for each.
+pub(super) trait Frame {
+    fn lay_out(&self, out: &mut Layout<'_>);
+}
+
+impl<F: Fn(&mut Layout<'_>)> Frame for F {
+    fn lay_out(&self, out: &mut Layout<'_>) {
+        self(out);
+    }
+}
+
+/// The one method of a sink that a layout needs, for the same reason.
+pub(super) trait Put {
+    fn put_bytes(&mut self, bytes: &[u8]);
+}
+
+impl<S: Sink> Put for S {
+    fn put_bytes(&mut self, bytes: &[u8]) {
+        self.put(bytes);
+    }
+}
 
 /// Where a frame is laid out. The first fault is kept, so that no writer has to return one.
 pub(super) struct Layout<'a> {
     /// `None` while measuring.
-    pub(super) sink: Option<&'a mut dyn Sink>,
-    pub(super) limits: &'a Limits,
+    pub(super) sink: Option<&'a mut dyn Put>,
     pub(super) len: usize,
+    /// The frame limit, plus the length of any header or reset before the frame.
+    pub(super) max_len: usize,
+    pub(super) max_depth: usize,
+    /// What the next timestamp counts from.
+    pub(super) time: u64,
     pub(super) fault: Option<ErrorKind>,
 }
 
 impl Layout<'_> {
     pub(super) fn put(&mut self, bytes: &[u8]) {
         if let Some(sink) = &mut self.sink {
-            return sink.put(bytes);
+            return sink.put_bytes(bytes);
         }
         self.len = self.len.saturating_add(bytes.len());
-        if self.len > self.limits.max_frame_len() {
+        if self.len > self.max_len {
             self.refuse(ErrorKind::FrameTooLarge);
+        }
+    }
+
+    pub(super) fn header(&mut self) {
+        // The limit is at most half of `usize::MAX`.
+        (self.max_len, self.time) = (self.max_len.wrapping_add(HEADER.len()), 0);
+        self.put(&HEADER);
+    }
+
+    pub(super) fn timestamp_reset(&mut self, timestamp: u64) {
+        (self.max_len, self.time) = (self.max_len.wrapping_add(RESET_LEN), timestamp);
+        self.byte(tag::TIMESTAMP_RESET);
+        self.u64(timestamp);
+    }
+
+    /// An event up to its values, after a timestamp reset if it needs one.
+    pub(super) fn event_head(&mut self, type_id: TypeId, timestamp: Option<u64>) {
+        let time = timestamp.unwrap_or(self.time);
+        let delta = delta(self.time, time).unwrap_or_else(|| {
+            self.timestamp_reset(time);
+            0
+        });
+        self.time = time;
+        self.typed(tag::EVENT, type_id);
+        if timestamp.is_some() {
+            self.integer(delta, 3);
         }
     }
 
@@ -104,6 +168,24 @@ impl Layout<'_> {
         }
     }
 
+    /// A schema, and then its annotations if it has any.
+    pub(super) fn schema_def(&mut self, type_id: TypeId, schema: &SchemaDef<'_>) {
+        let mut count = 0usize;
+        let fields = schema.fields.iter().map(|field| {
+            count = count.saturating_add(field.annotations.len());
+            (field.name.as_bytes(), field.declared)
+        });
+        self.schema(type_id, schema.name.as_bytes(), schema.has_timestamp, fields);
+        if count > 0 {
+            self.annotations_head(type_id, count);
+        }
+        for (position, field) in schema.fields.iter().enumerate() {
+            for (key, value) in field.annotations {
+                self.annotation(position, key.as_bytes(), value.as_bytes());
+            }
+        }
+    }
+
     /// An annotations frame, up to its entries.
     pub(super) fn annotations_head(&mut self, TypeId(id): TypeId, count: usize) {
         self.byte(tag::ANNOTATIONS);
@@ -117,12 +199,19 @@ impl Layout<'_> {
         self.long_bytes(value);
     }
 
-    /// An event's values, checked against its fields.
-    pub(super) fn values(&mut self, fields: &[FieldDef<'_>], values: &[Arg<'_>]) {
-        if fields.len() != values.len() {
-            self.refuse(ErrorKind::ValueMismatch);
+    /// An event, checked against its schema.
+    pub(super) fn event(
+        &mut self,
+        type_id: TypeId,
+        schema: &SchemaDef<'_>,
+        timestamp: Option<u64>,
+        values: &[Arg<'_>],
+    ) {
+        if schema.has_timestamp != timestamp.is_some() || schema.fields.len() != values.len() {
+            return self.refuse(ErrorKind::ValueMismatch);
         }
-        for (FieldDef { declared, .. }, value) in fields.iter().zip(values) {
+        self.event_head(type_id, timestamp);
+        for (FieldDef { declared, .. }, value) in schema.fields.iter().zip(values) {
             let found = value.field_type();
             if declared.optional {
                 self.byte(found.is_some().into());
@@ -143,7 +232,7 @@ impl Layout<'_> {
         let mut outer = heapless::Vec::<_, { Limits::DEPTH_CEILING }>::new();
         // Lists can share their elements, so a few bytes of them can stand for any amount of work.
         while self.fault.is_none() {
-            if outer.len() >= self.limits.max_depth() {
+            if outer.len() >= self.max_depth {
                 return self.refuse(ErrorKind::TooDeep);
             }
             let Some((element, rest)) = siblings.split_first() else {
@@ -152,13 +241,11 @@ impl Layout<'_> {
                 continue;
             };
             siblings = rest;
-            match element.field_type() {
-                Some(field_type) => self.byte(field_type.code()),
-                None => self.put(&[
-                    Declared { field_type: FieldType::Varint, optional: true }.to_byte(),
-                    0,
-                ]),
-            }
+            // An absent element is an optional one of any type, and then a presence byte of 0.
+            let absent = Declared { field_type: FieldType::Varint, optional: true };
+            let (code, len) =
+                element.field_type().map_or((absent.to_byte(), 2), |found| (found.code(), 1));
+            self.integer(code.into(), len);
             if let Some(inner) = self.token(element) {
                 // There is room: `max_depth` is at most the capacity.
                 let _ = outer.push(core::mem::replace(&mut siblings, inner));

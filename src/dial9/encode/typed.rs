@@ -1,6 +1,7 @@
 //! Events that are Rust structs, written with no detour through [`Arg`](super::Arg).
 
 use super::field_value::{FieldValue, Poolable, Values};
+use super::layout::{self, RESET_LEN};
 use super::{Encoder, FieldDef, SchemaDef};
 use crate::dial9::vocabulary::{TypeId, tag};
 use crate::sink::SinkError;
@@ -81,7 +82,7 @@ pub fn write<S: Sink, V: Values>(
 ) -> Result<(), Error> {
     let outcome = encoder.type_id(schema).and_then(|type_id| {
         let (state, sink) = (&mut encoder.frames.state, &mut encoder.frames.sink);
-        let delta = timestamp.map(|timestamp| state.delta(timestamp));
+        let delta = timestamp.map(|timestamp| layout::delta(state.time, timestamp));
         let reset = timestamp.filter(|_| delta == Some(None));
         let frames =
             Frames { reset, type_id, delta: delta.map(|delta| delta.unwrap_or(0)), values };
@@ -117,7 +118,6 @@ pub fn write<S: Sink, V: Values>(
 }
 
 const STAGE_LEN: usize = 96;
-const RESET_LEN: usize = 9;
 const HEAD_LEN: usize = 6;
 
 /// An event, and the timestamp reset before it if it needs one.

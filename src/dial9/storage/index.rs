@@ -16,11 +16,13 @@ pub(crate) struct Index<'s> {
     pub(super) dense: usize,
 }
 
-/// Where a search ended without finding its key.
+/// Where a search ended without finding its key: twice the parent's position, plus the side.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Vacancy {
-    parent: Option<usize>,
-    side: bool,
+pub(crate) struct Vacancy(usize);
+
+impl Vacancy {
+    /// The tree is empty. No table is long enough for this to name a slot.
+    const ROOT: Self = Self(usize::MAX);
 }
 
 impl<'s> Index<'s> {
@@ -35,13 +37,13 @@ impl<'s> Index<'s> {
         self.dense = 0;
     }
 
-    #[inline]
+    #[cfg_attr(target_pointer_width = "64", inline)]
     pub(crate) fn get(&self, key: u32) -> Option<&Slot> {
         self.slots.all().get(self.find(key).ok()?)
     }
 
     /// The position of the slot with this key.
-    #[inline]
+    #[cfg_attr(target_pointer_width = "64", inline)]
     pub(crate) fn find(&self, key: u32) -> Result<usize, Vacancy> {
         if to_len(key) < self.dense { Ok(to_len(key)) } else { self.search(key) }
     }
@@ -49,14 +51,14 @@ impl<'s> Index<'s> {
     #[inline]
     fn search(&self, key: u32) -> Result<usize, Vacancy> {
         let (mut at, mut path) = (self.dense, key);
-        let mut vacancy = Vacancy { parent: None, side: false };
+        let mut vacancy = Vacancy::ROOT;
         while let Some(slot) = self.slots.items().get(at) {
             if slot.key == key {
                 return Ok(at);
             }
-            vacancy = Vacancy { parent: Some(at), side: path & 1 != 0 };
+            vacancy = Vacancy(at << 1 | to_len(path & 1));
             let [left, right] = slot.links;
-            match if vacancy.side { right } else { left } {
+            match if path & 1 == 0 { left } else { right } {
                 0 => break,
                 child => (at, path) = (to_len(child), path >> 1),
             }
@@ -64,28 +66,23 @@ impl<'s> Index<'s> {
         Err(vacancy)
     }
 
-    /// Puts `slot` where a search for its key ended: in place of the slot found, or else in a new
-    /// one, for which there is room.
-    #[inline]
-    pub(crate) fn set(&mut self, found: Result<usize, Vacancy>, slot: Slot) {
+    /// The slot where a search for `key` ended: the one found, or else a new one, for which there
+    /// is room.
+    pub(crate) fn claim(&mut self, found: Result<usize, Vacancy>, key: u32) -> Option<&mut Slot> {
         let next = self.slots.len();
-        match found {
-            Ok(at) => {
-                if let Some(old) = self.slots.all_mut().get_mut(at) {
-                    *old = Slot { links: old.links, ..slot };
-                }
-                return;
+        let link = match found {
+            Ok(at) => return self.slots.all_mut().get_mut(at),
+            Err(Vacancy(link)) => link,
+        };
+        match self.slots.all_mut().get_mut(link >> 1) {
+            Some(Slot { links: [left, right], .. }) => {
+                *if link & 1 == 0 { left } else { right } = narrow(next);
             }
-            Err(Vacancy { parent: Some(parent), side }) => {
-                if let Some(Slot { links: [left, right], .. }) =
-                    self.slots.all_mut().get_mut(parent)
-                {
-                    *if side { right } else { left } = narrow(next);
-                }
-            }
-            Err(_) if to_len(slot.key) == next => self.dense = next.saturating_add(1),
-            Err(_) => {}
+            None if to_len(key) == next => self.dense = next.wrapping_add(1),
+            None => {}
         }
-        self.slots.push(slot);
+        let slot = self.slots.push_default()?;
+        slot.key = key;
+        Some(slot)
     }
 }

@@ -157,13 +157,11 @@ impl<'s, T: Copy + Default> Table<'s, T> {
         self.memory.ensure(grown(self.len, more, &mut self.peak, resource)?, resource, budget)
     }
 
-    /// Appends an item for which there is room.
-    #[inline]
-    pub(crate) fn push(&mut self, item: T) {
-        if let Some(place) = self.memory.get_mut().get_mut(self.len) {
-            *place = item;
-            self.len = self.len.saturating_add(1);
-        }
+    /// Appends a blank item, for which there is room.
+    pub(crate) fn push_default(&mut self) -> Option<&mut T> {
+        let item = self.memory.get_mut().get_mut(self.len)?;
+        (*item, self.len) = (T::default(), self.len.wrapping_add(1));
+        Some(item)
     }
 
     /// Appends items for which there is room.

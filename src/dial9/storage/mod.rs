@@ -14,7 +14,7 @@ pub(crate) use memory::{Budget, Memory};
 use memory::{Table, TextArena, TextMemory};
 use slot::Place;
 pub use slot::Slot;
-pub(crate) use slot::narrow;
+pub(crate) use slot::{Span, narrow};
 
 use crate::wire::to_len;
 use crate::{Resource, Text};
@@ -167,10 +167,11 @@ impl<'s> Storage<'s> {
 
     /// Moves the batch into `larger`, or changes nothing.
     pub(crate) fn move_into(&mut self, mut larger: Self) -> Result<(), Resource> {
-        larger.reserve_schema_slots(self.schemas.slots.len())?;
-        larger.reserve_pool_slots(Pool::Strings, self.strings.slots.len())?;
-        larger.reserve_pool_slots(Pool::Stacks, self.stacks.slots.len())?;
-        larger.reserve(Room { text: self.text.as_str().len(), bytes: self.bytes.len() })?;
+        let slots = |index: &Index<'_>| Room { slots: index.slots.len(), ..Room::default() };
+        larger.reserve(None, &slots(&self.schemas))?;
+        larger.reserve(Some(Pool::Strings), &slots(&self.strings))?;
+        let (text, bytes) = (self.text.as_str().len(), self.bytes.len());
+        larger.reserve(Some(Pool::Stacks), &Room { text, bytes, ..slots(&self.stacks) })?;
         for (to, from) in [
             (&mut larger.schemas, &self.schemas),
             (&mut larger.strings, &self.strings),
@@ -203,13 +204,13 @@ impl<'s> Storage<'s> {
     }
 
     /// The definition in force for a pool id.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(crate) fn resolve(&self, pool: Pool, id: u32) -> Option<Text<'_>> {
         self.pool(pool).get(id).map(|slot| self.content(slot))
     }
 
     /// What `slot` holds. Whatever lies outside the text arena counts as not UTF-8.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(crate) fn content(&self, slot: &Slot) -> Text<'_> {
         let (start, len) = (to_len(slot.start), to_len(slot.len));
         // Two splits are inlined, where `str::get` is a call.
@@ -224,22 +225,14 @@ impl<'s> Storage<'s> {
         Text::invalid(bytes.get(start..).and_then(|tail| tail.get(..len)).unwrap_or_default())
     }
 
-    #[inline]
-    pub(crate) fn reserve_schema_slots(&mut self, more: usize) -> Result<(), Resource> {
-        self.schemas.slots.reserve(more, Resource::SchemaSlots, &mut self.budget)
-    }
-
-    #[inline]
-    pub(crate) fn reserve_pool_slots(&mut self, pool: Pool, more: usize) -> Result<(), Resource> {
-        let index = match pool {
-            Pool::Strings => &mut self.strings,
-            Pool::Stacks => &mut self.stacks,
+    /// Makes sure of `room`, whose slots are in `pool` or else among the schemas.
+    pub(crate) fn reserve(&mut self, pool: Option<Pool>, room: &Room) -> Result<(), Resource> {
+        let (index, resource) = match pool {
+            None => (&mut self.schemas, Resource::SchemaSlots),
+            Some(pool @ Pool::Strings) => (&mut self.strings, pool.resource()),
+            Some(pool @ Pool::Stacks) => (&mut self.stacks, pool.resource()),
         };
-        index.slots.reserve(more, pool.resource(), &mut self.budget)
-    }
-
-    #[inline]
-    pub(crate) fn reserve(&mut self, room: Room) -> Result<(), Resource> {
+        index.slots.reserve(room.slots, resource, &mut self.budget)?;
         self.text.reserve(room.text, &mut self.budget)?;
         self.bytes.reserve(room.bytes, Resource::Bytes, &mut self.budget)
     }
@@ -255,9 +248,8 @@ impl<'s> Storage<'s> {
         *arena = arena.saturating_add(content.as_bytes().len());
     }
 
-    /// A slot that holds `content`, for which there is room.
-    #[inline]
-    pub(crate) fn keep(&mut self, content: Text<'_>) -> Slot {
+    /// Keeps `content`, for which there is room.
+    pub(crate) fn keep(&mut self, content: Text<'_>) -> Span {
         let bytes = content.as_bytes();
         let (place, start) = if let Some(text) = content.as_str() {
             let start = self.text.as_str().len();
@@ -270,15 +262,15 @@ impl<'s> Storage<'s> {
             self.bytes.extend(bytes);
             (Place::Bytes, start)
         };
-        Slot { place, start: narrow(start), len: narrow(bytes.len()), ..Slot::EMPTY }
+        Span { place, start: narrow(start), len: narrow(bytes.len()) }
     }
 
-    /// A slot that holds `addresses` as the wire has them, for which there is room.
+    /// Keeps `addresses` as the wire has them, for which there is room.
     #[inline]
-    pub(crate) fn keep_addresses(&mut self, addresses: &[u64]) -> Slot {
+    pub(crate) fn keep_addresses(&mut self, addresses: &[u64]) -> Span {
         let (start, len) = (narrow(self.bytes.len()), narrow(size_of_val(addresses)));
         crate::wire::write::le_u64s(addresses, |bytes| self.bytes.extend(bytes));
-        Slot { place: Place::Bytes, start, len, ..Slot::EMPTY }
+        Span { place: Place::Bytes, start, len }
     }
 
     /// Where in the input `bytes` lie, if they do and a slot can say so.
@@ -290,9 +282,10 @@ impl<'s> Storage<'s> {
     }
 }
 
-/// Bytes wanted in the two arenas.
+/// Slots wanted in one table, and bytes in the two arenas.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Room {
+    pub(crate) slots: usize,
     pub(crate) text: usize,
     pub(crate) bytes: usize,
 }

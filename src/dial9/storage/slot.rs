@@ -1,6 +1,6 @@
 //! The one kind of record that all tables hold.
 
-use crate::dial9::vocabulary::FieldType;
+use crate::dial9::vocabulary::{Declared, FieldType};
 
 /// Room for one definition: a schema, a field, half an annotation, or a pool entry.
 ///
@@ -42,6 +42,17 @@ impl Slot {
         found: None,
         flag: false,
     };
+
+    #[inline]
+    pub(crate) const fn hold(&mut self, Span { place, start, len }: Span) {
+        (self.place, self.start, self.len) = (place, start, len);
+    }
+
+    /// A field's type, and whether it is optional.
+    #[inline]
+    pub(crate) fn declaration(&self) -> Option<Declared> {
+        self.declared.map(|field_type| Declared { field_type, optional: self.flag })
+    }
 }
 
 impl Default for Slot {
@@ -51,6 +62,13 @@ impl Default for Slot {
 }
 
 /// Where a name or a pool entry is kept.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Span {
+    pub(super) place: Place,
+    pub(super) start: u32,
+    pub(super) len: u32,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
     Text,

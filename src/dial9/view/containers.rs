@@ -4,9 +4,9 @@ use core::iter::from_fn;
 
 use super::Value;
 use crate::Text;
-use crate::dial9::grammar::{self, ADDRESS_LEN, Token};
-use crate::dial9::nesting::Nesting;
+use crate::dial9::grammar::{self, ADDRESS_LEN, Shape};
 use crate::dial9::storage::Storage;
+use crate::dial9::vocabulary::FieldType;
 use crate::wire::to_len;
 
 /// The addresses of a call stack, leaf first.
@@ -147,39 +147,44 @@ pub(super) struct Elements<'a> {
 }
 
 impl<'a> Elements<'a> {
-    /// Takes one element, and stops before whatever it contains.
-    fn next_token(&mut self) -> Option<(Value<'a>, Token<'a>)> {
+    /// Takes one element. The elements that it holds simply join the count of those still to come.
+    fn advance(&mut self) -> Option<(Option<FieldType>, u64)> {
         self.count = self.count.checked_sub(1)?;
+        let (mut rest, token) = grammar::token(self.bytes, None).ok()?;
+        let bits = token.to_bits(self.bytes.len().wrapping_sub(rest.len()));
+        match token.shape {
+            Shape::Scalar | Shape::Run => {}
+            Shape::Elements => self.count = self.count.checked_add(token.count())?,
+            Shape::Strings => {
+                for _ in 0..token.count() {
+                    (rest, _) = grammar::long_bytes(rest).ok()?;
+                }
+            }
+        }
+        self.bytes = rest;
+        Some((token.found, bits))
+    }
+
+    /// The next element at any depth.
+    pub(super) fn next_nested(&mut self) -> Option<Value<'a>> {
         let bytes = self.bytes;
-        let element;
-        (self.bytes, element) = grammar::element(self.bytes).ok()?;
-        let token = element.map_or(Token::Scalar(0), |(_, token)| token);
-        let bits = token.to_bits(bytes.len().wrapping_sub(self.bytes.len()));
-        Some((
-            Value::new(element.map(|(field_type, _)| field_type), bits, bytes, self.storage),
-            token,
-        ))
+        let (found, bits) = self.advance()?;
+        Some(Value::new(found, bits, bytes, self.storage))
     }
 
     fn next_sibling(&mut self) -> Option<Value<'a>> {
-        let (value, token) = self.next_token()?;
-        if self.count > 0 && matches!(token, Token::Strings(_) | Token::Elements(_)) {
-            self.bytes = Nesting::skip(token, self.bytes)?;
+        let siblings = self.count.checked_sub(1)?;
+        let value = self.next_nested()?;
+        while siblings > 0 && self.count > siblings {
+            self.advance()?;
         }
+        self.count = siblings;
         Some(value)
     }
 
-    /// Every element at any depth. Nested elements simply join the count of those still to come.
-    pub(super) fn flatten(mut self) -> impl Iterator<Item = Value<'a>> + Clone {
-        from_fn(move || {
-            let (value, token) = self.next_token()?;
-            match token {
-                Token::Elements(more) => self.count = self.count.checked_add(more)?,
-                Token::Strings(_) => self.bytes = Nesting::skip(token, self.bytes)?,
-                Token::Scalar(_) | Token::Run(_) => {}
-            }
-            Some(value)
-        })
+    /// Every element at any depth.
+    fn flatten(mut self) -> impl Iterator<Item = Value<'a>> {
+        from_fn(move || self.next_nested())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Event, Schema, Stack};
 use crate::Text;
-use crate::dial9::grammar::{self, ADDRESS_LEN};
+use crate::dial9::grammar::{self, Entries, Entry};
 use crate::dial9::vocabulary::{StackId, StringId};
 
 /// A header or a frame, which has taken effect by the time that it is seen.
@@ -60,8 +60,8 @@ pub struct StringPool<'a>(pub(crate) &'a [u8]);
 impl<'a> StringPool<'a> {
     /// The entries, in wire order.
     pub fn iter(&self) -> impl Iterator<Item = (StringId, Text<'a>)> + Clone + use<'a> {
-        grammar::items(self.0, |input| grammar::pool_entry(input, 1))
-            .map(|(id, text)| (StringId(id), Text::new(text)))
+        Entries(self.0, grammar::pooled_string)
+            .map(|entry| (StringId(entry.number), Text::new(entry.content)))
     }
 }
 
@@ -72,8 +72,8 @@ pub struct StackPool<'a>(pub(crate) &'a [u8]);
 impl<'a> StackPool<'a> {
     /// The entries, in wire order.
     pub fn iter(&self) -> impl Iterator<Item = (StackId, Stack<'a>)> + Clone + use<'a> {
-        grammar::items(self.0, |input| grammar::pool_entry(input, ADDRESS_LEN))
-            .map(|(id, addresses)| (StackId(id), Stack::new(addresses)))
+        Entries(self.0, grammar::pooled_stack)
+            .map(|entry| (StackId(entry.number), Stack::new(entry.content)))
     }
 }
 
@@ -92,10 +92,12 @@ impl<'a> Annotations<'a> {
 
     /// The entries, in wire order.
     pub fn iter(&self) -> impl Iterator<Item = Annotation<'a>> + Clone + use<'a> {
-        grammar::items(self.entries, grammar::annotation).map(|(field, key, value)| Annotation {
-            field,
-            key: Text::new(key),
-            value: Text::new(value),
+        Entries(self.entries, grammar::annotation).map(|Entry { number, key, content }| {
+            Annotation {
+                field: number.try_into().unwrap_or_default(),
+                key: Text::new(key),
+                value: Text::new(content),
+            }
         })
     }
 }

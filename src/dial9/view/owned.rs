@@ -3,9 +3,9 @@
 use alloc::boxed::Box;
 use core::fmt;
 
-use super::{Event, Schema, Value};
-use crate::dial9::grammar::SchemaHead;
-use crate::dial9::storage::{Pool, Storage};
+use super::{Annotation, Event, Schema, Value};
+use crate::dial9::grammar::{Entry, Head};
+use crate::dial9::storage::{Pool, Storage, narrow};
 use crate::{Error, ErrorKind};
 
 /// An event with its own copy of its schema and of the pool entries that it uses, to keep or to
@@ -41,25 +41,26 @@ impl Event<'_> {
 
     fn copy_definitions(&self, storage: &mut Storage<'_>) -> Result<(), ErrorKind> {
         let schema = self.schema;
-        let head = SchemaHead {
-            type_id: schema.type_id(),
+        let head = Head {
+            count: narrow(schema.fields.len()),
+            type_id: Some(schema.type_id()),
             name: schema.name().as_bytes(),
             has_timestamp: schema.has_timestamp(),
-            field_count: u16::try_from(schema.fields.len()).unwrap_or(u16::MAX),
         };
-        storage.define_schema(
-            head,
-            schema.fields().map(|field| (field.name().as_bytes(), field.declared())),
-        )?;
+        let fields =
+            schema.fields().map(|field| Entry::field(field.name().as_bytes(), field.declared()));
+        storage.define_schema(schema.type_id(), &head, &fields)?;
         for (to, from) in storage.schemas.slots.all_mut().iter_mut().skip(1).zip(schema.fields) {
             (to.found, to.bits) = (from.found, from.bits);
         }
 
-        let annotations = schema
-            .annotations()
-            .map(|entry| (entry.field, entry.key.as_bytes(), entry.value.as_bytes()));
+        let annotations = schema.annotations().map(|Annotation { field, key, value }| Entry {
+            number: field.into(),
+            key: key.as_bytes(),
+            content: value.as_bytes(),
+        });
         storage
-            .define_annotations(head.type_id.0.into(), annotations)
+            .define_annotations(schema.type_id(), &annotations)
             .map_err(ErrorKind::StorageFull)?;
 
         for value in self.values().flat_map(|value| value.walk()) {
@@ -69,7 +70,9 @@ impl Event<'_> {
                 _ => continue,
             };
             if storage.resolve(pool, id).is_none() {
-                storage.define_entry(pool, id, content).map_err(ErrorKind::StorageFull)?;
+                storage
+                    .put_entry(pool, id, 0, pool.classify(content))
+                    .map_err(ErrorKind::StorageFull)?;
             }
         }
         Ok(())

@@ -4,13 +4,15 @@ use super::containers::{Elements, List, Map, Stack, StringMap};
 use crate::Text;
 use crate::dial9::storage::{Pool, Storage};
 use crate::dial9::vocabulary::{FieldType, StackId, StringId};
-use crate::wire::{self, to_len};
+use crate::wire::{self, low_half, to_len};
 
 /// The value of a field or an element, borrowed from the input and the decoder.
 ///
 /// The `as_` methods look past how a value is encoded, which differs between versions of dial9.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+// On a small core, a tag that fills a word has values copied by words.
+#[cfg_attr(target_pointer_width = "32", repr(u32))]
 pub enum Value<'a> {
     /// An optional value that was left out.
     Absent,
@@ -48,7 +50,7 @@ pub enum Value<'a> {
 
 impl<'a> Value<'a> {
     /// `bits` is a scalar, or else a count in its low half and a place in `bytes` in its high half.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn new(
         found: Option<FieldType>,
         bits: u64,
@@ -61,17 +63,20 @@ impl<'a> Value<'a> {
         fn from_place(bytes: &[u8], bits: u64) -> &[u8] {
             bytes.get(to_len(bits >> 32)..).unwrap_or_default()
         }
-        let [a, b, c, d, ..] = bits.to_le_bytes();
-        let low = u32::from_le_bytes([a, b, c, d]);
-        let rest = || from_place(bytes, bits);
-        let run = || rest().get(..to_len(low)).unwrap_or_default();
-        let elements = || Elements { bytes: rest(), count: low, storage };
+        #[inline]
+        fn run_at(bytes: &[u8], bits: u64) -> &[u8] {
+            from_place(bytes, bits).get(..to_len(low_half(bits))).unwrap_or_default()
+        }
+        let ([a, b, ..], low) = (bits.to_le_bytes(), low_half(bits));
         // Most fields are varints, and a plain branch is cheaper than the jump table below.
         if found == Some(FieldType::Varint) {
             return Self::Varint(bits);
         }
         wire::unlikely();
         let Some(field_type) = found else { return Self::Absent };
+        let rest = || from_place(bytes, bits);
+        let run = || run_at(bytes, bits);
+        let elements = || Elements { bytes: rest(), count: low, storage };
         match field_type {
             FieldType::I64 => Self::I64(bits.cast_signed()),
             FieldType::F64 => Self::F64(f64::from_bits(bits)),
@@ -161,7 +166,11 @@ impl<'a> Value<'a> {
     /// It takes one pass and no stack. A list or a map comes before its elements.
     #[inline]
     pub fn walk(&self) -> impl Iterator<Item = Self> + Clone + use<'a> {
-        core::iter::once(*self).chain(self.elements().into_iter().flat_map(Elements::flatten))
+        let (mut first, mut inner) = (Some(*self), self.elements());
+        core::iter::from_fn(move || match &mut inner {
+            Some(inner) if first.is_none() => inner.next_nested(),
+            _ => first.take(),
+        })
     }
 
     pub(super) fn elements(&self) -> Option<Elements<'a>> {
