@@ -11,6 +11,8 @@ use crate::wire::read::{Parsed, Stop, array, fail, take};
 use crate::{ErrorKind, Sink, wire};
 
 pub(super) const TRACING_DATA: u8 = 1;
+/// perf always writes this one, so its bit tells how the mask of a foreign file is laid out.
+pub(super) const HOSTNAME: u8 = 3;
 pub(super) const EVENT_NAMES: u8 = 12;
 const DIRECTORY: u8 = 24;
 pub(super) const CLOCK: u8 = 29;

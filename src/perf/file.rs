@@ -2,7 +2,7 @@
 
 use nom::Parser;
 
-use super::Attr;
+use super::{Attr, feature};
 use crate::ErrorKind;
 use crate::eventheader::ByteOrder;
 use crate::wire::read::{Parsed, fail, take};
@@ -79,6 +79,11 @@ pub(super) fn header(input: &[u8], base: u64) -> Parsed<'_, (ByteOrder, Option<L
     let feature_count = <[u64; 4]>::from(features)
         .iter()
         .fold(0u32, |count, word| count.saturating_add(word.count_ones()));
-    let layout = Layout { entry_len, attrs, data, first_features: features.0, feature_count };
+    // The mask is an array of `long`, so a 32-bit big-endian machine has the halves of a word swapped.
+    let has_hostname = |mask: u64| mask & (1 << feature::HOSTNAME) != 0;
+    let (first, swapped) = (features.0, features.0.rotate_left(32));
+    let is_swapped = order == ByteOrder::Big && !has_hostname(first) && has_hostname(swapped);
+    let first_features = if is_swapped { swapped } else { first };
+    let layout = Layout { entry_len, attrs, data, first_features, feature_count };
     Ok((rest, (order, Some(layout))))
 }

@@ -6,6 +6,13 @@ use crate::eventheader::leaf::narrow;
 use crate::eventheader::{ByteOrder, Name};
 use crate::{ErrorKind, Sink, wire};
 
+const PAGE_HEADER_32: &[u8] = b"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n\
+    \tfield: local_t commit;\toffset:8;\tsize:4;\tsigned:1;\n\
+    \tfield: char data;\toffset:12;\tsize:4084;\tsigned:0;\n";
+const PAGE_HEADER_64: &[u8] = b"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n\
+    \tfield: local_t commit;\toffset:8;\tsize:8;\tsigned:1;\n\
+    \tfield: char data;\toffset:16;\tsize:4080;\tsigned:0;\n";
+
 /// One recorded event: a tracepoint, a timer or a counter.
 #[derive(Clone, Copy, Debug)]
 pub struct Source<'a> {
@@ -97,7 +104,10 @@ impl<'a> Session<'a> {
     pub(super) fn features(&self) -> impl Iterator<Item = u8> {
         let tracing_data = self.formats().next().map(|_| feature::TRACING_DATA);
         let clock = self.clock.map(|_| feature::CLOCK);
-        tracing_data.into_iter().chain([feature::EVENT_NAMES].iter().copied()).chain(clock)
+        tracing_data
+            .into_iter()
+            .chain([feature::HOSTNAME, feature::EVENT_NAMES].iter().copied())
+            .chain(clock)
     }
 
     /// Writes a feature, padded to a multiple of 8 bytes.
@@ -106,6 +116,11 @@ impl<'a> Session<'a> {
             (feature::TRACING_DATA, _) => self.write_tracing_data(sink),
             (feature::CLOCK, Some(clock)) => {
                 clock.write(sink, self.order);
+                Ok(())
+            }
+            (feature::HOSTNAME, _) => {
+                self.order.put_u32(sink, 4);
+                sink.put(&[0; 4]);
                 Ok(())
             }
             _ => self.write_event_names(sink),
@@ -139,10 +154,12 @@ impl<'a> Session<'a> {
         sink.put(b"0.6\0");
         sink.put(&[(order == ByteOrder::Big).into(), self.long_size]);
         order.put_u32(sink, PAGE_SIZE);
-        // These describe ftrace's ring buffer, which a perf.data file does not hold.
-        for header in [&b"header_page\0"[..], b"header_event\0"] {
+        // These describe ftrace's ring buffer, which the file does not hold. perf wants the first.
+        let page = if self.long_size == 4 { PAGE_HEADER_32 } else { PAGE_HEADER_64 };
+        for (header, text) in [(&b"header_page\0"[..], page), (b"header_event\0", b"")] {
             sink.put(header);
-            order.put_u64(sink, 0);
+            order.put_u64(sink, wire::to_offset(text.len()));
+            sink.put(text);
         }
         let ftrace_formats = 0;
         order.put_u32(sink, ftrace_formats);

@@ -1,5 +1,6 @@
 //! Literal records, and files that are damaged or that perf left in an odd state.
 
+use tracewire::eventheader::ByteOrder;
 use tracewire::perf::{
     Attr, Clock, Decoder, Encoder, Parser, Parts, Sample, Session, Source, Step, Storage,
 };
@@ -134,6 +135,15 @@ fn bad_headers_are_named() {
     assert_eq!(failure(&patched(104 + 72, 1 << 40)), (FrameTooLarge, 104 + 80));
     // The last record of the data claims 16 bytes, of which 8 are the table of features.
     assert_eq!(failure(&patched(DATA as usize + 32, 68 | 16 << 48)), (BadRecord, DATA + 32));
+}
+
+#[test]
+fn the_feature_mask_of_a_32_bit_big_endian_machine_is_understood() {
+    let sources = [Source::new("named", Attr::new(1, 0, 0), &[])];
+    let session = Session::new(&sources).with_byte_order(ByteOrder::Big);
+    let mut file = encode(&session, &[Parts::default()], false);
+    file[72..80].rotate_left(4);
+    assert_eq!(read(&file, |sample| sample.name().unwrap() == "named"), (vec![true], Ok(())));
 }
 
 #[test]
