@@ -1,14 +1,14 @@
 //! Leaf writers, and the sink that measures a frame before it is written.
 
-#[cfg(any(feature = "derive", feature = "protobuf"))]
+#[cfg(any(feature = "derive", feature = "eventheader", feature = "protobuf"))]
 use crate::sink::{Sink, SinkError};
 
 /// Counts bytes and keeps none.
-#[cfg(any(feature = "derive", feature = "protobuf"))]
+#[cfg(any(feature = "derive", feature = "eventheader", feature = "protobuf"))]
 #[derive(Debug, Default)]
 pub(crate) struct Measure(pub(crate) usize);
 
-#[cfg(any(feature = "derive", feature = "protobuf"))]
+#[cfg(any(feature = "derive", feature = "eventheader", feature = "protobuf"))]
 impl Sink for Measure {
     #[inline]
     fn reserve(&mut self, _: usize) -> Result<(), SinkError> {
