@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use tracewire_convert::{Error, Input};
+use tracewire_convert::Error;
 use walkdir::WalkDir;
 
 /// The names that dial9 gives a file as it is written, sealed and compressed.
@@ -16,9 +16,9 @@ pub(crate) fn is_stdin(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-pub(crate) fn open(path: &Path) -> Result<Input<'static>, Error> {
-    let input = Input::new(source(path)?);
-    Ok(if is_stdin(path) { input } else { input.at_path(path) })
+/// The size of a regular file.
+pub(crate) fn len(path: &Path) -> Option<u64> {
+    Some(path.metadata().ok().filter(|found| found.is_file() && !is_stdin(path))?.len())
 }
 
 pub(crate) fn source(path: &Path) -> Result<Box<dyn Read>, Error> {

@@ -88,7 +88,7 @@ impl<'a> Job<'a> {
         self.start_pass("finding the earliest event");
         for path in self.files() {
             self.outcome.begin(&path);
-            if files::is_stdin(&path) || !path.is_file() {
+            if files::len(&path).is_none() {
                 let Ok(source) = files::source(&path) else { continue };
                 let spool = tempfile::tempfile().map_err(Error::Write)?;
                 let mut tee = Tee { source, copy: &spool, failure: None };
@@ -107,21 +107,13 @@ impl<'a> Job<'a> {
     }
 
     fn open<'s>(&self, path: &Path, spools: &'s Spools) -> Result<Input<'s>, Error> {
-        let progress = self.outcome.progress();
-        let Some(mut spool) = spools.get(path) else {
-            let input = Input::new(progress.wrap_read(files::source(path)?));
-            return Ok(if files::is_stdin(path) { input } else { input.at_path(path) });
-        };
+        let Some(mut spool) = spools.get(path) else { return self.outcome.open(path) };
         spool.rewind().map_err(Error::Read)?;
-        Ok(Input::new(progress.wrap_read(spool)))
+        Ok(Input::new(self.outcome.progress().wrap_read(spool)))
     }
 
     fn start_pass(&self, name: &'static str) {
-        let len = |path: PathBuf| {
-            let is_file = !files::is_stdin(&path) && path.is_file();
-            Some(path.metadata().ok().filter(|_| is_file)?.len())
-        };
-        self.outcome.start_pass(name, || self.files().map(len).sum());
+        self.outcome.start_pass(name, || self.files().map(|path| files::len(&path)).sum());
     }
 }
 

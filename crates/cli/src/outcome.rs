@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use tracewire_convert::{Error, Format, Options, Reader, Report, Status};
+use tracewire_convert::{Error, Format, Input, Options, Reader, Report, Status};
 
 use crate::files;
 
@@ -78,15 +78,23 @@ impl Outcome {
         if self.progress.is_hidden() {
             return;
         }
-        let template = match len().inspect(|&len| self.progress.set_length(len)) {
+        let len = len();
+        let template = match len {
             Some(_) => "{msg} {wide_bar} {bytes} of {total_bytes}, {eta} left",
             None => "{msg} {bytes}, {bytes_per_sec}",
         };
         if let Ok(style) = ProgressStyle::with_template(template) {
             self.progress.set_style(style);
         }
-        self.progress.reset();
         self.progress.set_message(name);
+        self.progress.reset();
+        len.inspect(|&len| self.progress.set_length(len));
+    }
+
+    /// Opens an input whose bytes count towards the progress.
+    pub(crate) fn open(&self, path: &Path) -> Result<Input<'static>, Error> {
+        let input = Input::new(self.progress.wrap_read(files::source(path)?));
+        Ok(if files::is_stdin(path) { input } else { input.at_path(path) })
     }
 
     /// Shows that `work` goes on, though not how far it has come.

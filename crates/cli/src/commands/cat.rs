@@ -19,6 +19,9 @@ pub(crate) fn cat(args: &args::Cat) -> Exit {
     if args.follow && !args.inputs.files.iter().all(is_pipe) {
         return follow::follow(&job, &args.inputs.files);
     }
+    // A terminal shows the lines themselves, and a pipe may lead to a pager.
+    let stdout = same_file::Handle::stdout().and_then(|stdout| stdout.as_file().metadata());
+    let job = if stdout.is_ok_and(|stdout| stdout.is_file()) { job.with_progress() } else { job };
     job.read(&mut JsonLines::new(io::stdout().lock()));
     job.outcome.exit()
 }

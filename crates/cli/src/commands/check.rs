@@ -19,12 +19,15 @@ impl Consumer for Nobody {
 }
 
 pub(crate) fn check(args: &args::Check) -> Exit {
-    let outcome = Outcome::new(true);
+    let mut outcome = Outcome::new(true);
+    outcome.show_progress();
+    outcome.start_pass("checking", || files::len(&args.file));
     let mut reader = outcome.reader(args.reading.options(Filter::default()));
     outcome.begin(&args.file);
-    match files::open(&args.file) {
-        Ok(input) => {
-            let report = reader.read(input, &mut Nobody);
+    let report = outcome.open(&args.file).map(|input| reader.read(input, &mut Nobody));
+    outcome.progress().finish_and_clear();
+    match report {
+        Ok(report) => {
             outcome.end(report.error.as_ref());
             // A file that could not be read gets no verdict.
             if outcome.exit() != Exit::Trouble {

@@ -4,8 +4,8 @@ use std::io;
 
 use tracewire_convert::Filter;
 
+use crate::args;
 use crate::outcome::{Exit, Outcome};
-use crate::{args, files};
 
 pub(crate) fn dump(args: &args::Dump) -> Exit {
     let outcome = Outcome::new(args.reading.strict);
@@ -13,7 +13,8 @@ pub(crate) fn dump(args: &args::Dump) -> Exit {
     options.field_tags = args.field_tags;
     let mut reader = outcome.reader(options);
     outcome.begin(&args.file);
-    let error = files::open(&args.file)
+    let error = outcome
+        .open(&args.file)
         .map_or_else(Some, |input| reader.dump(input, &mut io::stdout().lock()).error);
     outcome.end(error.as_ref());
     outcome.exit()

@@ -185,3 +185,27 @@ fn writers_that_wait_for_no_one_lose_and_repeat_nothing() {
     assert_eq!(times, Vec::from_iter(0..2 * FILES * EVENTS));
     watcher.stop();
 }
+
+#[test]
+fn a_window_counts_from_what_is_there_at_the_start() {
+    let scratch = Scratch::new();
+    scratch.write("d/trace.0.bin.active", "");
+    assert_eq!(scratch.run("cat --follow d --since +5ns").code, Some(2));
+    append(&scratch, "d/trace.0.bin.active", &ticks([10, 15]));
+    let watcher = Watcher::new(&scratch, "cat --follow d --since +5ns");
+    watcher.expect(&[15]);
+    append(&scratch, "d/trace.0.bin.active", &ticks([1, 14, 16]));
+    watcher.expect(&[16]);
+    assert_eq!(watcher.stop(), "");
+}
+
+#[test]
+fn a_closed_pipe_ends_it_quietly() {
+    let scratch = Scratch::new();
+    scratch.write("d/trace.0.bin.active", ticks(0..10_000));
+    let mut command = scratch.command("cat --follow d");
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout = None;
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+}

@@ -81,3 +81,17 @@ fn an_empty_slice_is_a_valid_trace() {
     assert_eq!(ran.stdout, b"TRC\0\x01");
     assert!(ran.stderr.contains("no event was selected"));
 }
+
+#[test]
+fn dial9s_own_decoder_reads_a_slice() {
+    let scratch = Scratch::new();
+    for name in ["cpu.bin.gz", "spans-custom.bin.gz"] {
+        scratch.fetch(&format!("dial9/{name}"), "in");
+        scratch.ok("slice in --since +1s --until +1.2s -o out --force");
+        let (bytes, mut seen) = (scratch.read("out"), Vec::new());
+        let mut decoder = dial9_trace_format::decoder::Decoder::new(&bytes).unwrap();
+        decoder.for_each_event(|event| seen.push(event.timestamp_ns)).unwrap();
+        assert!(seen.len() > 1000, "{name} has only {} events there", seen.len());
+        assert_eq!(seen, times(&scratch.cat("out")));
+    }
+}
