@@ -54,3 +54,7 @@ pub use heapless;
 pub use limits::Limits;
 pub use sink::Sink;
 pub use text::Text;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/firmware.md")]
+struct FirmwareGuide;

@@ -54,6 +54,14 @@ impl From<SinkError> for ErrorKind {
     }
 }
 
+impl core::fmt::Display for SinkError {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        ErrorKind::from(*self).fmt(f)
+    }
+}
+
+impl core::error::Error for SinkError {}
+
 impl<S: Sink + ?Sized> Sink for &mut S {
     #[inline]
     fn reserve(&mut self, len: usize) -> Result<(), SinkError> {

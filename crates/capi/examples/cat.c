@@ -26,6 +26,11 @@ static void print_hex(tw_bytes bytes) {
   putchar('"');
 }
 
+static void print_double(double number) {
+  if (isfinite(number)) printf("%.17e", number);
+  else printf("\"%s\"", isnan(number) ? "NaN" : number < 0 ? "-Infinity" : "Infinity");
+}
+
 // The decoder's depth limit bounds this recursion.
 static void print_value(tw_value value) {
   tw_value key, item;
@@ -38,7 +43,7 @@ static void print_value(tw_value value) {
   switch (value.type) {
   case TW_ABSENT: printf("null"); break;
   case TW_I64: printf("%" PRId64, value.number.i64); break;
-  case TW_F64: printf(isfinite(value.number.f64) ? "%.17e" : "\"%f\"", value.number.f64); break;
+  case TW_F64: print_double(value.number.f64); break;
   case TW_BOOL: printf(value.number.u64 ? "true" : "false"); break;
   case TW_BYTES: print_hex(value.bytes); break;
   case TW_STRING:

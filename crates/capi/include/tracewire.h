@@ -210,7 +210,8 @@ typedef struct tw_encoder_sizes {
   size_t text;
   // The bytes of those stacks, eight for each address.
   size_t bytes;
-  // The bytes that can wait for `tw_encoder_read`: at least the longest frame, and 14 more.
+  // The bytes that can wait for `tw_encoder_read`. It must hold the longest event, and the
+  // longest schema with its annotations, each with 14 bytes to spare.
   size_t buffer;
 } tw_encoder_sizes;
 
