@@ -1,7 +1,7 @@
 //! Each limit just below, at and just above what an input needs.
 
 use tracewire::dial9::{
-    Arg, Decoder, Encoder, FieldDef, FieldType, SchemaDef, Storage, StreamDecoder,
+    Arg, Decoder, Encoder, FieldDef, FieldType, FrameEncoder, SchemaDef, Storage, StreamDecoder,
 };
 use tracewire::{ErrorKind, Limits, Resource};
 
@@ -29,6 +29,16 @@ fn both_directions_draw_the_frame_limit_at_the_same_byte() {
             "{limit}"
         );
     }
+}
+
+#[test]
+fn a_limit_that_a_reset_would_pass_lets_nothing_be_written() {
+    let header = |limit| {
+        FrameEncoder::new(Vec::new())
+            .with_limits(Limits::new().with_max_frame_len(limit))
+            .write_header()
+    };
+    assert_eq!((header(8).unwrap_err().kind(), header(9)), (ErrorKind::FrameTooLarge, Ok(())));
 }
 
 #[test]

@@ -83,14 +83,19 @@ impl<'s> Machine<'s> {
         self.offset = offset;
     }
 
-    /// Applies the frame at the start of `input` if the shortcut takes it, as it does nearly all.
-    /// No frame may have been left half parsed.
+    /// Applies an event of at most `max_len` bytes and takes it off `input`, if the shortcut reads
+    /// it, as it does nearly all. No frame may have been left half parsed.
     #[inline(always)]
-    pub(super) fn try_shortcut(&mut self, input: &[u8]) -> Option<Step> {
-        let (len, schema);
-        (len, schema, self.time) =
+    pub(super) fn try_shortcut<'a>(
+        &mut self,
+        input: &mut &'a [u8],
+        max_len: usize,
+    ) -> Option<(Step, &'a [u8])> {
+        let (rest, schema, time) =
             self.shortcut.event(input, self.time, self.storage.schemas.slots.all_mut())?;
-        Some(self.advance(tag::EVENT, len, schema))
+        let frame = input.get(..place(input, rest)).filter(|frame| frame.len() <= max_len)?;
+        (*input, self.time) = (rest, time);
+        Some((self.advance(tag::EVENT, frame.len(), schema), frame))
     }
 
     /// Applies the frame at the start of `input`.

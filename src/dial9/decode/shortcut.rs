@@ -34,8 +34,8 @@ const RUN: u32 = 9;
 /// Added to any of the others.
 const OPTIONAL: u32 = 16;
 
-/// An event that was read: its length, its schema's position, and its timestamp.
-pub(super) type Read = (usize, usize, u64);
+/// An event that was read: what follows it, its schema's position, and its timestamp.
+pub(super) type Read<'a> = (&'a [u8], usize, u64);
 
 impl Shortcut {
     #[inline]
@@ -80,7 +80,12 @@ impl Shortcut {
 
     /// Reads the event at the start of `frame` into the slots of its fields.
     #[inline(always)]
-    pub(super) fn event(&self, frame: &[u8], time: u64, slots: &mut [Slot]) -> Option<Read> {
+    pub(super) fn event<'a>(
+        &self,
+        frame: &'a [u8],
+        time: u64,
+        slots: &mut [Slot],
+    ) -> Option<Read<'a>> {
         let &[tag, low, high, a, b, c, _, _] = frame.first_chunk()?;
         let plan = self.0.get(Self::place_for([low, high]))?;
         if plan.head != u32::from_le_bytes([tag, low, high, 0]) {
@@ -95,7 +100,7 @@ impl Shortcut {
                 _ => other(frame, rest, field)?,
             };
         }
-        Some((place(frame, rest), plan.schema.into(), time))
+        Some((rest, plan.schema.into(), time))
     }
 }
 

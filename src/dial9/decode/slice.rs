@@ -1,6 +1,6 @@
 //! Decodes a trace that is all in memory.
 
-use super::machine::{Halt, Machine, Step, clip, consume};
+use super::machine::{Halt, Machine, Step, consume};
 use crate::dial9::storage::{Storage, Usage};
 use crate::dial9::view::{Event, Frame};
 use crate::{Error, ErrorKind, Limits};
@@ -60,15 +60,15 @@ impl<'a> Decoder<'a> {
     #[inline(always)]
     pub fn next_event(&mut self) -> Result<Option<Event<'_>>, Error> {
         loop {
-            if let Some(step) =
-                self.machine.try_shortcut(clip(self.rest, self.machine.limits.max_frame_len()))
-            {
-                return Ok(Some(self.machine.view_event(step, consume(&mut self.rest, step.len))));
-            }
-            let Some(step) = self.any_step()? else { return Ok(None) };
-            let bytes = consume(&mut self.rest, step.len);
-            if step.is_event() {
+            if let Some((step, bytes)) = self.try_shortcut() {
                 return Ok(Some(self.machine.view_event(step, bytes)));
+            }
+            match self.any_step()? {
+                Some((step, bytes)) if step.is_event() => {
+                    return Ok(Some(self.machine.view_event(step, bytes)));
+                }
+                Some(_) => {}
+                None => return Ok(None),
             }
         }
     }
@@ -76,7 +76,8 @@ impl<'a> Decoder<'a> {
     /// The next header or frame, or `None` at a clean end.
     #[inline]
     pub fn next_frame(&mut self) -> Result<Option<Frame<'_>>, Error> {
-        Ok(self.step()?.map(|step| self.machine.view(step, consume(&mut self.rest, step.len))))
+        let found = self.try_shortcut().map_or_else(|| self.any_step(), |found| Ok(Some(found)))?;
+        Ok(found.map(|(step, bytes)| self.machine.view(step, bytes)))
     }
 
     /// Where the next frame begins.
@@ -96,24 +97,23 @@ impl<'a> Decoder<'a> {
     }
 
     #[inline(always)]
-    fn step(&mut self) -> Result<Option<Step>, Error> {
-        match self.machine.try_shortcut(clip(self.rest, self.machine.limits.max_frame_len())) {
-            None => self.any_step(),
-            event => Ok(event),
-        }
+    fn try_shortcut(&mut self) -> Option<(Step, &'a [u8])> {
+        self.machine.try_shortcut(&mut self.rest, self.machine.limits.max_frame_len())
     }
 
     #[inline(never)]
-    fn any_step(&mut self) -> Result<Option<Step>, Error> {
+    fn any_step(&mut self) -> Result<Option<(Step, &'a [u8])>, Error> {
         if self.rest.is_empty() && self.machine.started {
             return Ok(None);
         }
-        self.machine.step(self.rest).map(Some).map_err(|halt| {
-            self.machine.restart(self.machine.offset);
-            match halt {
-                Halt::Need(_) => self.machine.error(ErrorKind::Truncated),
-                Halt::Fault(kind) => self.machine.blame(kind, self.rest),
-            }
+        let halt = match self.machine.step(self.rest) {
+            Ok(step) => return Ok(Some((step, consume(&mut self.rest, step.len)))),
+            Err(halt) => halt,
+        };
+        self.machine.restart(self.machine.offset);
+        Err(match halt {
+            Halt::Need(_) => self.machine.error(ErrorKind::Truncated),
+            Halt::Fault(kind) => self.machine.blame(kind, self.rest),
         })
     }
 }

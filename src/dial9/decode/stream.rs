@@ -40,7 +40,7 @@ pub struct StreamDecoder<'s> {
     held: usize,
     /// How long the current frame is known to be. Parsing it sooner would only say so again.
     needed: usize,
-    /// How much of a chunk the shortcut may look at. It is 0 while anything else must happen
+    /// The longest event that the shortcut may take. It is 0 while anything else must happen
     /// first, which spares the shortcut every other test.
     window: usize,
     longest_frame: usize,
@@ -200,9 +200,12 @@ impl<'s> StreamDecoder<'s> {
 
     #[inline(always)]
     fn try_shortcut<'c>(&mut self, chunk: &mut &'c [u8]) -> Option<(Step, &'c [u8])> {
-        let step = self.machine.try_shortcut(clip(chunk, self.window))?;
+        if self.window == 0 {
+            return None;
+        }
+        let (step, frame) = self.machine.try_shortcut(chunk, self.window)?;
         self.longest_frame = self.longest_frame.max(step.len);
-        Some((step, consume(chunk, step.len)))
+        Some((step, frame))
     }
 
     #[inline]

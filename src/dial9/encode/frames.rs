@@ -1,6 +1,6 @@
 //! Writes frames one by one, with the ids that it is given.
 
-use super::layout::{Frame, Layout};
+use super::layout::{Frame, Layout, RESET_LEN};
 use super::{Arg, SchemaDef};
 use crate::dial9::view::{Annotation, Event, Schema, Stack};
 use crate::dial9::vocabulary::{StackId, StringId, TypeId, tag};
@@ -39,7 +39,9 @@ impl State {
         frame: &dyn Frame,
     ) -> Result<(), ErrorKind> {
         let (max_len, max_depth) = (self.limits.max_frame_len(), self.limits.max_depth());
-        let mut layout = Layout { sink: None, len: 0, max_len, max_depth, time: 0, fault: None };
+        // Headers and resets are not measured against the limit, so it must allow for them.
+        let fault = (max_len < RESET_LEN).then_some(ErrorKind::FrameTooLarge);
+        let mut layout = Layout { sink: None, len: 0, max_len, max_depth, time: 0, fault };
         let lay_out = |layout: &mut Layout<'_>| {
             layout.time = self.time;
             if !self.started {

@@ -181,6 +181,14 @@ impl Storage<'_> {
         if !self.keeps_pools {
             return Ok(());
         }
+        // dial9 writes one new entry in each frame. Where flash is no concern, that gets one pass.
+        if usize::BITS >= 64
+            && let Ok(([], Entry { number, content, .. })) = entries.1(entries.0)
+            && self.pool(pool).get(number).is_none()
+        {
+            return self.put_entry(pool, number, 0, pool.classify(content));
+        }
+
         let (mut changed, mut room) = (false, Room::default());
         for Entry { number, content, .. } in entries.clone() {
             match self.pool(pool).get(number) {
