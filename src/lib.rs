@@ -1,4 +1,12 @@
 //! Decodes and encodes binary traces that cannot be trusted, on machines that may have no heap.
+//!
+//! Start at [`dial9`]. The other formats are modules behind features of their names: `pprof`,
+//! `protobuf`, `cells`, `eventheader` and `perf`. All share [`Error`], [`Limits`], [`Text`] and
+//! [`Sink`], and all promise the same:
+//!
+//! - No `unsafe`, no panic path, and no allocation unless you turn on `alloc` and ask for it.
+//! - An item, a need for more bytes, a clean end and an error are four different answers.
+//! - Whatever is handed out has been checked whole, and an encoder writes a whole frame or nothing.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -58,3 +66,7 @@ pub use text::Text;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/firmware.md")]
 struct FirmwareGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

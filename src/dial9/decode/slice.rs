@@ -103,8 +103,9 @@ impl<'a> Decoder<'a> {
 
     #[inline(never)]
     fn any_step(&mut self) -> Result<Option<(Step, &'a [u8])>, Error> {
-        if self.rest.is_empty() && self.machine.started {
-            return Ok(None);
+        if self.rest.is_empty() {
+            let cut = self.machine.error(ErrorKind::Truncated);
+            return if self.machine.started { Ok(None) } else { Err(cut) };
         }
         let halt = match self.machine.step(self.rest) {
             Ok(step) => return Ok(Some((step, consume(&mut self.rest, step.len)))),
