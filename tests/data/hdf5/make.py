@@ -3,7 +3,7 @@
 import os
 import sys
 
-import h5py  # type: ignore[import-untyped]
+import h5py
 import numpy as np
 
 os.chdir(sys.argv[1])
