@@ -70,3 +70,7 @@ struct FirmwareGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
 struct Readme;
+
+#[cfg(all(doctest, feature = "arbitrary"))]
+#[doc = include_str!("../docs/guarantees.md")]
+struct Guarantees;

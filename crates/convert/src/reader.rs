@@ -124,19 +124,14 @@ impl Run<'_> {
         consumer: &mut dyn Consumer,
     ) -> Interest {
         self.report.events += 1;
-        if self.interests.len() <= event_type.index {
-            self.interests.resize(event_type.index + 1, None);
-        }
         let filter = &self.options.filter;
-        let interest = *self.interests[event_type.index].get_or_insert_with(|| {
-            match consumer.interest(event_type) {
+        let interest = *event_type.slot(&mut self.interests).get_or_insert_with(|| match consumer
+            .interest(event_type)
+        {
+            interest if interest == Interest::Always || filter.passes_name(&event_type.name) => {
                 interest
-                    if interest == Interest::Always || filter.passes_name(&event_type.name) =>
-                {
-                    interest
-                }
-                _ => Interest::Nothing,
             }
+            _ => Interest::Nothing,
         });
         if interest == Interest::Always || filter.passes_time(timestamp_ns) {
             interest

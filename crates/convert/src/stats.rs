@@ -61,10 +61,7 @@ impl Stats {
 
 impl Consumer for Stats {
     fn interest(&mut self, event_type: &EventType) -> Interest {
-        if self.types.len() <= event_type.index {
-            self.types.resize(event_type.index + 1, Counted::default());
-        }
-        let counted = &mut self.types[event_type.index];
+        let counted = event_type.slot(&mut self.types);
         counted.name.clone_from(&event_type.name);
         counted.tells_time = dial9::tells_time(&event_type.name);
         Interest::Counts

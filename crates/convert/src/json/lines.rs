@@ -20,11 +20,8 @@ impl<W: Write> JsonLines<W> {
     }
 
     fn line(&mut self, event: &Event<'_>) -> io::Result<()> {
-        let (out, index) = (&mut self.out, event.event_type.index);
-        if self.templates.len() <= index {
-            self.templates.resize_with(index + 1, || None);
-        }
-        let template = match &mut self.templates[index] {
+        let out = &mut self.out;
+        let template = match event.event_type.slot(&mut self.templates) {
             Some(template) => template,
             vacant => vacant.insert(template(event.event_type)?),
         };
