@@ -120,3 +120,13 @@ fn soft_faults_are_shown_and_reading_goes_on() {
         [r#""E" @1 "v"=["pooled", [0xffffffff81000000, 0x401000]]"#]
     );
 }
+
+#[test]
+fn no_frame_can_come_before_the_first_header() {
+    for tag in 1..=6 {
+        assert_eq!(
+            crate::lines_under(&[tag, 0, 0, 0, 0, 0, 0, 0, 0], Default::default()).1,
+            Some(ErrorKind::BadMagic)
+        );
+    }
+}

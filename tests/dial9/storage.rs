@@ -229,3 +229,28 @@ fn usages_merge_figure_by_figure() {
     assert_eq!(figures(plain.max(every)), [48, 9, every.stack_slots, 488, every.bytes, 290]);
     assert_eq!(plain.max(every), every.max(plain));
 }
+
+#[test]
+fn moving_needs_room_in_every_part() {
+    let trace = read("conformance/pooled-in-list.bin");
+    let refusal = |storage: Storage<'_>| {
+        let mut decoder = StreamDecoder::growable(Storage::heap());
+        decoder.next_event(&mut &trace[..]).unwrap();
+        decoder.grow_storage(storage).err().map(|error| error.kind())
+    };
+    let full = |resource| Some(ErrorKind::StorageFull(resource));
+    assert_eq!(
+        refusal((&mut FixedStorage::<1, 1, 1, 8, 16>::new()).into()),
+        full(Resource::SchemaSlots)
+    );
+    assert_eq!(
+        refusal((&mut FixedStorage::<2, 0, 1, 8, 16>::new()).into()),
+        full(Resource::StringSlots)
+    );
+    assert_eq!(
+        refusal((&mut FixedStorage::<2, 1, 0, 8, 16>::new()).into()),
+        full(Resource::StackSlots)
+    );
+    assert_eq!(refusal((&mut FixedStorage::<2, 1, 1, 8, 15>::new()).into()), full(Resource::Bytes));
+    assert_eq!(refusal((&mut FixedStorage::<2, 1, 1, 8, 16>::new()).into()), None);
+}

@@ -164,3 +164,62 @@ fn run<'a>(frame: &[u8], input: &'a [u8], field: &mut Slot) -> Option<&'a [u8]> 
     field.bits = token.to_bits(place(frame, rest));
     Some(rest)
 }
+
+/// Declining is always right, so only a look inside can tell that the shortcut is taken at all.
+#[cfg(all(test, feature = "alloc", target_pointer_width = "64"))]
+mod tests {
+    use alloc::vec::Vec;
+
+    use crate::dial9::decode::Machine;
+    use crate::dial9::{Arg, FieldDef, FieldType, FrameEncoder, SchemaDef, Storage, TypeId};
+
+    /// Whether the shortcut takes the second event of each type, once the grammar has read the first.
+    fn takes(ids: &[u16], field: FieldDef<'_>, value: Arg<'_>) -> bool {
+        let (fields, mut frames) =
+            ([field, FieldDef::new("", FieldType::U8)], FrameEncoder::new(Vec::new()));
+        let (schema, values) = (SchemaDef::new("", &fields), [value, Arg::U8(0)]);
+        let write_events = |frames: &mut FrameEncoder<_>| {
+            ids.iter()
+                .for_each(|&id| frames.write_event(TypeId(id), &schema, Some(1), &values).unwrap());
+        };
+        ids.iter().for_each(|&id| frames.write_schema(TypeId(id), &schema).unwrap());
+        write_events(&mut frames);
+        let (mut machine, mut rest) = (Machine::new(Storage::heap()), &frames.sink()[..]);
+        while !rest.is_empty() {
+            rest = &rest[machine.step(rest).unwrap().len..];
+        }
+
+        frames.sink_mut().clear();
+        write_events(&mut frames);
+        let len = frames.sink().len() / ids.len();
+        frames.sink_mut().extend([0; 8]);
+        let mut rest = &frames.sink()[..];
+        assert!(machine.try_shortcut(&mut rest, len - 1).is_none());
+        ids.iter().all(|_| machine.try_shortcut(&mut rest, len).is_some()) && rest.len() == 8
+    }
+
+    #[test]
+    fn it_takes_every_value_but_containers() {
+        let varints = (0..64).map(|bit| (FieldType::Varint, Arg::Varint(1 << bit)));
+        let others = [
+            (FieldType::Bool, Arg::Bool(true)),
+            (FieldType::U16, Arg::U16(1)),
+            (FieldType::U32, Arg::U32(1)),
+            (FieldType::F64, Arg::F64(1.0)),
+            (FieldType::String, Arg::String("text")),
+        ];
+        for (field_type, value) in varints.chain(others) {
+            let field = FieldDef::new("", field_type);
+            assert!(takes(&[1], field, value) && takes(&[1], field.optional(), value), "{value:?}");
+            assert!(takes(&[1], field.optional(), Arg::Absent));
+        }
+        assert!(!takes(&[1], FieldDef::new("", FieldType::List), Arg::List(&[])));
+    }
+
+    #[test]
+    fn dial9s_two_runs_of_ids_keep_their_plans_side_by_side() {
+        for ids in [Vec::from_iter((0..32).chain(256..288)), Vec::from_iter(256..320)] {
+            assert!(takes(&ids, FieldDef::new("", FieldType::U8), Arg::U8(1)));
+        }
+    }
+}

@@ -86,3 +86,35 @@ impl<'s> Index<'s> {
         Some(slot)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const KEYS: usize = 256;
+
+    /// How many slots are dense, and the longest path in the tree.
+    fn shape(key: impl Fn(u32) -> u32) -> (usize, usize) {
+        let mut slots = [Slot::EMPTY; KEYS];
+        let mut index = Index::new(Memory::Borrowed(&mut slots));
+        for key in (0..narrow(KEYS)).map(key) {
+            index.claim(index.find(key), key).unwrap();
+        }
+        let mut depths = [0; KEYS];
+        for (at, slot) in index.slots.items().iter().enumerate() {
+            assert_eq!(index.find(slot.key).ok(), Some(at));
+            for child in slot.links.into_iter().filter(|&child| child != 0) {
+                depths[to_len(child)] = depths[at] + 1;
+            }
+        }
+        (index.dense, depths.into_iter().max().unwrap())
+    }
+
+    #[test]
+    fn keys_in_order_need_no_tree_and_others_a_shallow_one() {
+        assert_eq!(shape(|n| n), (KEYS, 0));
+        assert_eq!(shape(|n| n + 1), (0, 8));
+        let (dense, depth) = shape(|n| n << 24);
+        assert!(dense == 1 && depth <= 32, "{depth}");
+    }
+}

@@ -289,3 +289,16 @@ pub(crate) struct Room {
     pub(crate) text: usize,
     pub(crate) bytes: usize,
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_bytes_inside_the_input_are_borrowed() {
+        let (bytes, mut empty) = ([0; 8], FixedStorage::<0, 0, 0, 0, 0>::new());
+        let storage = Storage { input: &bytes[2..6], ..Storage::from(&mut empty) };
+        let places = [1..3, 2..6, 5..6, 5..7].map(|range| storage.place_in_input(&bytes[range]));
+        assert_eq!(places, [None, Some(0), Some(3), None]);
+    }
+}
