@@ -9,7 +9,7 @@
 //! | A port (features `embedded-io`, `embedded-io-async`) | `EmbeddedReader`, `AsyncEmbeddedReader` |
 //! | An `AsyncRead` (feature `tokio`) | `AsyncReader` |
 //!
-//! Each keeps schemas and pools in the [`Storage`] that it is given, and hands out [`Event`]s, or
+//! Each keeps schemas and pools in the [`Storage`] that it is given, and hands out [`Event`](struct@Event)s, or
 //! [`Frame`]s of every kind.
 //!
 //! [`Encoder`] writes events and sees to ids, schemas and pools. [`FrameEncoder`] writes exactly

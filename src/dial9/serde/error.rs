@@ -5,7 +5,7 @@ use core::fmt::{self, Write};
 /// Why an event does not fit the type that it was deserialized into.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DeserializeError {
-    message: heapless::String<120>,
+    message: heapless::String<112>,
 }
 
 impl DeserializeError {
