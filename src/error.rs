@@ -163,7 +163,7 @@ error_kinds! {
 
     // EventHeader and perf.data.
     BadRecord: Malformed, "bad_record", "a record's size does not fit what it holds";
-    BadTracepointName: Malformed, "bad_tracepoint_name", "the tracepoint's name is not <provider>_L<level>K<keyword>";
+    BadTracepointName: Malformed, "bad_tracepoint_name", "the tracepoint's name is not `<provider>_L<level>K<keyword>`";
     LevelMismatch: Malformed, "level_mismatch", "the event's level is not the one in its tracepoint's name";
     UnknownEventFlags: Unsupported, "unknown_event_flags", "the event's header has an unknown flag";
     BadEventHeader: Malformed, "bad_event_header", "the event's header or one of its blocks is incomplete, repeated or invalid";

@@ -124,9 +124,8 @@ fn soft_faults_are_shown_and_reading_goes_on() {
 #[test]
 fn no_frame_can_come_before_the_first_header() {
     for tag in 1..=6 {
-        assert_eq!(
-            crate::lines_under(&[tag, 0, 0, 0, 0, 0, 0, 0, 0], Default::default()).1,
-            Some(ErrorKind::BadMagic)
-        );
+        let input = [tag, 0, 0, 0, 0, 0, 0, 0, 0];
+        let error = Decoder::new(&input, Storage::heap()).next_frame().unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::BadMagic);
     }
 }
