@@ -73,6 +73,7 @@ targets! {
     dial9_encoder: dial9::encoder,
     dial9_recovery: dial9::recovery,
     dial9_differential: dial9::differential,
+    dial9_tracer: dial9::tracer,
     dial9_typed: dial9::typed,
     pprof_raw: pprof::raw,
     pprof_structured: pprof::structured,

@@ -9,6 +9,7 @@ mod raw;
 mod recovery;
 mod round_trip;
 mod storage;
+mod tracer;
 mod truncation;
 mod typed;
 
@@ -24,6 +25,7 @@ pub use raw::raw;
 pub use recovery::recovery;
 pub use round_trip::round_trip;
 pub use storage::storage;
+pub use tracer::tracer;
 pub use truncation::truncation;
 pub use typed::typed;
 
