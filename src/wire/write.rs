@@ -1,17 +1,17 @@
 //! Leaf writers, and the sink that measures a frame before it is written.
 
 #[cfg(any(feature = "derive", feature = "eventheader", feature = "protobuf"))]
-use crate::sink::{Sink, SinkError};
+use crate::Sink;
 
 /// Counts bytes and keeps none.
-#[cfg(any(feature = "derive", feature = "eventheader", feature = "protobuf"))]
+#[cfg(any(feature = "derive", feature = "eventheader"))]
 #[derive(Debug, Default)]
 pub(crate) struct Measure(pub(crate) usize);
 
-#[cfg(any(feature = "derive", feature = "eventheader", feature = "protobuf"))]
+#[cfg(any(feature = "derive", feature = "eventheader"))]
 impl Sink for Measure {
     #[inline]
-    fn reserve(&mut self, _: usize) -> Result<(), SinkError> {
+    fn reserve(&mut self, _: usize) -> Result<(), crate::sink::SinkError> {
         Ok(())
     }
 

@@ -286,6 +286,18 @@ fn dump_is_one_document_even_when_the_trace_is_cut() {
 }
 
 #[test]
+fn dump_shows_nothing_of_a_pool_frame_that_is_cut() {
+    let dump = run(&["dump", "conformance/cut-in-pool.bin"], b"");
+    let document: Value = serde_json::from_str(&dump.out).unwrap();
+    let frames = document["frames"].as_array().unwrap();
+    assert_eq!(
+        Vec::from_iter(frames.iter().map(|frame| &frame["type"])),
+        ["schema", "event", "event"]
+    );
+    assert_eq!((dump.code, &document["stringPool"]), (0, &json!({})));
+}
+
+#[test]
 fn a_missing_file_does_not_stop_the_others() {
     let cat = run(&["cat", "missing.bin", "-"], &one_event("E"));
     assert!(
