@@ -50,15 +50,15 @@ fn main() -> ExitCode {
             frames.into_sink()
         });
         // The small input is run ten times over, so that both are as likely to be interrupted.
-        let mut best = [f64::MAX; 2];
-        for _ in 0..TURNS {
-            for ((input, runs), best) in inputs.iter().zip([10, 1]).zip(&mut best) {
-                let start = ThreadTime::now();
-                let bytes: usize = (0..runs).map(|_| run(input)).sum();
-                *best = best.min(start.elapsed().as_nanos() as f64 / bytes as f64);
-            }
-        }
-        let [small, large] = best;
+        let time = |input: &[u8], runs| {
+            let start = ThreadTime::now();
+            let bytes: usize = (0..runs).map(|_| run(input)).sum();
+            start.elapsed().as_nanos() as f64 / bytes as f64
+        };
+        // A shared machine changes speed, so only runs that are next to each other are compared.
+        let mut turns = [(); TURNS].map(|()| [time(&inputs[0], 10), time(&inputs[1], 1)]);
+        turns.sort_by(|a, b| (a[1] / a[0]).total_cmp(&(b[1] / b[0])));
+        let [small, large] = turns[TURNS / 2];
         println!("{name:<48} {small:>9.2} {large:>9.2} {:>7.2}", large / small);
         large / small <= MOST_GROWTH
     });
