@@ -9,20 +9,31 @@ use core::fmt;
 pub struct Error {
     offset: u64,
     detail: u64,
-    has_detail: bool,
     kind: ErrorKind,
+    clue: Clue,
+}
+
+/// What an error has to say beside its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Clue {
+    None,
+    Detail,
+    /// The input begins as dial9 files did before March 2026.
+    RetiredMagic,
 }
 
 impl Error {
-    /// What dial9 files began with before March 2026, as the detail of a `BadMagic`.
-    pub(crate) const RETIRED_MAGIC: u64 = u64::from_le_bytes(*b"TOKIOTRC");
-
     pub(crate) const fn new(kind: ErrorKind, offset: u64) -> Self {
-        Self { offset, detail: 0, has_detail: false, kind }
+        Self { offset, detail: 0, kind, clue: Clue::None }
     }
 
+    #[cfg(any(feature = "protobuf", feature = "perf"))]
     pub(crate) const fn with_detail(self, detail: u64) -> Self {
-        Self { detail, has_detail: true, ..self }
+        self.with_clue(Clue::Detail, detail)
+    }
+
+    pub(crate) const fn with_clue(self, clue: Clue, detail: u64) -> Self {
+        Self { detail, clue, ..self }
     }
 
     /// The cause.
@@ -37,20 +48,20 @@ impl Error {
 
     /// The tag, id or version at fault, for the kinds that have one.
     pub const fn detail(&self) -> Option<u64> {
-        if self.has_detail { Some(self.detail) } else { None }
+        if matches!(self.clue, Clue::Detail) { Some(self.detail) } else { None }
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "at byte {}: {}", self.offset, self.kind)?;
-        match (self.kind, self.detail()) {
-            (_, None) => Ok(()),
-            (ErrorKind::BadMagic, Some(Self::RETIRED_MAGIC)) => {
+        match (self.clue, self.kind) {
+            (Clue::None, _) => Ok(()),
+            (Clue::RetiredMagic, _) => {
                 f.write_str(" (TOKIOTRC is dial9's retired format, from before March 2026)")
             }
-            (ErrorKind::UnknownFrameTag, Some(tag)) => write!(f, " ({tag:#04x})"),
-            (_, Some(detail)) => write!(f, " ({detail})"),
+            (Clue::Detail, ErrorKind::UnknownFrameTag) => write!(f, " ({:#04x})", self.detail),
+            (Clue::Detail, _) => write!(f, " ({})", self.detail),
         }
     }
 }

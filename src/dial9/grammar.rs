@@ -5,81 +5,64 @@
 
 use nom::Parser;
 
-use super::vocabulary::{Declared, FieldType, HEADER, TypeId};
-use crate::wire::read::{Parsed, Stop, byte, fail, le_u16, le_u24, le_u32, le_u64, take, varint};
+use super::vocabulary::{Declared, FieldType, HEADER, TypeId, tag};
+use crate::ErrorKind;
+use crate::wire::read::{
+    Fault, Parsed, byte, fail, le_u16, le_u24, le_u32, le_u64, need, take, varint,
+};
 use crate::wire::{low_half, to_len, to_offset};
-use crate::{Error, ErrorKind};
-
-/// Any byte of a header can show that it is none, so they are asked for one by one.
-const ONE_MORE: Stop = nom::Err::Incomplete(nom::Needed::Size(core::num::NonZeroUsize::MIN));
 
 /// A header. Bytes that are none are refused as soon as one of them differs, but at the start of a
 /// stream it waits for the whole of the retired magic, so that the error can name that however the
 /// input is split.
 pub(super) fn header(input: &[u8], is_first: bool) -> Parsed<'_, ()> {
-    const RETIRED: &[u8] = &Error::RETIRED_MAGIC.to_le_bytes();
-    let [magic @ .., version] = &HEADER;
-    if agree(input, magic) {
-        return match input.split_at_checked(HEADER.len()) {
-            Some(([.., found], rest)) if found == version => Ok((rest, ())),
-            Some(_) => Err(fail(ErrorKind::UnsupportedVersion)),
-            None => Err(ONE_MORE),
-        };
-    }
-    if is_first && input.len() < RETIRED.len() && agree(input, RETIRED) {
-        return Err(ONE_MORE);
-    }
-    Err(fail(if is_first { ErrorKind::BadMagic } else { ErrorKind::UnknownFrameTag }))
+    const RETIRED: &[u8] = b"TOKIOTRC";
+    const MAGIC_LEN: usize = HEADER.len() - 1;
+    let (alike, retired) = (common_len(input, &HEADER), common_len(input, RETIRED));
+    let fault = match input {
+        [_, _, _, _, _, rest @ ..] if alike == HEADER.len() => return Ok((rest, ())),
+        &[_, _, _, _, version, ..] if alike == MAGIC_LEN => {
+            Fault::blaming(ErrorKind::UnsupportedVersion, version.into())
+        }
+        &[tag, ..] if !is_first && alike < input.len() => {
+            Fault::blaming(ErrorKind::UnknownFrameTag, tag.into())
+        }
+        _ if retired == RETIRED.len() => Fault::RETIRED_MAGIC,
+        _ if alike.max(retired) < input.len() => Fault::new(ErrorKind::BadMagic),
+        // Any byte can show that it is no header, so they are asked for one by one.
+        _ => return Err(need(1, &[])),
+    };
+    Err(fault.into())
 }
 
-/// Whether the two are equal as far as both go.
-fn agree(a: &[u8], b: &[u8]) -> bool {
-    a.iter().zip(b).all(|(a, b)| a == b)
+/// How far the two are equal.
+fn common_len(a: &[u8], b: &[u8]) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }
 
-/// What follows the tag of a schema, annotations or pool frame, up to its entries.
+/// The frames that define something. Each is a [`Head`], and then as many entries as that says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub(crate) enum Definition {
+    Schema = tag::SCHEMA,
+    StringPool = tag::STRING_POOL,
+    StackPool = tag::STACK_POOL,
+    Annotations = tag::ANNOTATIONS,
+}
+
+/// What comes between the tag of a [`Definition`] and its entries.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Head<'a> {
     pub(super) count: u32,
-    /// The schema that it defines or annotates, unless the id is too wide to be one's.
-    pub(super) type_id: Option<TypeId>,
+    /// The schema that it defines or annotates. An id too wide to be a schema's stays too wide.
+    pub(super) type_id: u32,
     /// Of a schema.
     pub(super) name: &'a [u8],
-    pub(super) has_timestamp: bool,
+    /// Of a schema, not 0 if its events have timestamps.
+    pub(super) timestamps: u8,
 }
 
-pub(super) fn schema_head(input: &[u8]) -> Parsed<'_, Head<'_>> {
-    (type_id, short_bytes, flag, le_u16)
-        .map(|(type_id, name, has_timestamp, count)| Head {
-            count: count.into(),
-            type_id: Some(type_id),
-            name,
-            has_timestamp,
-        })
-        .parse(input)
-}
-
-pub(super) fn annotations_head(input: &[u8]) -> Parsed<'_, Head<'_>> {
-    (annotated_id, le_u16)
-        .map(|(id, count)| Head {
-            count: count.into(),
-            type_id: id.try_into().ok().map(TypeId),
-            ..Head::default()
-        })
-        .parse(input)
-}
-
-/// The type id of an annotations frame, which may be wider than any schema's.
-pub(super) fn annotated_id(input: &[u8]) -> Parsed<'_, u64> {
-    varint(input)
-}
-
-pub(super) fn pool_head(input: &[u8]) -> Parsed<'_, Head<'_>> {
-    let (rest, count) = count(input, size_of::<[u32; 2]>())?;
-    Ok((rest, Head { count, ..Head::default() }))
-}
-
-/// One of the things that a frame defines. All have this shape, so that one loop serves them.
+/// One of the things that a frame defines.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Entry<'a> {
     /// A field's type byte, an annotated field's position, or a pool id.
@@ -97,46 +80,80 @@ impl<'a> Entry<'a> {
     }
 }
 
-pub(super) type HeadParser = fn(&[u8]) -> Parsed<'_, Head<'_>>;
-pub(super) type EntryParser = fn(&[u8]) -> Parsed<'_, Entry<'_>>;
+impl Definition {
+    #[inline]
+    pub(super) const fn from_tag(tag: u8) -> Option<Self> {
+        Some(match tag {
+            tag::SCHEMA => Self::Schema,
+            tag::STRING_POOL => Self::StringPool,
+            tag::STACK_POOL => Self::StackPool,
+            tag::ANNOTATIONS => Self::Annotations,
+            _ => return None,
+        })
+    }
 
-/// The entries that a parser finds in bytes that have been checked whole.
+    #[inline]
+    pub(super) fn head(self, input: &[u8]) -> Parsed<'_, Head<'_>> {
+        match self {
+            Self::Schema => (le_u16, short_bytes, byte, le_u16)
+                .map(|(id, name, timestamps, count)| Head {
+                    count: count.into(),
+                    type_id: id.into(),
+                    name,
+                    timestamps,
+                })
+                .parse(input),
+            Self::Annotations => (annotated_id, le_u16)
+                .map(|(id, count)| Head {
+                    count: count.into(),
+                    type_id: id.try_into().unwrap_or(u32::MAX),
+                    ..Head::default()
+                })
+                .parse(input),
+            Self::StringPool | Self::StackPool => {
+                let (rest, count) = le_u32(input)?;
+                // An entry is at least an id and a length.
+                units(rest, count, size_of::<[u32; 2]>())?;
+                Ok((rest, Head { count, ..Head::default() }))
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn entry(self, input: &[u8]) -> Parsed<'_, Entry<'_>> {
+        let unit_len = if self == Self::StackPool { ADDRESS_LEN } else { 1 };
+        match self {
+            Self::Schema => (short_bytes, declared)
+                .map(|(name, declared)| Entry::field(name, declared))
+                .parse(input),
+            Self::Annotations => (le_u16, short_bytes, long_bytes)
+                .map(|(field, key, content)| Entry { number: field.into(), key, content })
+                .parse(input),
+            Self::StringPool | Self::StackPool => (le_u32, |input| counted(input, unit_len))
+                .map(|(number, content)| Entry { number, key: &[], content })
+                .parse(input),
+        }
+    }
+}
+
+/// The type id of an annotations frame, which may be wider than any schema's.
+pub(super) fn annotated_id(input: &[u8]) -> Parsed<'_, u64> {
+    varint(input)
+}
+
+/// The entries in bytes that have been checked whole.
 #[derive(Clone, Debug)]
-pub(crate) struct Entries<'a>(pub(super) &'a [u8], pub(super) EntryParser);
+pub(crate) struct Entries<'a>(pub(super) &'a [u8], pub(super) Definition);
 
 impl<'a> Iterator for Entries<'a> {
     type Item = Entry<'a>;
 
+    #[inline(always)]
     fn next(&mut self) -> Option<Entry<'a>> {
         let entry;
-        (self.0, entry) = self.1(self.0).ok()?;
+        (self.0, entry) = self.1.entry(self.0).ok()?;
         Some(entry)
     }
-}
-
-pub(super) fn field_definition(input: &[u8]) -> Parsed<'_, Entry<'_>> {
-    (short_bytes, declared).map(|(name, declared)| Entry::field(name, declared)).parse(input)
-}
-
-pub(super) fn annotation(input: &[u8]) -> Parsed<'_, Entry<'_>> {
-    (le_u16, short_bytes, long_bytes)
-        .map(|(field, key, content)| Entry { number: field.into(), key, content })
-        .parse(input)
-}
-
-pub(super) fn pooled_string(input: &[u8]) -> Parsed<'_, Entry<'_>> {
-    pool_entry(input, 1)
-}
-
-pub(super) fn pooled_stack(input: &[u8]) -> Parsed<'_, Entry<'_>> {
-    pool_entry(input, ADDRESS_LEN)
-}
-
-/// An id and the bytes that it stands for, which are counted in units of `unit_len`.
-fn pool_entry(input: &[u8], unit_len: usize) -> Parsed<'_, Entry<'_>> {
-    (le_u32, |input| counted(input, unit_len))
-        .map(|(number, content)| Entry { number, key: &[], content })
-        .parse(input)
 }
 
 /// The bytes in one address of a stack.
@@ -200,43 +217,56 @@ impl Token {
     }
 }
 
+/// For each field type's code, its shape and a width: the bytes that a scalar takes (0 for a
+/// varint), or the least that each thing counted does. An element is at least a type and one byte,
+/// and a string is at least its length.
+const LAYOUTS: [(Shape, u8); 16] = [
+    (Shape::Scalar, 0),   // No type.
+    (Shape::Scalar, 8),   // I64
+    (Shape::Scalar, 8),   // F64
+    (Shape::Scalar, 1),   // Bool
+    (Shape::Run, 1),      // String
+    (Shape::Run, 1),      // Bytes
+    (Shape::Scalar, 4),   // PooledStack
+    (Shape::Scalar, 4),   // PooledString
+    (Shape::Run, 8),      // Stack
+    (Shape::Scalar, 0),   // Varint
+    (Shape::Strings, 8),  // StringMap
+    (Shape::Scalar, 1),   // U8
+    (Shape::Scalar, 2),   // U16
+    (Shape::Scalar, 4),   // U32
+    (Shape::Elements, 2), // List
+    (Shape::Elements, 4), // Map
+];
+
 /// A value of the declared type or, as in a list or a map, of the type that comes before it.
 #[cfg_attr(target_pointer_width = "64", inline)]
 pub(super) fn token(input: &[u8], of: Option<Declared>) -> Parsed<'_, Token> {
-    use FieldType::*;
     let (input, Declared { field_type, optional }) =
         of.map_or_else(|| declared(input), |of| Ok((input, of)))?;
     let (input, present) = if optional { flag(input)? } else { (input, true) };
     if !present {
         return Ok((input, Token { found: None, shape: Shape::Scalar, number: 0 }));
     }
-    // The bytes that a scalar takes, or the least that each thing counted does: an element is at
-    // least a type and one byte, and a string is at least its length.
-    let (shape, width): (_, u8) = match field_type {
-        Varint => (Shape::Scalar, 0),
-        Bool | U8 => (Shape::Scalar, 1),
-        U16 => (Shape::Scalar, 2),
-        U32 | PooledString | PooledStack => (Shape::Scalar, 4),
-        I64 | F64 => (Shape::Scalar, 8),
-        String | Bytes => (Shape::Run, 1),
-        Stack => (Shape::Run, 8),
-        StringMap => (Shape::Strings, 8),
-        List => (Shape::Elements, 2),
-        Map => (Shape::Elements, 4),
-    };
+    let (shape, width) =
+        LAYOUTS.get(usize::from(field_type.code())).copied().unwrap_or((Shape::Scalar, 0));
     let (rest, number) = match shape {
         Shape::Scalar if width == 0 => varint(input)?,
-        Shape::Scalar => little_endian(input, width.into())?,
-        Shape::Run => {
-            counted(input, width.into()).map(|(rest, run)| (rest, to_offset(run.len())))?
-        }
-        Shape::Strings | Shape::Elements => {
-            // `count` holds them against the input, whose length the limit keeps below 2^31.
-            let (rest, items) = count(input, width.into())?;
-            (rest, if field_type == List { items } else { items.wrapping_mul(2) }.into())
+        _ => little_endian(input, if shape == Shape::Scalar { width.into() } else { 4 })?,
+    };
+    let (found, count) = (Some(field_type), low_half(number));
+    if shape == Shape::Scalar {
+        return Ok((rest, Token { found, shape, number }));
+    }
+    // This holds the count against the input, whose length the limit keeps below 2^31.
+    let (beyond, run) = units(rest, count, width.into())?;
+    let (rest, number) = match shape {
+        Shape::Run => (beyond, to_offset(run.len())),
+        _ => {
+            (rest, if field_type == FieldType::List { count } else { count.wrapping_mul(2) }.into())
         }
     };
-    Ok((rest, Token { found: Some(field_type), shape, number }))
+    Ok((rest, Token { found, shape, number }))
 }
 
 /// An unsigned integer of up to eight bytes.
@@ -246,9 +276,9 @@ fn little_endian(input: &[u8], len: usize) -> Parsed<'_, u64> {
     Ok((rest, bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))))
 }
 
-/// A presence byte or a timestamp flag.
+/// A presence byte.
 #[inline]
-pub(super) fn flag(input: &[u8]) -> Parsed<'_, bool> {
+fn flag(input: &[u8]) -> Parsed<'_, bool> {
     byte.map(|byte| byte != 0).parse(input)
 }
 
@@ -269,17 +299,14 @@ fn declared(input: &[u8]) -> Parsed<'_, Declared> {
 }
 
 /// A `u32` count and that many units.
-#[cfg_attr(target_pointer_width = "64", inline)]
+#[inline(always)]
 fn counted(input: &[u8], unit_len: usize) -> Parsed<'_, &[u8]> {
-    let (rest, units) = le_u32(input)?;
-    take(rest, to_len(units).saturating_mul(unit_len))
+    let (rest, count) = le_u32(input)?;
+    units(rest, count, unit_len)
 }
 
-/// A `u32` count of items that take `least_len` bytes or more each. It asks for all of those bytes
-/// now, so a count that no frame could hold is refused at once.
-#[inline]
-fn count(input: &[u8], least_len: usize) -> Parsed<'_, u32> {
-    let (rest, items) = le_u32(input)?;
-    take(rest, to_len(items).saturating_mul(least_len))?;
-    Ok((rest, items))
+/// It asks for all of the bytes now, so a count that no frame could hold is refused at once.
+#[inline(always)]
+fn units(input: &[u8], count: u32, unit_len: usize) -> Parsed<'_, &[u8]> {
+    take(input, to_len(count).saturating_mul(unit_len))
 }

@@ -6,17 +6,22 @@ use crate::{ErrorKind, Limits};
 
 /// The containers that are open at some place in an event.
 #[derive(Debug)]
+// The array comes last, so that a small core reaches the rest with short instructions.
+#[repr(C)]
 pub(super) struct Nesting {
-    /// Strings still to come in an open string map, which holds no containers.
-    strings_left: u32,
-    /// How many lists and maps are open.
+    /// How many are open.
     depth: usize,
-    /// Elements still to come in each of them, outermost first.
-    elements_left: [u32; Limits::DEPTH_CEILING],
+    /// Values still to come in the innermost.
+    left: u32,
+    /// What the innermost is.
+    within: Within,
+    /// What `left` was as each was opened. A string map does not count against the depth limit.
+    outer: [u32; Limits::DEPTH_CEILING + 1],
 }
 
 /// What the next value belongs to.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub(super) enum Within {
     Event,
     StringMap,
@@ -26,24 +31,24 @@ pub(super) enum Within {
 impl Nesting {
     #[inline]
     pub(super) const fn new() -> Self {
-        Self { strings_left: 0, depth: 0, elements_left: [0; Limits::DEPTH_CEILING] }
+        Self { depth: 0, left: 0, within: Within::Event, outer: [0; _] }
     }
 
+    #[inline]
     pub(super) fn clear(&mut self) {
-        (self.strings_left, self.depth) = (0, 0);
+        self.depth = 0;
     }
 
     /// Closes the containers that have all their values, and says what that leaves open.
     #[inline]
     pub(super) fn settle(&mut self) -> Within {
-        if self.strings_left > 0 {
-            return Within::StringMap;
-        }
-        while let Some(&mut left) = self.innermost() {
-            if left > 0 {
-                return Within::ListOrMap;
+        while let Some(&outer) = self.outer.get(self.depth.wrapping_sub(1)) {
+            if self.left > 0 {
+                return self.within;
             }
-            self.depth = self.depth.wrapping_sub(1);
+            (self.depth, self.left) = (self.depth.wrapping_sub(1), outer);
+            // A string map holds no containers.
+            self.within = Within::ListOrMap;
         }
         Within::Event
     }
@@ -55,24 +60,16 @@ impl Nesting {
         if token.shape == Shape::Elements && self.depth >= max_depth {
             return Err(fail(ErrorKind::TooDeep));
         }
-        if let Some(left) = self.strings_left.checked_sub(1) {
-            self.strings_left = left;
-        } else if let Some(left) = self.innermost() {
-            *left = left.wrapping_sub(1);
-        }
-        match (token.shape, self.elements_left.get_mut(self.depth)) {
-            (Shape::Strings, _) => self.strings_left = token.count(),
-            // There is room: `max_depth` is at most the capacity.
-            (Shape::Elements, Some(left)) => {
-                (*left, self.depth) = (token.count(), self.depth.wrapping_add(1));
-            }
-            _ => {}
+        // Outside any container, `left` means nothing.
+        self.left = self.left.wrapping_sub(1);
+        if let Shape::Strings | Shape::Elements = token.shape
+            && let Some(outer) = self.outer.get_mut(self.depth)
+        {
+            *outer = core::mem::replace(&mut self.left, token.count());
+            self.depth = self.depth.wrapping_add(1);
+            self.within =
+                if token.shape == Shape::Strings { Within::StringMap } else { Within::ListOrMap };
         }
         Ok(())
-    }
-
-    #[inline]
-    fn innermost(&mut self) -> Option<&mut u32> {
-        self.elements_left.get_mut(self.depth.wrapping_sub(1))
     }
 }

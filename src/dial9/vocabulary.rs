@@ -107,7 +107,7 @@ pub(crate) struct Declared {
 }
 
 impl Declared {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn from_byte(byte: u8) -> Option<Self> {
         let field_type = FieldType::from_code(byte & !OPTIONAL)?;
         Some(Self { field_type, optional: byte & OPTIONAL != 0 })

@@ -1,6 +1,6 @@
 //! Leaves that EventHeader and perf.data share: numbers in either byte order, and C strings.
 
-use crate::wire::read::{Fault, Parsed, Stop, array, need};
+use crate::wire::read::{Parsed, Stop, array, need};
 use crate::{ErrorKind, Sink, wire};
 
 /// The order of the bytes in a number. Each event, and each perf.data file, declares its own.
@@ -84,7 +84,7 @@ pub(crate) fn split_once(bytes: &[u8], separator: u8) -> Option<(&[u8], &[u8])> 
 pub(crate) const fn cause(stop: Stop, short: ErrorKind) -> ErrorKind {
     match stop {
         nom::Err::Incomplete(_) => short,
-        nom::Err::Error(Fault(kind)) | nom::Err::Failure(Fault(kind)) => kind,
+        nom::Err::Error(fault) | nom::Err::Failure(fault) => fault.kind,
     }
 }
 

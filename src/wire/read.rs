@@ -5,16 +5,51 @@
 
 use nom::Needed;
 
-use crate::ErrorKind;
+use crate::error::Clue;
+use crate::{Error, ErrorKind};
 
 /// nom's error type here. It carries no place: the decoder knows where the frame began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Fault(pub(crate) ErrorKind);
+// As one word, it moves in one register.
+#[repr(align(4))]
+pub(crate) struct Fault {
+    pub(crate) kind: ErrorKind,
+    clue: Clue,
+    detail: u16,
+}
+
+impl Fault {
+    pub(crate) const RETIRED_MAGIC: Self =
+        Self { kind: ErrorKind::BadMagic, clue: Clue::RetiredMagic, detail: 0 };
+
+    #[inline]
+    pub(crate) const fn new(kind: ErrorKind) -> Self {
+        Self { kind, clue: Clue::None, detail: 0 }
+    }
+
+    /// With the tag, id or version that is to blame.
+    #[inline]
+    pub(crate) const fn blaming(kind: ErrorKind, detail: u16) -> Self {
+        Self { kind, clue: Clue::Detail, detail }
+    }
+
+    #[inline]
+    pub(crate) fn at(self, offset: u64) -> Error {
+        Error::new(self.kind, offset).with_clue(self.clue, self.detail.into())
+    }
+}
+
+impl From<Fault> for Stop {
+    #[inline]
+    fn from(fault: Fault) -> Self {
+        Self::Failure(fault)
+    }
+}
 
 impl<I> nom::error::ParseError<I> for Fault {
     /// Only `alt` and `verify` make errors of their own. The grammars name their faults instead.
     fn from_error_kind(_: I, _: nom::error::ErrorKind) -> Self {
-        Self(ErrorKind::UnknownFieldType)
+        Self::new(ErrorKind::UnknownFieldType)
     }
 
     fn append(_: I, _: nom::error::ErrorKind, other: Self) -> Self {
@@ -31,7 +66,7 @@ pub(crate) type Parsed<'a, T> = Result<(&'a [u8], T), Stop>;
 /// Stops a parser for good.
 #[inline]
 pub(crate) const fn fail(kind: ErrorKind) -> Stop {
-    nom::Err::Failure(Fault(kind))
+    nom::Err::Failure(Fault::new(kind))
 }
 
 /// Stops a parser until `input` has grown to `len` bytes.
@@ -78,17 +113,18 @@ pub(crate) fn le_u64(input: &[u8]) -> Parsed<'_, u64> {
 /// Unsigned LEB128. Padding is fine; an eleventh byte or a 65th bit is not.
 #[inline]
 pub(crate) fn varint(input: &[u8]) -> Parsed<'_, u64> {
-    let (mut rest, mut value, mut shift) = (input, 0, 0u32);
+    let (mut rest, mut value, mut scale) = (input, 0, 1u64);
     loop {
         let next;
         (rest, next) = byte(rest)?;
-        if shift == 63 && next > 1 {
+        if scale == 1 << 63 && next > 1 {
             return Err(fail(ErrorKind::VarintOverflow));
         }
-        value |= u64::from(next & 0x7f).wrapping_shl(shift);
+        // A shift by a variable would call a library routine on a 32-bit core.
+        value = u64::from(next & 0x7f).wrapping_mul(scale).wrapping_add(value);
         if next < 0x80 {
             return Ok((rest, value));
         }
-        shift = shift.wrapping_add(7);
+        scale <<= 7;
     }
 }

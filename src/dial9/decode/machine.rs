@@ -2,27 +2,29 @@
 
 use super::progress::{Progress, place};
 use super::shortcut::Shortcut;
-use crate::dial9::grammar::{self, EntryParser, HeadParser};
-use crate::dial9::storage::{Pool, Storage};
+use crate::dial9::grammar::{self, Definition, Entries};
+use crate::dial9::storage::Storage;
 use crate::dial9::view::{Annotations, Event, Frame, FrameKind, Schema, StackPool, StringPool};
 use crate::dial9::vocabulary::tag;
-use crate::wire::read::{self, Fault, Parsed, Stop, fail};
+use crate::wire::read::{self, Fault, Parsed, Stop};
 use crate::wire::{self, to_len, to_offset};
 use crate::{Error, ErrorKind, Limits};
 
 /// Holds no input. A step either applies a whole frame or changes nothing that a caller can see.
 #[derive(Debug)]
+// Large fields come last, so that a small core reaches the others with short instructions.
+#[repr(C)]
 pub(crate) struct Machine<'s> {
-    pub(crate) storage: Storage<'s>,
-    pub(crate) limits: Limits,
     /// Where the next frame begins.
     pub(crate) offset: u64,
     /// What the next timestamp counts from.
     pub(crate) time: u64,
     /// Whether a header has been seen.
     pub(crate) started: bool,
-    shortcut: Shortcut,
+    pub(crate) storage: Storage<'s>,
+    pub(crate) limits: Limits,
     progress: Progress,
+    shortcut: Shortcut,
 }
 
 /// A frame that has been applied. It borrows nothing, so callers can loop before they take a view.
@@ -46,7 +48,7 @@ impl Step {
 pub(super) enum Halt {
     /// The frame has at least this many bytes.
     Need(usize),
-    Fault(ErrorKind),
+    Fault(Fault),
 }
 
 impl<'s> Machine<'s> {
@@ -92,29 +94,31 @@ impl<'s> Machine<'s> {
         max_len: usize,
     ) -> Option<(Step, &'a [u8])> {
         let (rest, schema, time) =
-            self.shortcut.event(input, self.time, self.storage.schemas.slots.all_mut())?;
+            self.shortcut.event(input, self.time, self.storage.schemas_mut().slots.all_mut())?;
         let frame = input.get(..place(input, rest)).filter(|frame| frame.len() <= max_len)?;
         (*input, self.time) = (rest, time);
         Some((self.advance(tag::EVENT, frame.len(), schema), frame))
     }
 
     /// Applies the frame at the start of `input`.
+    #[inline(never)]
     pub(super) fn step(&mut self, input: &[u8]) -> Result<Step, Halt> {
         let input = clip(input, self.limits.max_frame_len());
         match self.frame(input) {
-            Ok((rest, (tag, schema))) => Ok(self.advance(tag, place(input, rest), schema)),
+            Ok((rest, (tag, schema))) => {
+                self.progress.clear();
+                Ok(self.advance(tag, place(input, rest), schema))
+            }
             Err(nom::Err::Incomplete(needed)) => {
                 let more = if let nom::Needed::Size(more) = needed { more.get() } else { 1 };
                 match input.len().saturating_add(more) {
                     len if len > self.limits.max_frame_len() => {
-                        Err(Halt::Fault(ErrorKind::FrameTooLarge))
+                        Err(Halt::Fault(Fault::new(ErrorKind::FrameTooLarge)))
                     }
                     len => Err(Halt::Need(len)),
                 }
             }
-            Err(nom::Err::Error(Fault(kind)) | nom::Err::Failure(Fault(kind))) => {
-                Err(Halt::Fault(kind))
-            }
+            Err(nom::Err::Error(fault) | nom::Err::Failure(fault)) => Err(Halt::Fault(fault)),
         }
     }
 
@@ -126,15 +130,13 @@ impl<'s> Machine<'s> {
     }
 
     /// Gives the frame's tag and, if it has one, its schema's position.
-    #[inline]
+    #[inline(always)]
     fn frame<'a>(&mut self, frame: &'a [u8]) -> Parsed<'a, (u8, usize)> {
         let (body, tag) = read::byte(frame)?;
-        let (rest, schema) = match tag {
-            tag::EVENT if self.started => self.event(frame, body)?,
-            tag::SCHEMA | tag::STRING_POOL | tag::STACK_POOL | tag::ANNOTATIONS if self.started => {
-                self.definitions(frame, tag, body)?
-            }
-            tag::TIMESTAMP_RESET if self.started => {
+        let (rest, schema) = match (tag, Definition::from_tag(tag)) {
+            (tag::EVENT, _) if self.started => self.event(frame, body)?,
+            (_, Some(definition)) if self.started => self.define(frame, definition, body)?,
+            (tag::TIMESTAMP_RESET, _) if self.started => {
                 let rest;
                 (rest, self.time) = grammar::timestamp_reset(body)?;
                 (rest, 0)
@@ -152,10 +154,10 @@ impl<'s> Machine<'s> {
         Ok(rest)
     }
 
-    #[inline(never)]
+    #[inline]
     fn event<'a>(&mut self, frame: &'a [u8], body: &'a [u8]) -> Parsed<'a, usize> {
         let (rest, type_id) = grammar::type_id(body)?;
-        let unknown = fail(ErrorKind::UnknownTypeId);
+        let unknown = Fault::blaming(ErrorKind::UnknownTypeId, type_id.0);
         let (position, schema, fields) = self.storage.find_schema_mut(type_id).ok_or(unknown)?;
         let (rest, time) =
             if schema.flag { grammar::timestamp(rest, self.time)? } else { (rest, self.time) };
@@ -165,52 +167,22 @@ impl<'s> Machine<'s> {
         Ok((rest, position))
     }
 
-    /// A schema, annotations or pool frame: a head, and then entries to keep.
-    fn definitions<'a>(&mut self, frame: &'a [u8], tag: u8, body: &'a [u8]) -> Parsed<'a, usize> {
-        let (head, entry): (HeadParser, EntryParser) = match tag {
-            tag::SCHEMA => (grammar::schema_head, grammar::field_definition),
-            tag::STRING_POOL => (grammar::pool_head, grammar::pooled_string),
-            tag::STACK_POOL => (grammar::pool_head, grammar::pooled_stack),
-            _ => (grammar::annotations_head, grammar::annotation),
-        };
-        let (rest, head) = head(body)?;
-        let (rest, entries) = self.progress.entries(frame, rest, to_len(head.count), entry)?;
-        let kept = match (tag, head.type_id) {
-            (tag::SCHEMA, Some(type_id)) => {
-                let position = self.storage.define_schema(type_id, &head, &entries);
-                return Ok((rest, position.map_err(fail)?));
-            }
-            (_, Some(type_id)) => self.storage.define_annotations(type_id, &entries),
-            (tag::ANNOTATIONS, None) => Ok(()),
-            (tag::STRING_POOL, None) => self.storage.define_pool(Pool::Strings, &entries),
-            (_, None) => self.storage.define_pool(Pool::Stacks, &entries),
-        };
-        kept.map(|()| (rest, 0)).map_err(|resource| fail(ErrorKind::StorageFull(resource)))
+    fn define<'a>(
+        &mut self,
+        frame: &'a [u8],
+        definition: Definition,
+        body: &'a [u8],
+    ) -> Parsed<'a, usize> {
+        let (input, head) = definition.head(body)?;
+        let rest = self.progress.entries(frame, Entries(input, definition), to_len(head.count))?;
+        let entries = Entries(clip(input, place(input, rest)), definition);
+        Ok((rest, self.storage.define(definition, &head, &entries)?))
     }
 
     /// An error at the current frame.
     #[inline]
     pub(super) fn error(&self, kind: ErrorKind) -> Error {
         Error::new(kind, self.offset)
-    }
-
-    /// An error at the current frame, with whatever in `frame` is to blame.
-    #[cold]
-    pub(super) fn blame(&self, kind: ErrorKind, frame: &[u8]) -> Error {
-        let detail = match (kind, frame) {
-            (ErrorKind::UnknownFrameTag, &[byte, ..])
-            | (ErrorKind::UnsupportedVersion, &[_, _, _, _, byte, ..]) => byte.into(),
-            (ErrorKind::UnknownTypeId | ErrorKind::ConflictingSchema, &[_, low, high, ..]) => {
-                u16::from_le_bytes([low, high]).into()
-            }
-            (ErrorKind::BadMagic, _)
-                if matches!(read::le_u64(frame), Ok((_, Error::RETIRED_MAGIC))) =>
-            {
-                Error::RETIRED_MAGIC
-            }
-            _ => return self.error(kind),
-        };
-        self.error(kind).with_detail(detail)
     }
 
     /// The event that the last step applied, whose frame is `bytes`.
@@ -225,18 +197,19 @@ impl<'s> Machine<'s> {
     pub(super) fn view<'a>(&'a self, step: Step, bytes: &'a [u8]) -> Frame<'a> {
         let event = self.view_event(step, bytes);
         let body = bytes.get(1..).unwrap_or_default();
-        let pool_entries =
-            || grammar::pool_head(body).map(|(entries, _)| entries).unwrap_or_default();
+        let entries = |definition: Definition| definition.head(body).unwrap_or_default().0;
         let kind = match step.tag {
             tag::EVENT => FrameKind::Event(event),
             tag::SCHEMA => FrameKind::Schema(event.schema),
-            tag::STRING_POOL => FrameKind::StringPool(StringPool(pool_entries())),
-            tag::STACK_POOL => FrameKind::StackPool(StackPool(pool_entries())),
+            tag::STRING_POOL => FrameKind::StringPool(StringPool(entries(Definition::StringPool))),
+            tag::STACK_POOL => FrameKind::StackPool(StackPool(entries(Definition::StackPool))),
             tag::TIMESTAMP_RESET => FrameKind::TimestampReset(self.time),
             tag::ANNOTATIONS => {
-                let (entries, _) = grammar::annotations_head(body).unwrap_or_default();
                 let (_, type_id) = grammar::annotated_id(body).unwrap_or_default();
-                FrameKind::Annotations(Annotations { type_id, entries })
+                FrameKind::Annotations(Annotations {
+                    type_id,
+                    entries: entries(Definition::Annotations),
+                })
             }
             _ => FrameKind::Header,
         };

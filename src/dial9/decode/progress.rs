@@ -3,19 +3,20 @@
 //! Frames carry no length. Without this, a large frame that arrives in small pieces would be parsed
 //! again from its start for each of them.
 
-use crate::dial9::grammar::{self, Entries, EntryParser};
+use crate::dial9::grammar::{self, Entries};
 use crate::dial9::nesting::{Nesting, Within};
 use crate::dial9::storage::Slot;
 use crate::dial9::vocabulary::{Declared, FieldType};
-use crate::wire::read::{Parsed, Stop};
+use crate::wire::read::{Stop, take};
 
 const STRING: Declared = Declared { field_type: FieldType::String, optional: false };
 
 /// How much of the current frame is known to be sound.
 #[derive(Debug)]
+#[repr(C)]
 pub(super) struct Progress {
-    /// Where in the frame to go on, or 0 for a frame not yet begun.
-    resume_at: usize,
+    /// The place in the frame after the last sound item, or 0 before the first.
+    sound_len: usize,
     /// The items before that place, counting a container that is still open there.
     items_done: usize,
     nesting: Nesting,
@@ -24,28 +25,30 @@ pub(super) struct Progress {
 impl Progress {
     #[inline]
     pub(super) const fn new() -> Self {
-        Self { resume_at: 0, items_done: 0, nesting: Nesting::new() }
+        Self { sound_len: 0, items_done: 0, nesting: Nesting::new() }
     }
 
+    #[inline]
     pub(super) fn clear(&mut self) {
-        self.resume_at = 0;
+        (self.sound_len, self.items_done) = (0, 0);
         self.nesting.clear();
     }
 
-    /// Checks the `count` entries that begin at `input`, a tail of `frame`.
+    /// Checks the first `count` entries, which lie in a tail of `frame`, and returns what follows.
     #[inline]
     pub(super) fn entries<'a>(
         &mut self,
         frame: &'a [u8],
-        input: &'a [u8],
+        Entries(input, definition): Entries<'a>,
         count: usize,
-        parser: EntryParser,
-    ) -> Parsed<'a, Entries<'a>> {
-        let (mut rest, first) = self.resume(frame).unwrap_or((input, 0));
-        for done in first..count {
-            (rest, _) = parser(rest).inspect_err(|_| self.pause(frame, rest, done))?;
+    ) -> Result<&'a [u8], Stop> {
+        let mut rest = self.resume(frame, input)?;
+        while self.items_done < count {
+            (rest, _) = definition.entry(rest)?;
+            self.sound_len = place(frame, rest);
+            self.items_done = self.items_done.wrapping_add(1);
         }
-        Ok((rest, Entries(input.get(..place(input, rest)).unwrap_or_default(), parser)))
+        Ok(rest)
     }
 
     /// Reads the values that begin at `input`, a tail of `frame`, into the slots of their fields,
@@ -58,50 +61,29 @@ impl Progress {
         fields: &mut [Slot],
         max_depth: usize,
     ) -> Result<&'a [u8], Stop> {
-        let (mut rest, mut done) = self.resume(frame).unwrap_or((input, 0));
-        let stop = loop {
-            let (declared, field) = match (self.nesting.settle(), fields.get_mut(done)) {
+        let mut rest = self.resume(frame, input)?;
+        loop {
+            let (declared, field) = match (self.nesting.settle(), fields.get_mut(self.items_done)) {
                 (Within::Event, None) => return Ok(rest),
                 (Within::Event, Some(field)) => (field.declaration(), Some(field)),
                 (Within::StringMap, _) => (Some(STRING), None),
                 (Within::ListOrMap, _) => (None, None),
             };
-            let (after, token) = match grammar::token(rest, declared) {
-                Ok(parsed) => parsed,
-                Err(stop) => break stop,
-            };
-            if let Err(stop) = self.nesting.enter(token, max_depth) {
-                break stop;
-            }
+            let token;
+            (rest, token) = grammar::token(rest, declared)?;
+            self.nesting.enter(token, max_depth)?;
+            self.sound_len = place(frame, rest);
             if let Some(field) = field {
-                (field.found, field.bits) = (token.found, token.to_bits(place(frame, after)));
-                done = done.wrapping_add(1);
-            }
-            rest = after;
-        };
-        self.pause(frame, rest, done);
-        Err(stop)
-    }
-
-    /// Takes up the bytes and the count of items at which the frame was left, if it was.
-    #[inline]
-    fn resume<'a>(&mut self, frame: &'a [u8]) -> Option<(&'a [u8], usize)> {
-        if self.resume_at == 0 {
-            return None;
-        }
-        match frame.get(core::mem::take(&mut self.resume_at)..) {
-            Some(rest) => Some((rest, self.items_done)),
-            // A limit was lowered in the middle of the frame.
-            None => {
-                self.clear();
-                None
+                (field.found, field.bits) = (token.found, token.to_bits(self.sound_len));
+                self.items_done = self.items_done.wrapping_add(1);
             }
         }
     }
 
-    #[inline]
-    fn pause(&mut self, frame: &[u8], rest: &[u8], items_done: usize) {
-        (self.resume_at, self.items_done) = (place(frame, rest), items_done);
+    /// Skips the sound items, which begin at `input`.
+    #[inline(always)]
+    fn resume<'a>(&self, frame: &'a [u8], input: &[u8]) -> Result<&'a [u8], Stop> {
+        take(frame, self.sound_len.max(place(frame, input))).map(|(rest, _)| rest)
     }
 }
 

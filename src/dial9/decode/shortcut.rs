@@ -10,7 +10,7 @@ use crate::dial9::storage::Slot;
 use crate::dial9::vocabulary::{Declared, FieldType, TypeId, tag};
 use crate::wire::to_len;
 
-const PLANS: usize = if usize::BITS < 64 { 0 } else { 64 };
+const PLANS: usize = if Shortcut::EXISTS { 64 } else { 0 };
 
 /// The plans for the types of this batch that were last seen.
 #[derive(Debug)]
@@ -38,6 +38,8 @@ const OPTIONAL: u32 = 16;
 pub(super) type Read<'a> = (&'a [u8], usize, u64);
 
 impl Shortcut {
+    pub(super) const EXISTS: bool = usize::BITS >= 64;
+
     #[inline]
     pub(super) const fn new() -> Self {
         Self([NO_PLAN; PLANS])

@@ -114,7 +114,7 @@ impl<'a> Decoder<'a> {
         self.machine.restart(self.machine.offset);
         Err(match halt {
             Halt::Need(_) => self.machine.error(ErrorKind::Truncated),
-            Halt::Fault(kind) => self.machine.blame(kind, self.rest),
+            Halt::Fault(fault) => fault.at(self.machine.offset),
         })
     }
 }

@@ -1,8 +1,10 @@
 //! Decodes a trace that arrives in pieces.
 
 use super::machine::{Halt, Machine, Step, clip, consume};
+use super::shortcut::Shortcut;
 use crate::dial9::storage::{Budget, Memory, Storage, Usage};
 use crate::dial9::view::{Event, Frame};
+use crate::wire::read::Fault;
 use crate::{Error, ErrorKind, Limits, Resource, wire};
 
 /// Decodes a trace that arrives in chunks of any size.
@@ -33,18 +35,18 @@ use crate::{Error, ErrorKind, Limits, Resource, wire};
 /// # Ok::<(), tracewire::Error>(())
 /// ```
 #[derive(Debug)]
+// The machine comes last, so that a small core reaches the rest with short instructions.
+#[repr(C)]
 pub struct StreamDecoder<'s> {
-    pub(crate) machine: Machine<'s>,
     buffer: Memory<'s, u8>,
     /// How much of the current frame is in the buffer.
     held: usize,
-    /// How long the current frame is known to be. Parsing it sooner would only say so again.
-    needed: usize,
     /// The longest event that the shortcut may take. It is 0 while anything else must happen
     /// first, which spares the shortcut every other test.
     window: usize,
     longest_frame: usize,
-    failure: Option<Error>,
+    failure: Option<Fault>,
+    pub(crate) machine: Machine<'s>,
 }
 
 /// A step, and whether its frame lies in the buffer or was the last thing taken from the chunk.
@@ -54,8 +56,8 @@ pub(super) struct Located {
     buffered: bool,
 }
 
-/// How far to copy past what a split frame is known to need. Most frames end within it, and are
-/// then parsed only once more. What turns out to belong to the next frame is left in the chunk.
+/// A split frame is copied in steps of this much more than is held, so most end within the first
+/// and none takes many. What turns out to belong to the next frame is left in the chunk.
 const READ_AHEAD: usize = 64;
 
 impl<'s> StreamDecoder<'s> {
@@ -77,7 +79,6 @@ impl<'s> StreamDecoder<'s> {
             machine: Machine::new(storage),
             buffer,
             held: 0,
-            needed: 0,
             window: 0,
             longest_frame: 0,
             failure: None,
@@ -138,7 +139,7 @@ impl<'s> StreamDecoder<'s> {
     /// first header. It changes nothing, so a file that is still being written can go on.
     pub fn finish(&self) -> Result<(), Error> {
         match self.failure {
-            Some(error) => Err(error),
+            Some(fault) => Err(fault.at(self.machine.offset)),
             None if self.held > 0 || !self.machine.started => {
                 Err(self.machine.error(ErrorKind::Truncated))
             }
@@ -180,14 +181,14 @@ impl<'s> StreamDecoder<'s> {
     #[inline]
     fn retry(&mut self) {
         use crate::ErrorClass::{Full, Limit};
-        self.failure = self.failure.filter(|error| !matches!(error.kind().class(), Full | Limit));
-        (self.needed, self.window) = (0, 0);
+        self.failure = self.failure.filter(|fault| !matches!(fault.kind.class(), Full | Limit));
+        self.window = 0;
     }
 
     /// Gives up the current frame, to go on with a header at `offset`.
     pub(super) fn restart(&mut self, offset: u64) {
         self.machine.restart(offset);
-        (self.held, self.needed, self.window, self.failure) = (0, 0, 0, None);
+        (self.held, self.window, self.failure) = (0, 0, None);
     }
 
     #[inline(always)]
@@ -211,7 +212,7 @@ impl<'s> StreamDecoder<'s> {
     #[inline]
     fn any_step(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
         match self.assemble(chunk) {
-            None => self.failure.map_or(Ok(None), Err),
+            None => self.failure.map_or(Ok(None), |fault| Err(fault.at(self.machine.offset))),
             found => Ok(found),
         }
     }
@@ -221,50 +222,45 @@ impl<'s> StreamDecoder<'s> {
     #[inline(never)]
     fn assemble(&mut self, chunk: &mut &[u8]) -> Option<Located> {
         self.window = 0;
-        while self.failure.is_none() && (self.held > 0 || !chunk.is_empty()) {
-            let (held, capacity) = (self.held, self.capacity());
-            let buffered = held > 0 || self.needed > 0;
-            let mut frame = clip(chunk, capacity);
+        let (capacity, mut buffered) = (self.capacity(), self.held > 0);
+        while self.failure.is_none() && (buffered || !chunk.is_empty()) {
+            let held = self.held;
+            let mut frame = clip(chunk, capacity.saturating_sub(held));
             if buffered {
-                let wanted = self.needed.saturating_add(READ_AHEAD).min(capacity);
-                match append(&mut self.buffer, held, clip(chunk, wanted.saturating_sub(held))) {
+                match append(&mut self.buffer, held, clip(frame, held.saturating_add(READ_AHEAD))) {
                     Ok(joined) => frame = joined,
                     Err(lack) => {
-                        self.failure = Some(self.machine.error(ErrorKind::StorageFull(lack)));
+                        self.failure = Some(Fault::new(ErrorKind::StorageFull(lack)));
                         break;
                     }
                 }
             }
-            let outcome = if frame.len() < self.needed {
-                Err(Halt::Need(self.needed))
-            } else {
-                self.machine.step(frame)
-            };
+            let outcome = self.machine.step(frame);
             if let Ok(Step { len, .. }) | Err(Halt::Need(len)) = outcome {
                 self.longest_frame = self.longest_frame.max(len);
             }
-            let fault = match outcome {
+            match outcome {
                 Ok(step) => {
                     consume(chunk, step.len.saturating_sub(held));
-                    (self.held, self.needed) = (0, 0);
-                    self.window = capacity.min(self.machine.limits.max_frame_len());
+                    self.held = 0;
+                    if Shortcut::EXISTS {
+                        self.window = capacity.min(self.machine.limits.max_frame_len());
+                    }
                     return Some(Located { step, buffered });
                 }
-                Err(Halt::Need(needed)) if needed <= capacity => {
-                    self.needed = needed;
-                    if buffered {
-                        self.held = frame.len();
-                        consume(chunk, frame.len().saturating_sub(held));
-                    }
+                Err(Halt::Need(needed)) if needed > capacity => {
+                    self.failure = Some(Fault::new(ErrorKind::StorageFull(Resource::Buffer)));
+                }
+                Err(Halt::Need(_)) if buffered => {
+                    self.held = frame.len();
+                    consume(chunk, frame.len().saturating_sub(held));
                     if chunk.is_empty() {
                         break;
                     }
-                    continue;
                 }
-                Err(Halt::Need(_)) => ErrorKind::StorageFull(Resource::Buffer),
-                Err(Halt::Fault(kind)) => kind,
-            };
-            self.failure = Some(self.machine.blame(fault, frame));
+                Err(Halt::Need(_)) => buffered = true,
+                Err(Halt::Fault(fault)) => self.failure = Some(fault),
+            }
         }
         None
     }

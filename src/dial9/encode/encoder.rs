@@ -4,7 +4,7 @@ use super::intern::{self, Content};
 use super::layout::Layout;
 use super::{Arg, FrameEncoder, SchemaDef};
 use crate::dial9::decode::{Decoder, Machine};
-use crate::dial9::storage::{Pool, Room, Slot, Storage, Usage, Vacancy};
+use crate::dial9::storage::{Part, Room, Slot, Storage, Usage, Vacancy};
 use crate::dial9::view::{Schema, Stack};
 use crate::dial9::vocabulary::{StackId, StringId, TypeId};
 use crate::wire::{low_half, to_offset};
@@ -49,10 +49,11 @@ struct NextIds {
 
 impl NextIds {
     #[inline]
-    fn of(&mut self, pool: Pool) -> &mut u32 {
+    fn of(&mut self, pool: Part) -> &mut u32 {
         match pool {
-            Pool::Strings => &mut self.strings,
-            Pool::Stacks => &mut self.stacks,
+            Part::Schemas => &mut self.types,
+            Part::Strings => &mut self.strings,
+            Part::Stacks => &mut self.stacks,
         }
     }
 }
@@ -141,8 +142,8 @@ impl<'s, S: Sink> Encoder<'s, S> {
     pub(super) fn type_id(&mut self, schema: &'s SchemaDef<'s>) -> Result<TypeId, ErrorKind> {
         let address = to_offset(core::ptr::from_ref(schema).addr());
         let key = low_half(address >> 3) | 1 << 31;
-        let found = self.storage.schemas.find(key);
-        match found.ok().and_then(|at| self.storage.schemas.slots.all().get(at)) {
+        let found = self.storage.schemas().find(key);
+        match found.ok().and_then(|at| self.storage.schemas().slots.all().get(at)) {
             Some(&Slot { bits, len, .. }) if bits == address => {
                 Ok(TypeId(len.try_into().unwrap_or_default()))
             }
@@ -163,10 +164,10 @@ impl<'s, S: Sink> Encoder<'s, S> {
             .map(TypeId)
             .map_err(|_| ErrorKind::StorageFull(Resource::SchemaSlots))?;
         let room = Room { slots: found.is_err().into(), ..Room::default() };
-        self.storage.reserve(None, &room).map_err(ErrorKind::StorageFull)?;
+        self.storage.reserve(Part::Schemas, &room).map_err(ErrorKind::StorageFull)?;
         let frame = move |out: &mut Layout<'_>| out.schema_def(id, schema);
         self.frames.state.emit(&mut self.frames.sink, &frame)?;
-        if let Some(slot) = self.storage.schemas.claim(found, key) {
+        if let Some(slot) = self.storage.schemas_mut().claim(found, key) {
             (slot.bits, slot.len) = (address, self.next.types);
         }
         self.next.types = self.next.types.saturating_add(1);
@@ -175,7 +176,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
 
     #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn intern(&mut self, content: Content<'_>) -> Result<u32, ErrorKind> {
-        let (key, index) = (content.key(), self.storage.pool(content.pool()));
+        let (key, index) = (content.key(), self.storage.index(content.pool()));
         let found = index.find(key);
         match found.ok().and_then(|at| index.slots.all().get(at)) {
             Some(slot) if content.is(self.storage.content(slot)) => Ok(low_half(slot.bits)),
@@ -193,7 +194,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
         let id = *self.next.of(pool);
         let next = id.checked_add(1).ok_or(ErrorKind::StorageFull(pool.resource()))?;
         let room = Room { slots: is_new_key.into(), ..content.room() };
-        self.storage.reserve(Some(pool), &room).map_err(ErrorKind::StorageFull)?;
+        self.storage.reserve(pool, &room).map_err(ErrorKind::StorageFull)?;
         self.frames
             .state
             .emit(&mut self.frames.sink, &move |out: &mut Layout<'_>| content.lay_out(id, out))?;
@@ -228,7 +229,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
 
     fn adopt(&mut self, read: &Storage<'_>) -> Result<(), Resource> {
         let schemas = read
-            .schemas
+            .schemas()
             .slots
             .items()
             .iter()
@@ -237,13 +238,13 @@ impl<'s, S: Sink> Encoder<'s, S> {
         let last_type = schemas.map(|(position, _)| Schema::at(read, position).type_id()).max();
         self.next.types = last_type.map_or(0, |TypeId(id)| u32::from(id).saturating_add(1));
 
-        for pool in [Pool::Strings, Pool::Stacks] {
-            for slot in read.pool(pool).slots.items() {
+        for pool in [Part::Strings, Part::Stacks] {
+            for slot in read.index(pool).slots.items() {
                 let (id, content) = (slot.key, read.content(slot));
                 *self.next.of(pool) = id.saturating_add(1).max(*self.next.of(pool));
                 let key = match pool {
-                    Pool::Strings => intern::hash_bytes(content.as_bytes()),
-                    Pool::Stacks => intern::hash_addresses(Stack::new(content.as_bytes()).iter()),
+                    Part::Stacks => intern::hash_addresses(Stack::new(content.as_bytes()).iter()),
+                    _ => intern::hash_bytes(content.as_bytes()),
                 };
                 self.storage.put_entry(pool, key, id.into(), content)?;
             }

@@ -6,7 +6,7 @@
 
 use super::layout::Layout;
 use crate::Text;
-use crate::dial9::storage::{Pool, Room, Span, Storage};
+use crate::dial9::storage::{Part, Room, Span, Storage};
 use crate::dial9::view::Stack;
 use crate::dial9::vocabulary::tag;
 use crate::wire::low_half;
@@ -20,10 +20,10 @@ pub(super) enum Content<'a> {
 
 impl Content<'_> {
     #[inline]
-    pub(super) const fn pool(self) -> Pool {
+    pub(super) const fn pool(self) -> Part {
         match self {
-            Self::String(_) => Pool::Strings,
-            Self::Stack(_) => Pool::Stacks,
+            Self::String(_) => Part::Strings,
+            Self::Stack(_) => Part::Stacks,
         }
     }
 

@@ -1,166 +1,168 @@
 //! Keeps what schema, annotation and pool frames define.
 //!
-//! Each function reserves all that it may need before it changes anything, so a frame takes effect
-//! whole or not at all. A definition that repeats the one in force takes no room.
+//! A frame is gone through twice, by the same code: once to measure it and then, if there is room
+//! for all of it, to keep it. A definition that repeats the one in force takes no room.
 
-use super::{Pool, Room, Slot, Span, Storage, narrow};
-use crate::dial9::grammar::{Entries, Entry, Head};
-use crate::dial9::vocabulary::{Declared, TypeId};
-use crate::wire::{self, low_half, to_len};
+use super::{Part, Room, Slot, Span, Storage, Vacancy, narrow};
+use crate::dial9::grammar::{Definition, Entry, Head};
+use crate::dial9::vocabulary::Declared;
+use crate::wire::read::Fault;
+use crate::wire::to_len;
 use crate::{ErrorKind, Resource, Text};
 
-/// A repeated annotation is noticed only on a field that has no more than this many, which keeps
-/// the search for it short.
-const ANNOTATIONS_SEARCHED: usize = 16;
-
 impl Storage<'_> {
-    /// A schema's key. The extra bit tells its slot from those of fields and annotations.
+    /// Applies a frame whole, or changes nothing. Of a schema, it returns the position.
     #[inline]
-    pub(crate) fn schema_key(type_id: TypeId) -> u32 {
-        u32::from(type_id.0) | 1 << 16
-    }
-
-    /// The slot of the schema at `position`, and those of its fields.
-    #[cfg_attr(target_pointer_width = "64", inline)]
-    #[cfg_attr(not(target_pointer_width = "64"), inline(never))]
-    pub(crate) fn schema_at(&self, position: usize) -> (&Slot, &[Slot]) {
-        if let Some([schema, rest @ ..]) = self.schemas.slots.all().get(position..)
-            && let Some(fields) = rest.get(..to_len(low_half(schema.bits)))
-        {
-            return (schema, fields);
-        }
-        wire::unlikely();
-        (&Slot::EMPTY, &[])
-    }
-
-    /// A schema's position and its slot, and the slots of its fields for an event to be read into.
-    #[inline]
-    pub(crate) fn find_schema_mut(
+    pub(crate) fn define<'a>(
         &mut self,
-        type_id: TypeId,
-    ) -> Option<(usize, &Slot, &mut [Slot])> {
-        let position = self.schemas.find(Self::schema_key(type_id)).ok()?;
-        let (schema, rest) = self.schemas.slots.all_mut().get_mut(position..)?.split_first_mut()?;
-        Some((position, schema, rest.get_mut(..to_len(low_half(schema.bits)))?))
-    }
-
-    /// A field's annotations as keys and values, oldest first.
-    pub(crate) fn annotations<'a>(
-        &'a self,
-        field: &Slot,
-    ) -> impl Iterator<Item = (Text<'a>, Text<'a>)> + Clone + use<'a> {
-        self.annotation_slots(field).map(|[key, value]| (self.content(key), self.content(value)))
-    }
-
-    fn annotation_slots<'a>(
-        &'a self,
-        field: &Slot,
-    ) -> impl Iterator<Item = &'a [Slot; 2]> + Clone + use<'a> {
-        let [mut next, _] = field.links;
-        core::iter::from_fn(move || {
-            let slots = self.schemas.slots.all().get(to_len(next)..).filter(|_| next != 0)?;
-            let pair @ [key, _] = slots.first_chunk()?;
-            [next, _] = key.links;
-            Some(pair)
-        })
-    }
-
-    /// Returns the schema's position.
-    #[inline(never)]
-    pub(crate) fn define_schema<'a>(
-        &mut self,
-        type_id: TypeId,
+        definition: Definition,
         head: &Head<'_>,
-        fields: &(impl Iterator<Item = Entry<'a>> + Clone),
-    ) -> Result<usize, ErrorKind> {
-        let key = Self::schema_key(type_id);
-        let found = self.schemas.find(key);
-        if let Ok(position) = found {
-            let (old, old_fields) = self.schema_at(position);
-            let mut old_fields = old_fields.iter();
-            let repeated = old.flag == head.has_timestamp
-                && old_fields.len() == to_len(head.count)
-                && self.holds(old, head.name)
-                && fields.clone().all(|field| {
-                    old_fields.next().is_some_and(|old| {
-                        old.declaration() == declared(&field) && self.holds(old, field.content)
-                    })
-                });
-            return if repeated { Ok(position) } else { Err(ErrorKind::ConflictingSchema) };
+        entries: &(impl Iterator<Item = Entry<'a>> + Clone),
+    ) -> Result<usize, Fault> {
+        let part = match definition {
+            Definition::Schema | Definition::Annotations => Part::Schemas,
+            _ if !self.keeps_pools => return Ok(0),
+            Definition::StringPool => Part::Strings,
+            Definition::StackPool => Part::Stacks,
+        };
+        let full = |resource| Fault::new(ErrorKind::StorageFull(resource));
+        // dial9 writes one new entry in each frame. Where flash is no concern, that gets one pass.
+        if usize::BITS >= 64
+            && part != Part::Schemas
+            && head.count == 1
+            && let Some(Entry { number, content, .. }) = entries.clone().next()
+            && self.index(part).get(number).is_none()
+        {
+            return self
+                .put_entry(part, number, 0, part.classify(content))
+                .map(|()| 0)
+                .map_err(full);
         }
 
-        let mut room = Room::default();
-        self.measure_name(head.name, &mut room);
-        fields.clone().for_each(|field| self.measure_name(field.content, &mut room));
-        self.reserve(None, &room).map_err(ErrorKind::StorageFull)?;
-
-        let position = self.schemas.slots.len();
-        let name = self.keep(Text::new(head.name));
-        if let Some(slot) = self.schemas.claim(found, key) {
-            slot.hold(name);
-            (slot.bits, slot.flag) = (head.count.into(), head.has_timestamp);
+        let key = Self::schema_key(head.type_id);
+        let known = self.schemas().find(key).ok();
+        if let (Definition::Schema, Some(position)) = (definition, known) {
+            let [low, high, ..] = head.type_id.to_le_bytes();
+            let conflict =
+                Fault::blaming(ErrorKind::ConflictingSchema, u16::from_le_bytes([low, high]));
+            return self
+                .is_schema(position, head, entries.clone())
+                .then_some(position)
+                .ok_or(conflict);
         }
-        for field in fields.clone() {
-            if let Some(slot) = self.push_name(field.content)
-                && let Some(Declared { field_type, optional }) = declared(&field)
-            {
-                (slot.declared, slot.found) = (Some(field_type), Some(field_type));
-                slot.flag = optional;
+
+        let position = self.schemas().slots.len();
+        let mut pass =
+            Pass { storage: self, part, room: Room::default(), keeps: false, changed: false };
+        loop {
+            if definition == Definition::Schema {
+                pass.schema(key, head);
             }
+            for entry in entries.clone() {
+                match (definition, known) {
+                    (Definition::Schema, _) => pass.field(&entry),
+                    (Definition::Annotations, Some(schema)) => pass.annotation(schema, &entry),
+                    (Definition::Annotations, None) => {}
+                    (Definition::StringPool | Definition::StackPool, _) => pass.pool_entry(&entry),
+                }
+            }
+            if pass.keeps {
+                return Ok(position);
+            }
+            pass.storage.reserve(part, &pass.room).map_err(full)?;
+            (pass.keeps, pass.changed) = (true, false);
         }
-        Ok(position)
     }
 
-    /// Annotations for a schema or a field that does not exist attach to nothing.
-    #[inline(never)]
-    pub(crate) fn define_annotations<'a>(
+    /// Keeps `content` under `key`, with `bits` beside it.
+    pub(crate) fn put_entry(
         &mut self,
-        type_id: TypeId,
-        annotations: &(impl Iterator<Item = Entry<'a>> + Clone),
+        pool: Part,
+        key: u32,
+        bits: u64,
+        content: Text<'_>,
     ) -> Result<(), Resource> {
-        let Ok(schema) = self.schemas.find(Self::schema_key(type_id)) else { return Ok(()) };
-        let fields = self.schema_at(schema).1;
-        let field_count = fields.len();
-
-        // An entry can change what a later one repeats, so all from the first change on are kept.
-        let (mut repeats, mut room) = (0usize, Room::default());
-        for Entry { number, key, content } in annotations.clone() {
-            match fields.get(to_len(number)) {
-                Some(field) if room.slots != 0 || !self.is_annotated(field, key, content) => {
-                    self.measure_name(key, &mut room);
-                    self.measure_name(content, &mut room);
-                }
-                _ if room.slots == 0 => repeats = repeats.wrapping_add(1),
-                _ => {}
-            }
-        }
-        self.reserve(None, &room)?;
-
-        for (position, Entry { number, key, content }) in annotations.clone().enumerate() {
-            if position >= repeats && to_len(number) < field_count {
-                self.annotate(schema.wrapping_add(1).wrapping_add(to_len(number)), key, content);
-            }
-        }
+        let mut room =
+            Room { slots: self.index(pool).get(key).is_none().into(), ..Room::default() };
+        self.measure(content, &mut room);
+        self.reserve(pool, &room)?;
+        let span = self.keep(content);
+        self.set_entry(pool, key, bits, span);
         Ok(())
     }
 
-    /// Whether `value` is already the field's latest for `key`.
-    fn is_annotated(&self, field: &Slot, key: &[u8], value: &[u8]) -> bool {
-        let (mut is_latest, mut annotations) = (false, self.annotation_slots(field));
-        for _ in 0..=ANNOTATIONS_SEARCHED {
-            let Some([old_key, old_value]) = annotations.next() else { return is_latest };
-            if self.holds(old_key, key) {
-                is_latest = self.holds(old_value, value);
-            }
+    /// Has `key` stand for `span` and `bits`. If it is new, there is room for its slot.
+    #[inline]
+    pub(crate) fn set_entry(&mut self, pool: Part, key: u32, bits: u64, span: Span) {
+        let index = self.index_mut(pool);
+        if let Some(slot) = index.claim(index.find(key), key) {
+            slot.hold(span);
+            slot.bits = bits;
         }
-        false
+    }
+}
+
+/// One time through a frame.
+struct Pass<'a, 's> {
+    storage: &'a mut Storage<'s>,
+    part: Part,
+    /// What the first pass has found to be needed.
+    room: Room,
+    /// Whether this is the second pass.
+    keeps: bool,
+    /// Whether an entry has changed what a later one might seem to repeat.
+    changed: bool,
+}
+
+impl Pass<'_, '_> {
+    /// Gives `content` the slot of `key`, or measures that. Among schemas, key 0 is always new.
+    #[inline(never)]
+    fn add(&mut self, key: u32, content: &[u8]) -> Option<&mut Slot> {
+        let content = self.part.classify(content);
+        let found = match (self.part, key) {
+            (Part::Schemas, 0) => Err(Vacancy::NOWHERE),
+            _ => self.storage.index(self.part).find(key),
+        };
+        if !self.keeps {
+            self.room.slots = self.room.slots.wrapping_add(found.is_err().into());
+            self.storage.measure(content, &mut self.room);
+            return None;
+        }
+        let span = self.storage.keep(content);
+        let slot = self.storage.index_mut(self.part).claim(found, key)?;
+        slot.hold(span);
+        Some(slot)
     }
 
-    fn annotate(&mut self, field: usize, key: &[u8], value: &[u8]) {
-        let new = narrow(self.schemas.slots.len());
-        self.push_name(key);
-        self.push_name(value);
-        let slots = self.schemas.slots.all_mut();
+    fn schema(&mut self, key: u32, head: &Head<'_>) {
+        if let Some(slot) = self.add(key, head.name) {
+            (slot.bits, slot.flag) = (head.count.into(), head.timestamps != 0);
+        }
+    }
+
+    fn field(&mut self, field: &Entry<'_>) {
+        let [byte, ..] = field.number.to_le_bytes();
+        if let Some(slot) = self.add(0, field.content)
+            && let Some(Declared { field_type, optional }) = Declared::from_byte(byte)
+        {
+            (slot.declared, slot.found, slot.flag) = (Some(field_type), Some(field_type), optional);
+        }
+    }
+
+    /// One for a field that does not exist attaches to nothing.
+    fn annotation(&mut self, schema: usize, &Entry { number, key, content }: &Entry<'_>) {
+        let Some(field) = self.storage.schema_at(schema).1.get(to_len(number)) else { return };
+        if !self.changed && self.storage.is_annotated(field, key, content) {
+            return;
+        }
+        self.changed = true;
+        let new = narrow(self.storage.schemas().slots.len());
+        self.add(0, key);
+        if self.add(0, content).is_none() {
+            return;
+        }
+        let field = schema.wrapping_add(1).wrapping_add(to_len(number));
+        let slots = self.storage.schemas_mut().slots.all_mut();
         let Some(Slot { links: [_, last], .. }) = slots.get_mut(field) else { return };
         let before = match core::mem::replace(last, new) {
             0 => field,
@@ -171,111 +173,13 @@ impl Storage<'_> {
         }
     }
 
-    /// Keeps the entries of a pool frame.
-    #[inline(never)]
-    pub(crate) fn define_pool(
-        &mut self,
-        pool: Pool,
-        entries: &Entries<'_>,
-    ) -> Result<(), Resource> {
-        if !self.keeps_pools {
-            return Ok(());
-        }
-        // dial9 writes one new entry in each frame. Where flash is no concern, that gets one pass.
-        if usize::BITS >= 64
-            && let Ok(([], Entry { number, content, .. })) = entries.1(entries.0)
-            && self.pool(pool).get(number).is_none()
-        {
-            return self.put_entry(pool, number, 0, pool.classify(content));
-        }
-
-        let (mut changed, mut room) = (false, Room::default());
-        for Entry { number, content, .. } in entries.clone() {
-            match self.pool(pool).get(number) {
-                None => room.slots = room.slots.saturating_add(1),
-                Some(old) if !changed && self.holds(old, content) => continue,
-                // Once an id has changed, an entry that repeats its old content is no repeat.
-                Some(_) => changed = true,
+    fn pool_entry(&mut self, &Entry { number, content, .. }: &Entry<'_>) {
+        if let Some(old) = self.storage.index(self.part).get(number) {
+            if (self.keeps || !self.changed) && self.storage.holds(old, content) {
+                return;
             }
-            self.measure(pool.classify(content), &mut room);
+            self.changed = true;
         }
-        self.reserve(Some(pool), &room)?;
-
-        for Entry { number, content, .. } in entries.clone() {
-            if !self.pool(pool).get(number).is_some_and(|old| self.holds(old, content)) {
-                let span = self.keep(pool.classify(content));
-                self.set_entry(pool, number, 0, span);
-            }
-        }
-        Ok(())
-    }
-
-    /// Keeps `content` under `key`, with `bits` beside it.
-    pub(crate) fn put_entry(
-        &mut self,
-        pool: Pool,
-        key: u32,
-        bits: u64,
-        content: Text<'_>,
-    ) -> Result<(), Resource> {
-        let mut room = Room { slots: self.pool(pool).get(key).is_none().into(), ..Room::default() };
-        self.measure(content, &mut room);
-        self.reserve(Some(pool), &room)?;
-        let span = self.keep(content);
-        self.set_entry(pool, key, bits, span);
-        Ok(())
-    }
-
-    /// Has `key` stand for `span` and `bits`. If it is new, there is room for its slot.
-    #[inline]
-    pub(crate) fn set_entry(&mut self, pool: Pool, key: u32, bits: u64, span: Span) {
-        let index = self.pool_mut(pool);
-        if let Some(slot) = index.claim(index.find(key), key) {
-            slot.hold(span);
-            slot.bits = bits;
-        }
-    }
-
-    fn holds(&self, slot: &Slot, content: &[u8]) -> bool {
-        self.content(slot).as_bytes() == content
-    }
-
-    /// Adds what [`push_name`](Self::push_name) would take to `room`.
-    fn measure_name(&self, name: &[u8], room: &mut Room) {
-        room.slots = room.slots.saturating_add(1);
-        self.measure(Text::new(name), room);
-    }
-
-    /// Appends a slot that holds `name` to the schemas, which have room for it.
-    fn push_name(&mut self, name: &[u8]) -> Option<&mut Slot> {
-        let span = self.keep(Text::new(name));
-        let slot = self.schemas.slots.push_default()?;
-        slot.hold(span);
-        Some(slot)
-    }
-}
-
-fn declared(field: &Entry<'_>) -> Option<Declared> {
-    let [byte, ..] = field.number.to_le_bytes();
-    Declared::from_byte(byte)
-}
-
-impl Pool {
-    /// Stacks are kept as bytes, whatever they look like.
-    #[inline]
-    pub(crate) fn classify(self, content: &[u8]) -> Text<'_> {
-        match self {
-            Self::Strings => Text::new(content),
-            Self::Stacks => Text::invalid(content),
-        }
-    }
-
-    /// What runs out when it has no slot left.
-    #[inline]
-    pub(crate) const fn resource(self) -> Resource {
-        match self {
-            Self::Strings => Resource::StringSlots,
-            Self::Stacks => Resource::StackSlots,
-        }
+        self.add(number, content);
     }
 }

@@ -21,8 +21,8 @@ pub(crate) struct Index<'s> {
 pub(crate) struct Vacancy(usize);
 
 impl Vacancy {
-    /// The tree is empty. No table is long enough for this to name a slot.
-    const ROOT: Self = Self(usize::MAX);
+    /// For the root, and for a slot outside the tree. No table is long enough for this to name one.
+    pub(super) const NOWHERE: Self = Self(usize::MAX);
 }
 
 impl<'s> Index<'s> {
@@ -51,7 +51,7 @@ impl<'s> Index<'s> {
     #[inline]
     fn search(&self, key: u32) -> Result<usize, Vacancy> {
         let (mut at, mut path) = (self.dense, key);
-        let mut vacancy = Vacancy::ROOT;
+        let mut vacancy = Vacancy::NOWHERE;
         while let Some(slot) = self.slots.items().get(at) {
             if slot.key == key {
                 return Ok(at);

@@ -105,7 +105,7 @@ impl<T: Copy + Default> Memory<'_, T> {
 fn grown(len: usize, more: usize, peak: &mut usize, resource: Resource) -> Result<usize, Resource> {
     let len = len.saturating_add(more);
     *peak = len.max(*peak);
-    if len < to_len(u32::MAX) { Ok(len) } else { Err(resource) }
+    if len <= to_len(u32::MAX) { Ok(len) } else { Err(resource) }
 }
 
 /// Items that are only ever appended, or forgotten all at once.

@@ -4,6 +4,7 @@ mod definitions;
 mod fixed;
 mod index;
 mod memory;
+mod schemas;
 mod slot;
 
 use heapless::string::StringView;
@@ -26,10 +27,8 @@ use crate::{Resource, Text};
 /// same code. When one runs out, the error names the [`Resource`] and nothing has changed.
 #[derive(Debug)]
 pub struct Storage<'s> {
-    /// Each schema's slot is followed by those of its fields. Annotations lie in between.
-    pub(crate) schemas: Index<'s>,
-    strings: Index<'s>,
-    stacks: Index<'s>,
+    /// One for each [`Part`].
+    indexes: [Index<'s>; 3],
     text: TextArena<'s>,
     bytes: Table<'s, u8>,
     /// The slice that is being decoded, if any. Bytes that lie in it need no copy.
@@ -38,11 +37,42 @@ pub struct Storage<'s> {
     pub(crate) budget: Budget,
 }
 
-/// The two pools.
+/// The three tables of slots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pool {
+pub(crate) enum Part {
+    Schemas,
     Strings,
     Stacks,
+}
+
+impl Part {
+    #[expect(clippy::indexing_slicing, reason = "there are three parts")]
+    #[inline(always)]
+    const fn pick<T>(self, all: &[T; 3]) -> &T {
+        &all[self as usize]
+    }
+
+    #[expect(clippy::indexing_slicing, reason = "there are three parts")]
+    #[inline(always)]
+    const fn pick_mut<T>(self, all: &mut [T; 3]) -> &mut T {
+        &mut all[self as usize]
+    }
+
+    /// Stacks are kept as bytes, whatever they look like.
+    #[inline]
+    pub(crate) fn classify(self, content: &[u8]) -> Text<'_> {
+        if self == Self::Stacks { Text::invalid(content) } else { Text::new(content) }
+    }
+
+    /// What runs out when it has no slot left.
+    #[inline]
+    pub(crate) const fn resource(self) -> Resource {
+        match self {
+            Self::Schemas => Resource::SchemaSlots,
+            Self::Strings => Resource::StringSlots,
+            Self::Stacks => Resource::StackSlots,
+        }
+    }
 }
 
 /// The most memory that has been needed at one time, for sizing storage from a real trace.
@@ -126,9 +156,7 @@ impl<'s> Storage<'s> {
         let mut budget = Budget::default();
         budget.set_ceiling(crate::Limits::new().max_storage());
         Self {
-            schemas: Index::new(schemas),
-            strings: Index::new(strings),
-            stacks: Index::new(stacks),
+            indexes: [Index::new(schemas), Index::new(strings), Index::new(stacks)],
             text: TextArena::new(text),
             bytes: Table::new(bytes),
             input: &[],
@@ -146,10 +174,11 @@ impl<'s> Storage<'s> {
     }
 
     pub(crate) fn usage(&self) -> Usage {
+        let [schemas, strings, stacks] = &self.indexes;
         Usage {
-            schema_slots: self.schemas.slots.peak,
-            string_slots: self.strings.slots.peak,
-            stack_slots: self.stacks.slots.peak,
+            schema_slots: schemas.slots.peak,
+            string_slots: strings.slots.peak,
+            stack_slots: stacks.slots.peak,
             text: self.text.peak,
             bytes: self.bytes.peak,
             buffer: 0,
@@ -158,25 +187,18 @@ impl<'s> Storage<'s> {
 
     /// Forgets the batch, in time that does not depend on its size.
     pub(crate) fn clear(&mut self) {
-        self.schemas.clear();
-        self.strings.clear();
-        self.stacks.clear();
+        self.indexes.iter_mut().for_each(Index::clear);
         self.text.clear();
         self.bytes.clear();
     }
 
     /// Moves the batch into `larger`, or changes nothing.
     pub(crate) fn move_into(&mut self, mut larger: Self) -> Result<(), Resource> {
-        let slots = |index: &Index<'_>| Room { slots: index.slots.len(), ..Room::default() };
-        larger.reserve(None, &slots(&self.schemas))?;
-        larger.reserve(Some(Pool::Strings), &slots(&self.strings))?;
         let (text, bytes) = (self.text.as_str().len(), self.bytes.len());
-        larger.reserve(Some(Pool::Stacks), &Room { text, bytes, ..slots(&self.stacks) })?;
-        for (to, from) in [
-            (&mut larger.schemas, &self.schemas),
-            (&mut larger.strings, &self.strings),
-            (&mut larger.stacks, &self.stacks),
-        ] {
+        for part in [Part::Schemas, Part::Strings, Part::Stacks] {
+            larger.reserve(part, &Room { slots: self.index(part).slots.len(), text, bytes })?;
+        }
+        for (to, from) in larger.indexes.iter_mut().zip(&self.indexes) {
             to.slots.extend(from.slots.items());
             (to.dense, to.slots.peak) = (from.dense, from.slots.peak);
         }
@@ -188,25 +210,29 @@ impl<'s> Storage<'s> {
     }
 
     #[inline]
-    pub(crate) const fn pool(&self, pool: Pool) -> &Index<'s> {
-        match pool {
-            Pool::Strings => &self.strings,
-            Pool::Stacks => &self.stacks,
-        }
+    pub(crate) const fn index(&self, part: Part) -> &Index<'s> {
+        part.pick(&self.indexes)
     }
 
     #[inline]
-    pub(crate) const fn pool_mut(&mut self, pool: Pool) -> &mut Index<'s> {
-        match pool {
-            Pool::Strings => &mut self.strings,
-            Pool::Stacks => &mut self.stacks,
-        }
+    pub(crate) const fn index_mut(&mut self, part: Part) -> &mut Index<'s> {
+        part.pick_mut(&mut self.indexes)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn schemas(&self) -> &Index<'s> {
+        self.index(Part::Schemas)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn schemas_mut(&mut self) -> &mut Index<'s> {
+        self.index_mut(Part::Schemas)
     }
 
     /// The definition in force for a pool id.
     #[cfg_attr(target_pointer_width = "64", inline(always))]
-    pub(crate) fn resolve(&self, pool: Pool, id: u32) -> Option<Text<'_>> {
-        self.pool(pool).get(id).map(|slot| self.content(slot))
+    pub(crate) fn resolve(&self, pool: Part, id: u32) -> Option<Text<'_>> {
+        self.index(pool).get(id).map(|slot| self.content(slot))
     }
 
     /// What `slot` holds. Whatever lies outside the text arena counts as not UTF-8.
@@ -225,14 +251,14 @@ impl<'s> Storage<'s> {
         Text::invalid(bytes.get(start..).and_then(|tail| tail.get(..len)).unwrap_or_default())
     }
 
-    /// Makes sure of `room`, whose slots are in `pool` or else among the schemas.
-    pub(crate) fn reserve(&mut self, pool: Option<Pool>, room: &Room) -> Result<(), Resource> {
-        let (index, resource) = match pool {
-            None => (&mut self.schemas, Resource::SchemaSlots),
-            Some(pool @ Pool::Strings) => (&mut self.strings, pool.resource()),
-            Some(pool @ Pool::Stacks) => (&mut self.stacks, pool.resource()),
-        };
-        index.slots.reserve(room.slots, resource, &mut self.budget)?;
+    fn holds(&self, slot: &Slot, content: &[u8]) -> bool {
+        self.content(slot).as_bytes() == content
+    }
+
+    /// Makes sure of `room`, whose slots are in `part`.
+    pub(crate) fn reserve(&mut self, part: Part, room: &Room) -> Result<(), Resource> {
+        let index = part.pick_mut(&mut self.indexes);
+        index.slots.reserve(room.slots, part.resource(), &mut self.budget)?;
         self.text.reserve(room.text, &mut self.budget)?;
         self.bytes.reserve(room.bytes, Resource::Bytes, &mut self.budget)
     }
@@ -276,9 +302,9 @@ impl<'s> Storage<'s> {
     /// Where in the input `bytes` lie, if they do and a slot can say so.
     #[inline]
     fn place_in_input(&self, bytes: &[u8]) -> Option<usize> {
-        let start = bytes.as_ptr().addr().checked_sub(self.input.as_ptr().addr())?;
-        let end = start.checked_add(bytes.len())?;
-        (end <= self.input.len() && u32::try_from(end).is_ok()).then_some(start)
+        let start = bytes.as_ptr().addr().wrapping_sub(self.input.as_ptr().addr());
+        let fits = bytes.len() <= self.input.len().checked_sub(start)?;
+        (fits && u32::try_from(start).is_ok()).then_some(start)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Event, Schema, Stack};
 use crate::Text;
-use crate::dial9::grammar::{self, Entries, Entry};
+use crate::dial9::grammar::{Definition, Entries, Entry};
 use crate::dial9::vocabulary::{StackId, StringId};
 
 /// A header or a frame, which has taken effect by the time that it is seen.
@@ -60,7 +60,7 @@ pub struct StringPool<'a>(pub(crate) &'a [u8]);
 impl<'a> StringPool<'a> {
     /// The entries, in wire order.
     pub fn iter(&self) -> impl Iterator<Item = (StringId, Text<'a>)> + Clone + use<'a> {
-        Entries(self.0, grammar::pooled_string)
+        Entries(self.0, Definition::StringPool)
             .map(|entry| (StringId(entry.number), Text::new(entry.content)))
     }
 }
@@ -72,7 +72,7 @@ pub struct StackPool<'a>(pub(crate) &'a [u8]);
 impl<'a> StackPool<'a> {
     /// The entries, in wire order.
     pub fn iter(&self) -> impl Iterator<Item = (StackId, Stack<'a>)> + Clone + use<'a> {
-        Entries(self.0, grammar::pooled_stack)
+        Entries(self.0, Definition::StackPool)
             .map(|entry| (StackId(entry.number), Stack::new(entry.content)))
     }
 }
@@ -92,7 +92,7 @@ impl<'a> Annotations<'a> {
 
     /// The entries, in wire order.
     pub fn iter(&self) -> impl Iterator<Item = Annotation<'a>> + Clone + use<'a> {
-        Entries(self.entries, grammar::annotation).map(|Entry { number, key, content }| {
+        Entries(self.entries, Definition::Annotations).map(|Entry { number, key, content }| {
             Annotation {
                 field: number.try_into().unwrap_or_default(),
                 key: Text::new(key),

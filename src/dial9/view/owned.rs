@@ -4,8 +4,8 @@ use alloc::boxed::Box;
 use core::fmt;
 
 use super::{Annotation, Event, Schema, Value};
-use crate::dial9::grammar::{Entry, Head};
-use crate::dial9::storage::{Pool, Storage, narrow};
+use crate::dial9::grammar::{Definition, Entry, Head};
+use crate::dial9::storage::{Part, Storage, narrow};
 use crate::{Error, ErrorKind};
 
 /// An event with its own copy of its schema and of the pool entries that it uses, to keep or to
@@ -43,14 +43,16 @@ impl Event<'_> {
         let schema = self.schema;
         let head = Head {
             count: narrow(schema.fields.len()),
-            type_id: Some(schema.type_id()),
+            type_id: schema.type_id().0.into(),
             name: schema.name().as_bytes(),
-            has_timestamp: schema.has_timestamp(),
+            timestamps: schema.has_timestamp().into(),
         };
         let fields =
             schema.fields().map(|field| Entry::field(field.name().as_bytes(), field.declared()));
-        storage.define_schema(schema.type_id(), &head, &fields)?;
-        for (to, from) in storage.schemas.slots.all_mut().iter_mut().skip(1).zip(schema.fields) {
+        storage.define(Definition::Schema, &head, &fields).map_err(|fault| fault.kind)?;
+        for (to, from) in
+            storage.schemas_mut().slots.all_mut().iter_mut().skip(1).zip(schema.fields)
+        {
             (to.found, to.bits) = (from.found, from.bits);
         }
 
@@ -59,14 +61,12 @@ impl Event<'_> {
             key: key.as_bytes(),
             content: value.as_bytes(),
         });
-        storage
-            .define_annotations(schema.type_id(), &annotations)
-            .map_err(ErrorKind::StorageFull)?;
+        storage.define(Definition::Annotations, &head, &annotations).map_err(|fault| fault.kind)?;
 
         for value in self.values().flat_map(|value| value.walk()) {
             let (pool, id, content) = match value {
-                Value::PooledString(id, Some(text)) => (Pool::Strings, id.0, text.as_bytes()),
-                Value::PooledStack(id, Some(stack)) => (Pool::Stacks, id.0, stack.as_bytes()),
+                Value::PooledString(id, Some(text)) => (Part::Strings, id.0, text.as_bytes()),
+                Value::PooledStack(id, Some(stack)) => (Part::Stacks, id.0, stack.as_bytes()),
                 _ => continue,
             };
             if storage.resolve(pool, id).is_none() {

@@ -2,7 +2,7 @@
 
 use super::containers::{Elements, List, Map, Stack, StringMap};
 use crate::Text;
-use crate::dial9::storage::{Pool, Storage};
+use crate::dial9::storage::{Part, Storage};
 use crate::dial9::vocabulary::{FieldType, StackId, StringId};
 use crate::wire::{self, low_half, to_len};
 
@@ -85,10 +85,10 @@ impl<'a> Value<'a> {
             FieldType::Bytes => Self::Bytes(run()),
             FieldType::PooledStack => Self::PooledStack(
                 StackId(low),
-                storage.resolve(Pool::Stacks, low).map(|run| Stack::new(run.as_bytes())),
+                storage.resolve(Part::Stacks, low).map(|run| Stack::new(run.as_bytes())),
             ),
             FieldType::PooledString => {
-                Self::PooledString(StringId(low), storage.resolve(Pool::Strings, low))
+                Self::PooledString(StringId(low), storage.resolve(Part::Strings, low))
             }
             FieldType::Stack => Self::Stack(Stack::new(run())),
             FieldType::Varint => Self::Varint(bits),

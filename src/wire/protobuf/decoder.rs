@@ -3,7 +3,7 @@
 use nom::Needed;
 
 use super::grammar::{self, Value};
-use crate::wire::read::{Fault, Stop};
+use crate::wire::read::Stop;
 use crate::wire::to_offset;
 use crate::{Error, ErrorKind, Limits};
 
@@ -90,7 +90,7 @@ impl<'a> Decoder<'a> {
 #[cold]
 fn cause(stop: Stop, available: usize, max_frame_len: Option<usize>) -> ErrorKind {
     match (stop, max_frame_len) {
-        (Stop::Error(Fault(kind)) | Stop::Failure(Fault(kind)), _) => kind,
+        (Stop::Error(fault) | Stop::Failure(fault), _) => fault.kind,
         (Stop::Incomplete(_), None) => ErrorKind::LengthOverrun,
         (Stop::Incomplete(Needed::Size(more)), Some(max))
             if available.saturating_add(more.get()) > max =>
