@@ -21,7 +21,7 @@ pub(crate) fn len(path: &Path) -> Option<u64> {
     Some(path.metadata().ok().filter(|found| found.is_file() && !is_stdin(path))?.len())
 }
 
-pub(crate) fn source(path: &Path) -> Result<Box<dyn Read>, Error> {
+pub(crate) fn source(path: &Path) -> Result<Box<dyn Read + Send>, Error> {
     if is_stdin(path) {
         Ok(Box::new(io::stdin()))
     } else if path.is_dir() {

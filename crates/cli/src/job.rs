@@ -119,7 +119,7 @@ impl<'a> Job<'a> {
 
 /// Copies what is read, so that the copy ends where the reader's limits stopped it.
 struct Tee<'a> {
-    source: Box<dyn Read>,
+    source: Box<dyn Read + Send>,
     copy: &'a File,
     failure: Option<Error>,
 }

@@ -93,8 +93,12 @@ impl Outcome {
 
     /// Opens an input whose bytes count towards the progress.
     pub(crate) fn open(&self, path: &Path) -> Result<Input<'static>, Error> {
-        let input = Input::new(self.progress.wrap_read(files::source(path)?));
-        Ok(if files::is_stdin(path) { input } else { input.at_path(path) })
+        let source = self.progress.wrap_read(files::source(path)?);
+        // A thread would go on reading a pipe after the input has been given up.
+        Ok(match files::len(path) {
+            Some(_) => Input::threaded(source)?.at_path(path),
+            None => Input::new(source),
+        })
     }
 
     /// Shows that `work` goes on, though not how far it has come.

@@ -2,17 +2,18 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use crate::source::Source;
+use crate::ahead::Ahead;
+use crate::source::{GZIP_MAGIC, Source};
 use crate::{Error, Status};
 
 const BUFFER_LEN: usize = 64 << 10;
 
 /// A file or a stream to read. Gzip is known by its magic, and is read through every member.
 pub struct Input<'a> {
-    source: Source<'a>,
+    origin: Origin<'a>,
     path: Option<PathBuf>,
     buffer: Vec<u8>,
     /// The part of `buffer` that is read but not consumed.
@@ -25,11 +26,29 @@ pub struct Input<'a> {
     pending: Option<Error>,
 }
 
+enum Origin<'a> {
+    Here(Source<Box<dyn Read + 'a>>),
+    Ahead(Ahead),
+}
+
 impl<'a> Input<'a> {
     /// Reads from a stream. It does its own buffering.
     pub fn new(source: impl Read + 'a) -> Self {
+        Self::of(Origin::Here(Source::new(Box::new(source))))
+    }
+
+    /// Like [`new`](Self::new), but gzip is undone on another thread, which reads ahead.
+    pub fn threaded(source: impl Read + Send + 'static) -> Result<Self, Error> {
+        let mut source = BufReader::new(source);
+        if !source.fill_buf().is_ok_and(|start| start.starts_with(&GZIP_MAGIC)) {
+            return Ok(Self::new(source));
+        }
+        Ok(Self::of(Origin::Ahead(Ahead::new(Source::new(source))?)))
+    }
+
+    fn of(origin: Origin<'a>) -> Self {
         Self {
-            source: Source::new(source),
+            origin,
             path: None,
             buffer: vec![0; BUFFER_LEN],
             start: 0,
@@ -58,7 +77,9 @@ impl<'a> Input<'a> {
 
     /// The file itself, if it is a regular one that has turned out not to be compressed.
     pub(crate) fn seekable_path(&self) -> Option<&Path> {
-        self.path.as_deref().filter(|_| self.source.is_plain())
+        self.path
+            .as_deref()
+            .filter(|_| matches!(&self.origin, Origin::Here(here) if here.is_plain()))
     }
 
     /// The next bytes: at least `len`, unless the input ends or fails first. [`fill`](Self::fill)
@@ -100,7 +121,11 @@ impl<'a> Input<'a> {
 
     fn read_more(&mut self) -> Result<usize, Error> {
         let allowed = self.max_len.saturating_sub(self.total);
-        let len = self.source.read(&mut self.buffer[self.end..], self.total)?;
+        let room = &mut self.buffer[self.end..];
+        let len = match &mut self.origin {
+            Origin::Here(source) => source.read(room, self.total)?,
+            Origin::Ahead(ahead) => ahead.read(room)?,
+        };
         if len as u64 > allowed {
             let message = format!("at byte {}: the input is longer than the limit", self.max_len);
             self.pending = Some(Error::input(Status::Limit, "input_too_large", message));

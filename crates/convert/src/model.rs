@@ -195,10 +195,3 @@ impl Value<'_> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 }
-
-/// Empties `values` for an event with another lifetime. Collecting in place keeps the allocation.
-#[inline]
-pub(crate) fn recycle<'b>(mut values: Vec<Value<'_>>) -> Vec<Value<'b>> {
-    values.clear();
-    values.into_iter().map(|_| Value::Null).collect()
-}

@@ -7,12 +7,12 @@ use flate2::{Decompress, FlushDecompress};
 
 use crate::{Error, Status};
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+pub(crate) const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
 
-pub(crate) struct Source<'a> {
+pub(crate) struct Source<R> {
     /// Bytes that were taken from `raw` to see what comes next, and are still to be used.
     peeked: VecDeque<u8>,
-    raw: BufReader<Box<dyn Read + 'a>>,
+    raw: BufReader<R>,
     state: State,
 }
 
@@ -25,9 +25,9 @@ enum State {
     Damaged(flate2::DecompressError),
 }
 
-impl<'a> Source<'a> {
-    pub(crate) fn new(raw: impl Read + 'a) -> Self {
-        let raw = BufReader::with_capacity(32 << 10, Box::new(raw) as Box<dyn Read>);
+impl<R: Read> Source<R> {
+    pub(crate) fn new(raw: R) -> Self {
+        let raw = BufReader::with_capacity(32 << 10, raw);
         Self { peeked: VecDeque::new(), raw, state: State::Unread }
     }
 

@@ -1,12 +1,12 @@
 //! Fills the event model from dial9 frames.
 
+use std::mem::{self, ManuallyDrop};
 use std::rc::Rc;
 
 use tracewire::dial9::{self, Annotations, FieldType, Frame, FrameKind, Schema, TypeId};
 
 use super::by_type::ByType;
-use super::frames::{self, FrameConsumer};
-use crate::model::recycle;
+use super::frames::{self, FrameConsumer, examine, is_plain};
 use crate::reader::Run;
 use crate::{Column, Consumer, DataType, Error, Event, EventType, Input, Interest, Value};
 
@@ -15,25 +15,43 @@ pub(crate) fn read(
     run: &mut Run<'_>,
     consumer: &mut dyn Consumer,
 ) -> Result<(), Error> {
-    frames::for_each(
-        input,
-        run,
-        &mut Events { consumer, types: TypeTable::default(), values: Vec::new() },
-    )
+    frames::for_each(input, run, &mut Events { consumer, types: TypeTable::default() })
 }
 
 struct Events<'c> {
     consumer: &'c mut dyn Consumer,
     types: TypeTable,
-    values: Vec<Value<'static>>,
 }
 
 impl FrameConsumer for Events<'_> {
+    const EXAMINES_EVENTS: bool = true;
+
     #[inline]
     fn frame(&mut self, frame: &Frame<'_>, run: &mut Run<'_>) -> Result<(), Error> {
-        match frame.kind() {
-            FrameKind::Event(event) => self.event(&event, frame.bytes().len(), run),
-            definition => self.types.observe(&definition, run),
+        let event = match frame.kind() {
+            FrameKind::Event(event) => event,
+            definition => return self.types.observe(&definition, run),
+        };
+        let (timestamp_ns, len) = (event.timestamp_ns(), frame.bytes().len());
+        let event_type = self.types.get(&event.schema(), run)?;
+        let bare = Event { event_type, timestamp_ns, values: &[], meta: &[], len };
+        let interest = run.admit(event_type, timestamp_ns, self.consumer);
+        let wants_values = matches!(interest, Interest::Values | Interest::Always);
+        // Plain values own nothing, which dropping would find out with a call for each.
+        let mut room = ManuallyDrop::new([const { Value::Null }; 16]);
+        if wants_values && let Some(values) = plain_values(&event, &mut *room) {
+            return self.consumer.event(&Event { values, ..bare });
+        }
+        if !event.values().all(is_plain) {
+            examine(frame, run);
+        }
+        match interest {
+            Interest::Nothing => Ok(()),
+            Interest::Counts => self.consumer.event(&bare),
+            Interest::Values | Interest::Always => {
+                let values = Vec::from_iter(event.values().map(value));
+                self.consumer.event(&Event { values: &values, ..bare })
+            }
         }
     }
 
@@ -42,29 +60,21 @@ impl FrameConsumer for Events<'_> {
     }
 }
 
-impl Events<'_> {
-    #[inline]
-    fn event(
-        &mut self,
-        event: &dial9::Event<'_>,
-        len: usize,
-        run: &mut Run<'_>,
-    ) -> Result<(), Error> {
-        let (schema, timestamp_ns) = (event.schema(), event.timestamp_ns());
-        let event_type = self.types.get(&schema, run)?;
-        let bare = Event { event_type, timestamp_ns, values: &[], meta: &[], len };
-        match run.admit(event_type, timestamp_ns, self.consumer) {
-            Interest::Nothing => Ok(()),
-            Interest::Counts => self.consumer.event(&bare),
-            Interest::Values | Interest::Always => {
-                let mut values: Vec<Value<'_>> = std::mem::take(&mut self.values);
-                values.extend(event.values().map(value));
-                let outcome = self.consumer.event(&Event { values: &values, ..bare });
-                self.values = recycle(values);
-                outcome
-            }
+/// An event's values, if they are all plain and fit in `room`.
+#[inline(always)]
+fn plain_values<'r, 'a>(
+    event: &dial9::Event<'a>,
+    room: &'r mut [Value<'a>],
+) -> Option<&'r [Value<'a>]> {
+    let room = room.get_mut(..event.values().len())?;
+    for (position, place) in room.iter_mut().enumerate() {
+        let each = event.value(position)?;
+        if !is_plain(each) {
+            return None;
         }
+        mem::forget(mem::replace(place, value(each)));
     }
+    Some(room)
 }
 
 /// The types of the current batch. Each is made at its first event, when its annotations have come.

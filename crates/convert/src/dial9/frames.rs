@@ -1,7 +1,7 @@
 //! Takes an input through the decoder, frame by frame, with or without recovery.
 
 use tracewire::dial9::{
-    Event, Frame, FrameKind, Recovered, RecoveringDecoder, Storage, StreamDecoder, Value,
+    Frame, FrameKind, Recovered, RecoveringDecoder, Storage, StreamDecoder, Value,
 };
 use tracewire::{ErrorKind, Text};
 
@@ -10,6 +10,10 @@ use crate::{Error, Input, Status};
 
 /// Takes the frames of a trace.
 pub(crate) trait FrameConsumer {
+    /// Whether it calls [`examine`] itself for events that are not [plain](is_plain), which saves
+    /// a second pass over their values.
+    const EXAMINES_EVENTS: bool = false;
+
     fn frame(&mut self, frame: &Frame<'_>, run: &mut Run<'_>) -> Result<(), Error>;
 
     /// Called before the input may have to be waited for.
@@ -38,10 +42,14 @@ fn strict(
     consumer: &mut impl FrameConsumer,
 ) -> Result<(), Error> {
     let outcome = for_each_chunk(input, consumer, |mut chunk, consumer| {
-        while let Some(frame) = decoder.next_frame(&mut chunk).map_err(explain)? {
-            deliver(&frame, run, consumer)?;
+        loop {
+            // By reference, as a frame is large enough for a move to show.
+            match &decoder.next_frame(&mut chunk) {
+                Ok(Some(frame)) => deliver(frame, run, consumer)?,
+                Ok(None) => return Ok(()),
+                Err(error) => return Err(explain(*error)),
+            }
         }
-        Ok(())
     });
     (run.report.offset, run.report.usage) = (decoder.offset(), Some(decoder.usage()));
     outcome.and_then(|()| Ok(decoder.finish()?))
@@ -108,17 +116,35 @@ fn explain(error: tracewire::Error) -> Error {
 }
 
 #[inline]
-fn deliver(
+fn deliver<C: FrameConsumer>(
     frame: &Frame<'_>,
     run: &mut Run<'_>,
-    consumer: &mut impl FrameConsumer,
+    consumer: &mut C,
 ) -> Result<(), Error> {
-    let fault = match frame.kind() {
-        FrameKind::Header => {
-            run.report.batches += 1;
-            None
-        }
-        FrameKind::Event(event) => event_fault(&event),
+    match frame.kind() {
+        FrameKind::Event(event) if C::EXAMINES_EVENTS || event.values().all(is_plain) => {}
+        FrameKind::Header => run.report.batches += 1,
+        _ => examine(frame, run),
+    }
+    consumer.frame(frame, run)
+}
+
+/// Whether a value is sound at a glance, as nearly all are.
+#[inline(always)]
+pub(super) fn is_plain(value: Value<'_>) -> bool {
+    match value {
+        Value::String(text) | Value::PooledString(_, Some(text)) => text.as_str().is_some(),
+        Value::PooledString(_, None) | Value::PooledStack(_, None) => false,
+        Value::StringMap(_) | Value::List(_) | Value::Map(_) => false,
+        _ => true,
+    }
+}
+
+/// Warns of the first soft fault in a frame.
+#[inline(never)]
+pub(super) fn examine(frame: &Frame<'_>, run: &mut Run<'_>) {
+    let found = match frame.kind() {
+        FrameKind::Event(event) => event.values().flat_map(|value| value.walk()).find_map(fault),
         FrameKind::Schema(schema) => {
             invalid(schema.fields().map(|field| field.name()).chain([schema.name()]))
         }
@@ -127,23 +153,12 @@ fn deliver(
         }
         _ => None,
     };
-    if let Some(fault) = fault {
+    if let Some(fault) = found {
         run.warn(format_args!("at byte {}: {fault}", frame.offset()));
     }
-    consumer.frame(frame, run)
 }
 
-/// The first soft fault in an event.
-#[inline]
-fn event_fault(event: &Event<'_>) -> Option<String> {
-    event.values().find_map(|value| match value {
-        Value::List(_) | Value::Map(_) => value.walk().find_map(value_fault),
-        _ => value_fault(value),
-    })
-}
-
-#[inline(always)]
-fn value_fault(value: Value<'_>) -> Option<String> {
+fn fault(value: Value<'_>) -> Option<String> {
     match value {
         Value::PooledString(id, None) => Some(format!("pooled string {} is not defined", id.0)),
         Value::PooledStack(id, None) => Some(format!("pooled stack {} is not defined", id.0)),
@@ -153,7 +168,6 @@ fn value_fault(value: Value<'_>) -> Option<String> {
     }
 }
 
-#[inline]
 fn invalid<'a>(texts: impl IntoIterator<Item = Text<'a>>) -> Option<String> {
     texts
         .into_iter()

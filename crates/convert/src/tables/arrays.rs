@@ -12,7 +12,8 @@ use arrow_array::{Array, ArrayRef, DictionaryArray, ListArray, StringArray};
 use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{ArrowError, Field};
 
-use super::cells::{Cursor, Dictionary, Kind};
+use super::cells::{Cursor, Kind};
+use super::dictionary::Dictionary;
 
 /// Gathers one column of a batch.
 pub(super) enum Builder {
@@ -60,7 +61,7 @@ impl Lists {
 
 impl Builder {
     pub(super) fn new(kind: &Kind, dictionary: &Dictionary) -> Self {
-        let strings = || Arc::new(StringArray::from_iter_values(&dictionary.strings));
+        let strings = || Arc::new(dictionary.to_array());
         let text = || StringBuilder::with_capacity(0, 0);
         match kind {
             Kind::Bool => Self::Bool(BooleanBuilder::with_capacity(0)),
@@ -87,6 +88,11 @@ impl Builder {
     pub(super) fn push(&mut self, cells: &mut Cursor<'_>, extra: &mut usize) -> Option<()> {
         match self {
             Self::Unsigned(numbers, _) => numbers.append_value(cells.number()?),
+            Self::Pooled(keys, strings) => {
+                let key = cells.count()?.checked_sub(1)?;
+                *extra += string(strings, key)?.len();
+                keys.append_value(key.try_into().ok()?);
+            }
             _ => return self.push_other(cells, extra),
         }
         Some(())
@@ -94,12 +100,9 @@ impl Builder {
 
     #[inline(never)]
     fn push_other(&mut self, cells: &mut Cursor<'_>, extra: &mut usize) -> Option<()> {
-        let mut look_up = |strings: &StringArray, key: usize| {
-            (key < strings.len()).then(|| *extra += strings.value(key).len())
-        };
         match self {
             Self::Bool(flags) => flags.append_value(cells.number()? != 0),
-            Self::Unsigned(numbers, _) => numbers.append_value(cells.number()?),
+            Self::Unsigned(..) | Self::Pooled(..) => self.push(cells, extra)?,
             Self::Signed(numbers) => numbers.append_value(i64::from_ne_bytes(cells.words(1)?[0])),
             Self::Float(numbers) => numbers.append_value(f64::from_ne_bytes(cells.words(1)?[0])),
             Self::Text(texts) => texts.append_value(cells.text()?),
@@ -107,14 +110,11 @@ impl Builder {
             Self::Mixed(texts) => texts.append_value(cells.dynamic()?),
             Self::Uniform(values) => cells.number().and_then(|_kind| values.push(cells, extra))?,
             Self::Bytes(bytes) => bytes.append_value(cells.bytes()?),
-            Self::Pooled(keys, strings) => {
-                let key = cells.count()?.checked_sub(1)?;
-                look_up(strings, key)?;
-                keys.append_value(key.try_into().ok()?);
-            }
             Self::Unpooled(texts, strings) => match cells.count()?.checked_sub(1) {
                 Some(key) => {
-                    look_up(strings, key).map(|()| texts.append_value(strings.value(key)))?
+                    let text = string(strings, key)?;
+                    *extra += text.len();
+                    texts.append_value(text);
                 }
                 None => texts.append_value(cells.text()?),
             },
@@ -199,4 +199,9 @@ impl Builder {
             Self::List(lists, items) => lists.finish(items.finish()?)?,
         })
     }
+}
+
+#[inline(always)]
+fn string(strings: &StringArray, key: usize) -> Option<&str> {
+    (key < strings.len()).then(|| strings.value(key))
 }

@@ -109,12 +109,15 @@ impl<'a> Batch<'a> {
         }
         self.files.append_value(self.file);
         self.rows += 1;
+        let mut missing = self.builders.len();
         while let Some(place) = cells.count()?.checked_sub(1) {
             let (builder, rows) = self.builders.get_mut(place)?;
             builder.push(cells, &mut self.bytes)?;
             *rows += 1;
+            missing = missing.checked_sub(1)?;
         }
-        for (builder, rows) in self.builders.iter_mut().filter(|(_, rows)| *rows < self.rows) {
+        let behind = self.builders.iter_mut().filter(|(_, rows)| *rows < self.rows);
+        for (builder, rows) in behind.take(missing) {
             builder.push_null()?;
             *rows += 1;
         }

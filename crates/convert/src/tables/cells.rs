@@ -1,9 +1,7 @@
 //! How a value lies in the spool. [`arrays`](super::arrays) reads it back.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use tracewire::dial9;
 
@@ -11,10 +9,7 @@ use crate::{DataType, Value, json};
 
 /// The largest row. A few bytes of a trace can name a long pool entry many times over.
 pub(super) const MAX_ROW_BYTES: usize = 256 << 20;
-/// What the dictionaries of all columns may take.
-pub(super) const DICTIONARY_BYTES: usize = 32 << 20;
 const LARGEST_SMALL: u8 = u8::MAX - 8;
-const LONGEST_DICTIONARY_ENTRY: usize = 64 << 10;
 
 /// What a column holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -100,62 +95,28 @@ impl Kind {
     }
 }
 
-/// The distinct strings of a column. An Arrow file has one dictionary for all its batches.
-#[derive(Debug, Default)]
-pub(super) struct Dictionary {
-    /// By key.
-    pub(super) strings: Vec<Arc<str>>,
-    keys: HashMap<Arc<str>, usize, ahash::RandomState>,
-    /// The key that was found last, and so is the likeliest next.
-    last: usize,
-    /// Whether some string found no room here, which makes the column one of plain strings.
-    pub(super) overflowed: bool,
+/// Spools a tag, and one more than the key that `text` has in its dictionary, or 0 and the text.
+#[inline(always)]
+pub(super) fn put_pooled(out: &mut Vec<u8>, tag: u64, key: Option<u32>, text: &str) {
+    put_tagged(out, tag, key.map_or(0, |key| u64::from(key) + 1));
+    if key.is_none() {
+        put_bytes(out, text.as_bytes());
+    }
 }
 
-impl Dictionary {
-    /// Spools one more than the key of `text`, or else 0 and the text.
-    #[inline]
-    pub(super) fn put(&mut self, out: &mut Vec<u8>, text: &str, bytes_left: &mut usize) {
-        const PER_ENTRY: usize = 112;
-        let is_last = self.strings.get(self.last).is_some_and(|last| **last == *text);
-        if let Some(key) = if is_last { Some(self.last) } else { self.keys.get(text).copied() } {
-            self.last = key;
-            return put_number(out, key as u64 + 1);
-        }
-        match bytes_left.checked_sub(PER_ENTRY + text.len()) {
-            Some(left) if text.len() <= LONGEST_DICTIONARY_ENTRY && !self.overflowed => {
-                *bytes_left = left;
-                let text = Arc::<str>::from(text);
-                self.keys.insert(text.clone(), self.strings.len());
-                self.strings.push(text);
-                put_number(out, self.keys.len() as u64);
-            }
-            _ => {
-                self.overflowed = true;
-                put_number(out, 0);
-                put_bytes(out, text.as_bytes());
-            }
-        }
-    }
+#[inline(always)]
+pub(super) fn fits(number: u64, bits: u32) -> bool {
+    number >> (bits - 1) <= 1
 }
 
 /// Spools a value that is not null, and says whether it is of this kind. JSON is cut off once
 /// `out` is longer than `limit`.
-#[inline(always)]
 pub(super) fn put(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usize) -> bool {
     match (kind, value) {
-        (Kind::Unsigned(bits), Value::UInt(number)) if number >> (bits - 1) <= 1 => {
-            put_number(out, *number)
+        (&Kind::Unsigned(bits), &Value::UInt(number)) if fits(number, bits) => {
+            put_number(out, number)
         }
         (Kind::Bool, Value::Bool(flag)) => put_number(out, (*flag).into()),
-        _ => return put_other(out, kind, value, limit),
-    }
-    true
-}
-
-#[inline(never)]
-fn put_other(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usize) -> bool {
-    match (kind, value) {
         (Kind::Signed, Value::Int(number)) => out.extend(number.to_ne_bytes()),
         (Kind::Float, Value::Float(number)) => out.extend(number.to_ne_bytes()),
         (Kind::Text, Value::Text(text)) => put_bytes(out, text.as_bytes()),
@@ -218,6 +179,16 @@ pub(super) fn put_number(out: &mut Vec<u8>, number: u64) {
     bytes[1..].copy_from_slice(&number.to_le_bytes());
     out.extend_from_slice(&bytes);
     out.truncate(start + 1 + usize::from(len));
+}
+
+/// Two numbers, in one step if both are small.
+#[inline(always)]
+pub(super) fn put_tagged(out: &mut Vec<u8>, tag: u64, number: u64) {
+    if tag.max(number) <= LARGEST_SMALL.into() {
+        return out.extend_from_slice(&[tag as u8, number as u8]);
+    }
+    put_number(out, tag);
+    put_number(out, number);
 }
 
 fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {

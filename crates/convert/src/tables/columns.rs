@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::cells::{Dictionary, Kind};
+use super::cells::Kind;
+use super::dictionary::Dictionary;
 use super::file::MAX_COLUMNS;
 use crate::Column;
 

@@ -9,7 +9,8 @@ use std::{io, iter, thread};
 
 use arrow_array::StringArray;
 
-use super::cells::{DICTIONARY_BYTES, Kind};
+use super::cells::Kind;
+use super::dictionary::DICTIONARY_BYTES;
 use super::directory::Directory;
 use super::file::MAX_COLUMNS;
 use super::spool::Spool;

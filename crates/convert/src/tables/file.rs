@@ -15,8 +15,6 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::schema::types::ColumnPath;
 
-use super::names::{TIMESTAMP, WALL_TIME};
-
 const VERSION_KEY: &str = "tracewire.version";
 /// Rises when a reader of the present tables would misread the new ones.
 const VERSION: &str = "1";
@@ -115,8 +113,8 @@ fn properties(schema: &Schema) -> WriterProperties {
         let path = ColumnPath::from(field.name().as_str());
         properties =
             properties.set_column_statistics_enabled(path.clone(), EnabledStatistics::Chunk);
-        if [TIMESTAMP, WALL_TIME].contains(&field.name().as_str()) && field.data_type().is_integer()
-        {
+        // On real traces, deltas are both smaller and quicker to make than a dictionary.
+        if field.data_type().is_integer() {
             properties = properties
                 .set_column_dictionary_enabled(path.clone(), false)
                 .set_column_encoding(path, Encoding::DELTA_BINARY_PACKED);

@@ -22,6 +22,7 @@ mod arrays;
 mod batch;
 mod cells;
 mod columns;
+mod dictionary;
 pub(crate) mod directory;
 mod events;
 pub(crate) mod file;

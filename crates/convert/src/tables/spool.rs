@@ -57,12 +57,16 @@ impl Spool {
         }
         let buffer = &mut self.tables[table].buffer;
         let (len, capacity) = (buffer.len(), buffer.capacity());
-        let outcome = write(buffer).inspect_err(|_| buffer.truncate(len));
+        if let Err(error) = write(buffer) {
+            buffer.truncate(len);
+            buffer.shrink_to(capacity);
+            return Err(error);
+        }
         self.buffered += buffer.capacity() - capacity;
         if buffer.len() >= BLOCK_BYTES || self.buffered >= BUFFERED_BYTES {
             self.make_room(table).map_err(crate::Error::Write)?;
         }
-        outcome
+        Ok(())
     }
 
     #[cold]

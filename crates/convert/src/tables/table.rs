@@ -10,7 +10,7 @@ use arrow_array::StringArray;
 use arrow_schema::Schema;
 
 use super::batch::Batch;
-use super::cells::{self, Cursor, Kind, MAX_ROW_BYTES, put_number};
+use super::cells::{self, Cursor, Kind, MAX_ROW_BYTES, put_number, put_tagged};
 use super::columns::Columns;
 use super::directory::Directory;
 use super::file::from_arrow;
@@ -86,24 +86,22 @@ impl Table {
             let head = [SETTING, setting.input as u64, setting.anchor.is_some().into()];
             head.into_iter().chain(anchor).for_each(|number| put_number(out, number));
         }
-        put_number(out, if event.timestamp_ns.is_some() { TIMED_ROW } else { UNTIMED_ROW });
-        if let Some(timestamp_ns) = event.timestamp_ns {
-            put_number(out, timestamp_ns.wrapping_sub(self.timestamp_ns));
+        match event.timestamp_ns {
+            Some(time) => put_tagged(out, TIMED_ROW, time.wrapping_sub(self.timestamp_ns)),
+            None => put_number(out, UNTIMED_ROW),
         }
         for (&place, value) in places.iter().zip(event.values) {
-            if matches!(value, Value::Null) || out.len() > limit {
-                continue;
-            }
-            let (start, column) = (out.len(), &mut self.columns.all[place]);
-            put_number(out, place as u64 + 1);
-            if let (Kind::Pooled, Value::Text(text)) = (&column.kind, value) {
-                column.dictionary.put(out, text, dictionary_bytes);
-            } else if let Kind::Dynamic(common) = &mut column.kind {
-                cells::put_dynamic(out, common, value, limit);
-            } else if !cells::put(out, &column.kind, value, limit) {
-                out.truncate(start);
-                let place = self.columns.misfit(place, matches!(value, Value::Text(_)));
-                self.put_cell(out, place, value, limit);
+            let (tag, column) = (place as u64 + 1, &mut self.columns.all[place]);
+            match (value, &column.kind) {
+                (&Value::UInt(number), &Kind::Unsigned(bits)) if cells::fits(number, bits) => {
+                    put_tagged(out, tag, number);
+                }
+                (Value::Text(text), Kind::Pooled) if out.len() <= limit => {
+                    let key = column.dictionary.key(text, dictionary_bytes);
+                    cells::put_pooled(out, tag, key, text);
+                }
+                (Value::Null, _) => {}
+                _ => self.put_field(out, place, value, limit),
             }
         }
         if !event.meta.is_empty() {
@@ -125,6 +123,23 @@ impl Table {
         self.is_timed |= event.timestamp_ns.is_some();
         self.rows += 1;
         Ok(())
+    }
+
+    /// Spools a value of one of the rarer kinds, or one that does not fit its column.
+    #[inline(never)]
+    fn put_field(&mut self, out: &mut Vec<u8>, place: usize, value: &Value<'_>, limit: usize) {
+        let (start, column) = (out.len(), &mut self.columns.all[place]);
+        if start > limit {
+            return;
+        }
+        put_number(out, place as u64 + 1);
+        if let Kind::Dynamic(common) = &mut column.kind {
+            cells::put_dynamic(out, common, value, limit);
+        } else if !cells::put(out, &column.kind, value, limit) {
+            out.truncate(start);
+            let place = self.columns.misfit(place, matches!(value, Value::Text(_)));
+            self.put_cell(out, place, value, limit);
+        }
     }
 
     fn put_meta(&mut self, out: &mut Vec<u8>, meta: &[(&str, Value<'_>)], limit: usize) {
