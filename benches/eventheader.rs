@@ -12,7 +12,7 @@ use std::hint::black_box;
 
 use criterion::{Criterion, Throughput};
 use tracepoint_decode::{EventHeaderEnumeratorContext, EventHeaderEnumeratorState as State};
-use tracewire::eventheader::{self, Arity, Draft, Encoding, Field, Input, Item, TracepointName};
+use tracewire::eventheader::{self, Arg, Arity, Draft, Encoding, Field, Item, TracepointName};
 use tracewire::perf::{self, Attr, Parts, Session, Slot, Source, Storage};
 use tracewire::sink::SliceSink;
 
@@ -129,8 +129,8 @@ const FIELDS: &[Field<'_>] = &[
     Field::new("len", Encoding::Value32),
 ];
 const DRAFT: Draft<'_> = Draft::new(TracepointName::new("Files", 5, 1), "Read", FIELDS);
-const VALUES: &[Input<'_>] =
-    &[Input::Bytes(b"/etc/hosts"), Input::Count(1), Input::U64(4096), Input::U32(512)];
+const VALUES: &[Arg<'_>] =
+    &[Arg::Bytes(b"/etc/hosts"), Arg::Count(1), Arg::U64(4096), Arg::U32(512)];
 
 fn made_dat() -> Vec<u8> {
     let mut buffer = [0; 128];

@@ -174,7 +174,7 @@ error_kinds! {
 
     // EventHeader and perf.data.
     BadRecord: Malformed, "bad_record", "a record's size does not fit what it holds";
-    BadTracepointName: Malformed, "bad_tracepoint_name", "the tracepoint's name is not `<provider>_L<level>K<keyword>`";
+    BadTracepointName: Malformed, "bad_tracepoint_name", "the tracepoint's name is not of the form Provider_L4K1f";
     LevelMismatch: Malformed, "level_mismatch", "the event's level is not the one in its tracepoint's name";
     UnknownEventFlags: Unsupported, "unknown_event_flags", "the event's header has an unknown flag";
     BadEventHeader: Malformed, "bad_event_header", "the event's header or one of its blocks is incomplete, repeated or invalid";
@@ -216,7 +216,7 @@ pub enum Resource {
     Buffer,
     /// Slots for the index of a format that is read in two passes.
     IndexSlots,
-    /// Growable storage reached [`Limits::max_storage`](crate::Limits::max_storage), or the
+    /// Heap storage reached [`Limits::max_storage`](crate::Limits::max_storage), or the
     /// allocator refused.
     Heap,
 }

@@ -41,6 +41,7 @@ mod defmt_format;
 pub mod dial9;
 mod error;
 mod limits;
+mod memory;
 pub mod sink;
 mod text;
 mod wire;

@@ -25,7 +25,7 @@ impl Limits {
     pub const FRAME_LEN_CEILING: usize =
         if usize::BITS < 32 { 0x7fff } else { usize::MAX >> (usize::BITS - 31) };
 
-    /// The defaults: frames of 64 MiB, 32 nested containers, 256 MiB of growable storage, and
+    /// The defaults: frames of 64 MiB, 32 nested containers, 256 MiB of heap storage, and
     /// 256-fold expansion.
     pub const fn new() -> Self {
         const KIB: usize = 1024;
@@ -50,7 +50,7 @@ impl Limits {
         self.max_depth
     }
 
-    /// The most bytes that growable storage may allocate. Fixed storage is its own limit.
+    /// The most bytes that heap storage may allocate. Fixed storage is its own limit.
     pub const fn max_storage(&self) -> usize {
         self.max_storage
     }

@@ -121,7 +121,7 @@ pub(crate) fn slice(trace: &[u8]) -> u64 {
 
 #[inline(never)]
 pub(crate) fn stream(trace: &[u8]) -> u64 {
-    let (mut decoder, mut sum) = (StreamDecoder::growable(Storage::heap()), Sum::default());
+    let (mut decoder, mut sum) = (StreamDecoder::heap(Storage::heap()), Sum::default());
     for mut chunk in trace.chunks(4096) {
         while let Some(event) = decoder.next_event(&mut chunk).expect("a sound trace") {
             sum.event(event);

@@ -124,10 +124,7 @@ fn large_pooled_string(frames: &mut Frames, scale: u32) -> Result<(), Error> {
 fn piled_annotations(frames: &mut Frames, scale: u32) -> Result<(), Error> {
     frames.write_schema(ID, &POOLED)?;
     (0..10_000 * scale).try_for_each(|n| {
-        frames.write_annotations(
-            ID,
-            &[Annotation { field: 0, key: format!("{n:08}").as_str().into(), value: "v".into() }],
-        )
+        frames.write_annotations(ID, &[Annotation::new(0, format!("{n:08}").as_str(), "v")])
     })
 }
 
@@ -165,7 +162,7 @@ fn slice(input: &[u8]) -> usize {
 }
 
 fn bytewise(input: &[u8]) -> usize {
-    let mut decoder = StreamDecoder::growable(Storage::heap());
+    let mut decoder = StreamDecoder::heap(Storage::heap());
     for mut byte in input.chunks(1) {
         while let Some(event) = decoder.next_event(&mut byte).expect("a valid trace") {
             read_values(&event);
@@ -177,7 +174,7 @@ fn bytewise(input: &[u8]) -> usize {
 
 fn recovering(mut input: &[u8]) -> usize {
     let (mut decoder, len) =
-        (RecoveringDecoder::new(StreamDecoder::growable(Storage::heap())), input.len());
+        (RecoveringDecoder::new(StreamDecoder::heap(Storage::heap())), input.len());
     while black_box(decoder.next_frame(&mut input)).is_some() {}
     while black_box(decoder.finish()).is_some() {}
     len

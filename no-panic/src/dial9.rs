@@ -106,7 +106,7 @@ fn encoder() {
     keep(SchemaDef::new(any(), any()).without_timestamp());
     keep(FieldDef::new(any(), any()).optional().annotated(any()));
     keep(Encoder::new(any::<SliceSink<'_>>(), any::<Storage<'_>>()).with_limits(any()));
-    keep(Encoder::resume(any(), any::<SliceSink<'_>>(), any::<Storage<'_>>()));
+    keep(Encoder::appending(any(), any::<SliceSink<'_>>(), any::<Storage<'_>>()));
     keep(encoder().start_batch());
     keep(encoder().write_event(any(), any(), any()));
     keep(encoder().intern_string(any()));

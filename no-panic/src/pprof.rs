@@ -39,7 +39,7 @@ fn wire_encoder() {
 fn decoder() {
     keep(slots_needed(any()));
     keep(Decoder::new(any(), any()));
-    keep(Decoder::with_limits(any(), any(), any()));
+    keep(Decoder::new_with_limits(any(), any(), any()));
     let decoder = any::<&mut Decoder<'_>>;
     keep((decoder().next_sample(), decoder().profile(), decoder().offset()));
     let sample = any::<&Sample<'_>>;

@@ -2,35 +2,31 @@
 
 use super::layout::{ALIGN, FLOAT, INTEGER, Layout, STRING, aligned, words_after};
 use super::{Cell, strings};
+use crate::wire::output::{Output, encoder_methods};
 use crate::wire::to_offset;
-use crate::{Error, ErrorKind, Limits, Sink};
+use crate::{Error, ErrorKind, Sink};
 
-/// Writes the chunks of the prototype format.
+/// Writes the chunks of the prototype format. A chunk is closed early to stay within the limits.
 #[derive(Debug)]
 pub struct Encoder<S> {
-    sink: S,
-    offset: u64,
+    out: Output<S>,
     layout: Layout,
-    limits: Limits,
 }
 
 impl<S: Sink> Encoder<S> {
-    /// An encoder that has written nothing.
+    /// An encoder into `sink`, with the default limits.
     pub const fn new(sink: S) -> Self {
-        Self { sink, offset: 0, layout: Layout::DEFAULT, limits: Limits::new() }
+        Self { out: Output::new(sink), layout: Layout::DEFAULT }
     }
 
     /// Replaces the default layout.
     #[must_use]
-    pub fn with_layout(self, layout: Layout) -> Self {
-        Self { layout, ..self }
+    pub const fn with_layout(mut self, layout: Layout) -> Self {
+        self.layout = layout;
+        self
     }
 
-    /// Replaces the default limits. A chunk is closed early to stay within them.
-    #[must_use]
-    pub fn with_limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
-    }
+    encoder_methods!(out);
 
     /// Writes all of `cells`, in one chunk or more, or writes nothing.
     ///
@@ -38,32 +34,20 @@ impl<S: Sink> Encoder<S> {
     /// `u32::MAX` goes as a float. One that no float equals, a string with a NUL in it, a null and a
     /// blob are [`Unrepresentable`](ErrorKind::Unrepresentable), with the cell's index as detail.
     pub fn write_cells(&mut self, cells: &[Cell<'_>]) -> Result<(), Error> {
-        let offset = self.offset;
-        let error = |kind| Error::new(kind, offset);
+        let error = |kind| self.out.error(kind);
         if let Some(index) = cells.iter().position(|cell| !can_hold(cell)) {
             return Err(error(ErrorKind::Unrepresentable).with_detail(to_offset(index)));
         }
-        let max_len = self.limits.max_frame_len();
+        let max_len = self.out.limits.max_frame_len();
         let plans = Plans { rest: Some(cells), layout: self.layout, max_len };
         let len = plans.clone().try_fold(0usize, |total, plan| {
             let fits = plan.len <= max_len;
             fits.then_some(total.saturating_add(plan.len)).ok_or(error(ErrorKind::FrameTooLarge))
         })?;
-        self.sink.reserve(len).map_err(|full| error(full.into()))?;
-        plans.for_each(|plan| plan.write(self.layout, &mut self.sink));
-        self.sink.commit().map_err(|failed| error(failed.into()))?;
-        self.offset = offset.saturating_add(to_offset(len));
-        Ok(())
-    }
-
-    /// The sink, to drain it for example.
-    pub const fn sink_mut(&mut self) -> &mut S {
-        &mut self.sink
-    }
-
-    /// Gives the sink back.
-    pub fn into_sink(self) -> S {
-        self.sink
+        self.out.write(len, |sink| {
+            plans.for_each(|plan| plan.write(self.layout, sink));
+            Ok(())
+        })
     }
 }
 

@@ -1,7 +1,8 @@
 //! The `.dat` file: records of a size, a tracepoint name and an event, back to back.
 
 use super::Event;
-use super::leaf::{cause, until_nul};
+use crate::wire::c_string::until_nul;
+use crate::wire::read::cause;
 use crate::wire::read::{Parsed, fail, le_u32, take};
 use crate::{Error, ErrorKind, Limits, wire};
 
@@ -74,7 +75,7 @@ impl<'a> Decoder<'a> {
     #[inline]
     fn advance(&mut self, rest: &'a [u8], record: &Record<'a>) {
         self.unread = rest;
-        self.offset = self.offset.saturating_add(record.size.into());
+        self.offset = self.offset.saturating_add(wire::to_offset(record.size));
     }
 }
 
@@ -83,7 +84,7 @@ impl<'a> Decoder<'a> {
 pub struct Record<'a> {
     tracepoint: &'a [u8],
     event: &'a [u8],
-    size: u32,
+    size: usize,
     offset: u64,
     limits: Limits,
 }
@@ -98,7 +99,7 @@ impl<'a> Record<'a> {
         }
         let (rest, body) = take(input, len.saturating_sub(SIZE_LEN))?;
         let (event, tracepoint) = until_nul(body).map_err(|_| fail(ErrorKind::BadRecord))?;
-        Ok((rest, Self { tracepoint, event, size, offset, limits }))
+        Ok((rest, Self { tracepoint, event, size: len, offset, limits }))
     }
 
     /// Where it begins.
@@ -107,7 +108,7 @@ impl<'a> Record<'a> {
     }
 
     /// How many bytes of the file it takes.
-    pub const fn size(&self) -> u32 {
+    pub const fn size(&self) -> usize {
         self.size
     }
 

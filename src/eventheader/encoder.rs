@@ -4,11 +4,12 @@ use core::slice;
 
 use super::decoder::SIZE_LEN;
 use super::event::{ACTIVITY_BLOCK, ANOTHER_BLOCK, METADATA_BLOCK};
-use super::leaf::narrow;
 use super::walk::{Source, Walk};
-use super::{ByteOrder, Field, Header, Input, Name, TracepointName};
+use super::{Arg, ByteOrder, Field, Header, Name, TracepointName};
+use crate::wire::output::{Output, encoder_methods};
 use crate::wire::write::Measure;
-use crate::{Error, ErrorKind, Limits, Sink, wire};
+use crate::wire::write::narrow;
+use crate::{Error, ErrorKind, Limits, Sink};
 
 /// All of an event but its values. It can be a `const`.
 #[derive(Clone, Copy, Debug)]
@@ -27,9 +28,7 @@ impl<'a> Draft<'a> {
         name: &'a str,
         fields: &'a [Field<'a>],
     ) -> Self {
-        let byte_order = ByteOrder::Little;
-        let header = Header { byte_order, pointer_64: false, version: 0, id: 0, tag: 0, opcode: 0 };
-        Self { tracepoint, name: Name::new(name), fields, header, activity: None }
+        Self { tracepoint, name: Name::new(name), fields, header: Header::new(), activity: None }
     }
 
     /// Sets the name to that of a decoded event, which need not be UTF-8.
@@ -76,7 +75,7 @@ impl<'a> Draft<'a> {
     fn write(
         &self,
         sink: &mut impl Sink,
-        values: &[Input<'_>],
+        values: &[Arg<'_>],
         max_depth: usize,
         budget: usize,
     ) -> Result<usize, ErrorKind> {
@@ -91,7 +90,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Checks the event against the limits, and gives its length.
-    fn measure(&self, values: &[Input<'_>], limits: &Limits) -> Result<usize, ErrorKind> {
+    fn measure(&self, values: &[Arg<'_>], limits: &Limits) -> Result<usize, ErrorKind> {
         // The work allowed depends on the length, so the trial run gets an upper bound on it.
         const MOST_FRAMING: usize = 4;
         let mut head = Measure::default();
@@ -108,77 +107,65 @@ impl<'a> Draft<'a> {
 
 /// Writes each event whole or not at all, and none that a decoder with its limits would refuse.
 ///
-/// Values are given in payload order: a variable array is an [`Input::Count`] and then its
+/// Values are given in payload order: a variable array is an [`Arg::Count`] and then its
 /// elements, and a struct is its members' values.
 #[derive(Debug)]
 pub struct Encoder<S> {
-    sink: S,
-    limits: Limits,
-    offset: u64,
+    out: Output<S>,
 }
 
 impl<S: Sink> Encoder<S> {
     /// An encoder into `sink`, with the default limits.
     pub const fn new(sink: S) -> Self {
-        Self { sink, limits: Limits::new(), offset: 0 }
+        Self { out: Output::new(sink) }
     }
 
-    /// Sets the limits.
-    #[must_use]
-    pub const fn with_limits(mut self, limits: Limits) -> Self {
-        self.limits = limits;
-        self
-    }
+    encoder_methods!(out);
 
     /// Writes a record of a `.dat` file: a size, the tracepoint's name and the event.
-    pub fn write_record(&mut self, draft: &Draft<'_>, values: &[Input<'_>]) -> Result<(), Error> {
-        self.write(draft, values, true).map_err(|kind| Error::new(kind, self.offset))
+    pub fn write_record(&mut self, draft: &Draft<'_>, values: &[Arg<'_>]) -> Result<(), Error> {
+        self.write(draft, values, true)
     }
 
     /// Writes the event alone, as a `user_events` tracepoint or a perf.data sample carries it.
-    pub fn write_event(&mut self, draft: &Draft<'_>, values: &[Input<'_>]) -> Result<(), Error> {
-        self.write(draft, values, false).map_err(|kind| Error::new(kind, self.offset))
-    }
-
-    /// The sink, to empty it for example.
-    pub const fn sink_mut(&mut self) -> &mut S {
-        &mut self.sink
-    }
-
-    /// Gives the sink back.
-    pub fn into_sink(self) -> S {
-        self.sink
+    pub fn write_event(&mut self, draft: &Draft<'_>, values: &[Arg<'_>]) -> Result<(), Error> {
+        self.write(draft, values, false)
     }
 
     fn write(
         &mut self,
         draft: &Draft<'_>,
-        values: &[Input<'_>],
+        values: &[Arg<'_>],
         as_record: bool,
-    ) -> Result<(), ErrorKind> {
-        let mut name = Measure::default();
-        draft.tracepoint.write(&mut name)?;
-        if name.0 > TracepointName::MAX_LEN {
-            return Err(ErrorKind::Unrepresentable);
-        }
-        let prefix = if as_record { name.0.saturating_add(SIZE_LEN + 1) } else { 0 };
-        let len = draft.measure(values, &self.limits)?.saturating_add(prefix);
-        if len > self.limits.max_frame_len() {
-            return Err(ErrorKind::FrameTooLarge);
-        }
-        let size: u32 = narrow(len)?;
-
-        self.sink.reserve(len)?;
-        if as_record {
-            self.sink.put(&size.to_le_bytes());
-            draft.tracepoint.write(&mut self.sink)?;
-            self.sink.put(&[0]);
-        }
-        draft.write(&mut self.sink, values, self.limits.max_depth(), usize::MAX)?;
-        self.sink.commit()?;
-        self.offset = self.offset.saturating_add(wire::to_offset(len));
-        Ok(())
+    ) -> Result<(), Error> {
+        let limits = self.out.limits;
+        let size = size(draft, values, as_record, &limits).map_err(|kind| self.out.error(kind))?;
+        self.out.write(crate::wire::to_len(size), |sink| {
+            if as_record {
+                sink.put(&size.to_le_bytes());
+                draft.tracepoint.write(sink)?;
+                sink.put(&[0]);
+            }
+            draft.write(sink, values, limits.max_depth(), usize::MAX).map(drop)
+        })
     }
+}
+
+/// The length of an event or of its record, unless a decoder would refuse it.
+fn size(
+    draft: &Draft<'_>,
+    values: &[Arg<'_>],
+    as_record: bool,
+    limits: &Limits,
+) -> Result<u32, ErrorKind> {
+    let mut name = Measure::default();
+    draft.tracepoint.write(&mut name)?;
+    if name.0 > TracepointName::MAX_LEN {
+        return Err(ErrorKind::Unrepresentable);
+    }
+    let prefix = if as_record { name.0.saturating_add(SIZE_LEN + 1) } else { 0 };
+    let len = draft.measure(values, limits)?.saturating_add(prefix);
+    if len > limits.max_frame_len() { Err(ErrorKind::FrameTooLarge) } else { narrow(len) }
 }
 
 /// Writes each value as the walk comes to its field.
@@ -186,7 +173,7 @@ struct Writing<'w, 'a, S> {
     draft: &'w Draft<'a>,
     /// An index, which fits since the metadata does.
     next_field: u16,
-    values: slice::Iter<'w, Input<'w>>,
+    values: slice::Iter<'w, Arg<'w>>,
     sink: &'w mut S,
 }
 
@@ -217,7 +204,7 @@ impl<'a, S: Sink> Source<'a> for Writing<'_, 'a, S> {
     }
 
     fn count(&mut self) -> Result<u16, ErrorKind> {
-        let Some(&Input::Count(count)) = self.values.next() else {
+        let Some(&Arg::Count(count)) = self.values.next() else {
             return Err(ErrorKind::ValueMismatch);
         };
         self.order().put_u16(self.sink, count);

@@ -1,7 +1,8 @@
 //! One event: its header, its extension blocks and its payload.
 
-use super::leaf::{cause, until_nul};
 use super::{ByteOrder, Fields, Items, Name, TracepointName};
+use crate::wire::c_string::until_nul;
+use crate::wire::read::cause;
 use crate::wire::read::{Parsed, array, fail, take};
 use crate::{Error, ErrorKind, Limits, Sink};
 
@@ -15,6 +16,7 @@ pub(super) const ANOTHER_BLOCK: u16 = 0x8000;
 
 /// The fixed start of an event. Its level is the [tracepoint's](TracepointName::level).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Header {
     /// Of every number in the event but ports, IP addresses and UUIDs.
     pub byte_order: ByteOrder,
@@ -31,6 +33,18 @@ pub struct Header {
 }
 
 impl Header {
+    /// Little-endian, and otherwise all zeros. Set its fields from there.
+    pub const fn new() -> Self {
+        Self {
+            byte_order: ByteOrder::Little,
+            pointer_64: false,
+            version: 0,
+            id: 0,
+            tag: 0,
+            opcode: 0,
+        }
+    }
+
     /// The header, and whether blocks follow it.
     #[inline]
     fn parse(input: &[u8], named_level: u8) -> Parsed<'_, (Self, bool)> {

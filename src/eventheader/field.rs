@@ -1,7 +1,7 @@
 //! Field definitions, as an event's metadata holds them.
 
-use super::leaf::until_nul;
 use super::{ByteOrder, Name};
+use crate::wire::c_string::until_nul;
 use crate::wire::read::{Parsed, byte, fail};
 use crate::{ErrorKind, Sink};
 

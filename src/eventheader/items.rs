@@ -1,9 +1,10 @@
 //! Reading an event's fields.
 
 use super::field::Framing;
-use super::leaf::{cause, until_nul};
 use super::walk::{Source, Walk};
 use super::{ByteOrder, Datum, Field};
+use crate::wire::c_string::until_nul;
+use crate::wire::read::cause;
 use crate::wire::read::{Parsed, take};
 use crate::{Error, ErrorKind};
 

@@ -31,27 +31,27 @@
 //! # Ok::<(), tracewire::Error>(())
 //! ```
 
+mod arg;
 mod decoder;
 mod encoder;
 mod event;
 mod field;
-mod input;
 mod items;
-pub(crate) mod leaf;
 mod name;
 mod string;
 mod tracepoint;
 mod value;
 mod walk;
 
+pub use arg::Arg;
 pub use decoder::{Decoder, Record};
 pub use encoder::{Draft, Encoder};
 pub use event::{Event, Header};
 pub use field::{Arity, Encoding, Field, Format};
-pub use input::Input;
 pub use items::{Fields, Item, Items};
-pub use leaf::ByteOrder;
 pub use name::{Attribute, Name};
 pub use string::Str;
 pub use tracepoint::TracepointName;
 pub use value::{Datum, Value};
+
+pub use crate::wire::order::ByteOrder;

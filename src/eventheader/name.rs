@@ -3,7 +3,8 @@
 use core::{fmt, iter};
 
 use super::Str;
-use super::leaf::{split_once, until_nul};
+use crate::wire::c_string::split_once;
+use crate::wire::c_string::until_nul;
 use crate::{ErrorKind, Sink};
 
 /// The name of an event or a field, with any attributes: `name;key=value;key=value`.

@@ -85,7 +85,7 @@ impl<'a> Str<'a> {
 
     /// The string as UTF-8, borrowed where it can be.
     #[cfg(feature = "alloc")]
-    pub fn to_utf8(&self) -> alloc::borrow::Cow<'a, str> {
+    pub fn to_string_lossy(&self) -> alloc::borrow::Cow<'a, str> {
         self.as_str().map_or_else(|| self.chars().collect(), Into::into)
     }
 }

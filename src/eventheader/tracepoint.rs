@@ -83,7 +83,7 @@ impl<'a> TracepointName<'a> {
 
     /// The value of option `G`, the provider's group.
     pub fn group(&self) -> Option<Str<'a>> {
-        let (_, value) = super::leaf::split_once(self.options, b'G')?;
+        let (_, value) = crate::wire::c_string::split_once(self.options, b'G')?;
         value.split(u8::is_ascii_uppercase).next().map(Str::utf8)
     }
 

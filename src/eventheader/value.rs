@@ -35,7 +35,7 @@ pub enum Value<'a> {
     /// Seconds since 1970.
     Time(i64),
     /// 0 for false and 1 for true. Any other number is kept.
-    Boolean(i32),
+    Bool(i32),
     /// A 4-byte float.
     F32(f32),
     /// An 8-byte float.
@@ -43,7 +43,7 @@ pub enum Value<'a> {
     /// Plain bytes, in wire order.
     Bytes(&'a [u8]),
     /// A string, or a single character.
-    Str(Str<'a>),
+    String(Str<'a>),
     /// A UUID, in network order.
     Uuid([u8; 16]),
     /// A network port.
@@ -76,14 +76,14 @@ impl<'a> Datum<'a> {
         };
         let is_text = framing != Framing::Single;
         let is_nullable = framing == Framing::Counted && unit == 1;
-        let text = |charset| Value::Str(Str::new(self.bytes, charset));
+        let text = |charset| Value::String(Str::new(self.bytes, charset));
 
         let declared = match self.format {
             Format::BYTES => Some(Value::Bytes(self.bytes)),
             Format::LATIN1 => (unit == 1).then(|| text(Charset::Latin1)),
             Format::UTF => (is_text || matches!(unit, 2 | 4)).then(|| text(utf)),
             Format::UTF_BOM | Format::XML | Format::JSON => {
-                is_text.then(|| Value::Str(Str::after_mark(self.bytes, utf)))
+                is_text.then(|| Value::String(Str::after_mark(self.bytes, utf)))
             }
             format if is_nullable && self.bytes.is_empty() => {
                 matches!(format.code(), 1..=18).then_some(Value::Null)
@@ -121,8 +121,8 @@ impl<'a> Datum<'a> {
                 (Format::ERRNO, 4) => Value::Errno(signed.try_into().ok()?),
                 (Format::PID, 4) => Value::Pid(signed.try_into().ok()?),
                 (Format::TIME, 4 | 8) => Value::Time(signed),
-                (Format::BOOLEAN, 1 | 2) => Value::Boolean(unsigned.try_into().ok()?),
-                (Format::BOOLEAN, 4) => Value::Boolean(signed.try_into().ok()?),
+                (Format::BOOLEAN, 1 | 2) => Value::Bool(unsigned.try_into().ok()?),
+                (Format::BOOLEAN, 4) => Value::Bool(signed.try_into().ok()?),
                 (Format::FLOAT, 4) => Value::F32(f32::from_bits(unsigned.try_into().ok()?)),
                 (Format::FLOAT, 8) => Value::F64(f64::from_bits(unsigned)),
                 _ => return None,

@@ -1,7 +1,7 @@
 //! `perf_event_attr`: what was recorded, and which parts its samples have.
 
 use crate::Sink;
-use crate::eventheader::ByteOrder;
+use crate::wire::order::ByteOrder;
 use crate::wire::read::{Parsed, take};
 
 /// The part of a `perf_event_attr` that decides how samples are read.

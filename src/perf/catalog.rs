@@ -3,8 +3,8 @@
 use super::format::{FieldLayout, FormatText, Machine};
 use super::storage::{Span, Storage, Tree};
 use super::{Attr, Clock, Words};
-use crate::eventheader::ByteOrder;
-use crate::eventheader::leaf::split_once;
+use crate::wire::c_string::split_once;
+use crate::wire::order::ByteOrder;
 use crate::{Error, ErrorKind, wire};
 
 /// What a slot holds.

@@ -2,7 +2,7 @@
 
 use super::format::{FieldLayout, Machine, Place, number};
 use crate::eventheader::Format;
-use crate::eventheader::leaf::split_once;
+use crate::wire::c_string::split_once;
 
 #[derive(Default)]
 pub(super) struct Declaration<'a> {

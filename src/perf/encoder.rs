@@ -2,9 +2,10 @@
 
 use super::file::{FILE_HEADER_LEN, MAGIC, MIN_ENTRY_LEN, PIPE_HEADER_LEN, SECTION_LEN};
 use super::{Parts, Session, Words, feature, record};
-use crate::eventheader::ByteOrder;
-use crate::eventheader::leaf::narrow;
+use crate::wire::order::ByteOrder;
+use crate::wire::output::{Output, encoder_methods};
 use crate::wire::write::Measure;
+use crate::wire::write::narrow;
 use crate::{Error, ErrorKind, Limits, Sink, wire};
 
 /// Writes perf.data. Each call writes all that it is given or nothing.
@@ -14,23 +15,16 @@ use crate::{Error, ErrorKind, Limits, Sink, wire};
 /// [`write_file`](Self::write_file) takes all the samples at once. Raw data is not looked into.
 #[derive(Debug)]
 pub struct Encoder<S> {
-    sink: S,
-    limits: Limits,
-    offset: u64,
+    out: Output<S>,
 }
 
 impl<S: Sink> Encoder<S> {
     /// An encoder into `sink`, with the default limits.
     pub const fn new(sink: S) -> Self {
-        Self { sink, limits: Limits::new(), offset: 0 }
+        Self { out: Output::new(sink) }
     }
 
-    /// Sets the limits.
-    #[must_use]
-    pub const fn with_limits(mut self, limits: Limits) -> Self {
-        self.limits = limits;
-        self
-    }
+    encoder_methods!(out);
 
     /// Begins a stream in pipe mode, with the session's attrs and features.
     pub fn write_pipe_header(&mut self, session: &Session<'_>) -> Result<(), Error> {
@@ -51,32 +45,14 @@ impl<S: Sink> Encoder<S> {
         self.write(session, |writer, sink| writer.file(sink, samples))
     }
 
-    /// The sink, to empty it for example.
-    pub const fn sink_mut(&mut self) -> &mut S {
-        &mut self.sink
-    }
-
-    /// Gives the sink back.
-    pub fn into_sink(self) -> S {
-        self.sink
-    }
-
     fn write(
         &mut self,
         session: &Session<'_>,
         frame: impl Fn(&Writer<'_>, &mut dyn Sink) -> Result<(), ErrorKind>,
     ) -> Result<(), Error> {
-        let writer = Writer { session, order: session.order, limits: self.limits };
-        let mut write = || {
-            let len = measure(|sink| frame(&writer, sink))?;
-            self.sink.reserve(len)?;
-            frame(&writer, &mut self.sink)?;
-            self.sink.commit()?;
-            Ok(wire::to_offset(len))
-        };
-        let len = write().map_err(|kind| Error::new(kind, self.offset))?;
-        self.offset = self.offset.saturating_add(len);
-        Ok(())
+        let writer = Writer { session, order: session.order, limits: self.out.limits };
+        let len = measure(|sink| frame(&writer, sink)).map_err(|kind| self.out.error(kind))?;
+        self.out.write(len, |sink| frame(&writer, sink))
     }
 }
 

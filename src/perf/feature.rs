@@ -5,8 +5,9 @@ use nom::Parser;
 use super::Words;
 use super::catalog::Catalog;
 use super::format::Machine;
-use crate::eventheader::ByteOrder;
-use crate::eventheader::leaf::{cause, until_nul};
+use crate::wire::c_string::until_nul;
+use crate::wire::order::ByteOrder;
+use crate::wire::read::cause;
 use crate::wire::read::{Parsed, Stop, array, fail, take};
 use crate::{ErrorKind, Sink, wire};
 
@@ -24,6 +25,7 @@ pub(super) const TRACING_MAGIC: [u8; 10] = *b"\x17\x08Dtracing";
 
 /// One moment on both the recording's clock and the wall clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Clock {
     /// The recording's clock, as a Linux `clockid_t`: 1 is `CLOCK_MONOTONIC`.
     pub id: u32,
@@ -36,6 +38,11 @@ pub struct Clock {
 impl Clock {
     const VERSION: u32 = 1;
     const NO_CLOCK: u32 = u32::MAX;
+
+    /// The moment at which the clock with this `id` read `clock_ns`.
+    pub const fn new(id: u32, wall_ns: u64, clock_ns: u64) -> Self {
+        Self { id, wall_ns, clock_ns }
+    }
 
     /// A sample's time as nanoseconds since 1970, if 64 unsigned bits hold that.
     pub const fn to_wall_ns(&self, time: u64) -> Option<u64> {

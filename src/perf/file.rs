@@ -4,7 +4,7 @@ use nom::Parser;
 
 use super::{Attr, feature};
 use crate::ErrorKind;
-use crate::eventheader::ByteOrder;
+use crate::wire::order::ByteOrder;
 use crate::wire::read::{Parsed, fail, take};
 
 pub(super) const MAGIC: u64 = u64::from_le_bytes(*b"PERFILE2");

@@ -1,8 +1,8 @@
 //! A tracepoint's format text, as tracefs gives it.
 
 use super::declaration::Declaration;
-use crate::eventheader::leaf::split_once;
 use crate::eventheader::{ByteOrder, Format};
+use crate::wire::c_string::split_once;
 
 /// The machine whose kernel laid the fields out.
 #[derive(Clone, Copy, Debug)]

@@ -4,8 +4,7 @@ use super::catalog::Catalog;
 use super::file::{self, Layout, SECTION_LEN, Section};
 use super::record::{Record, within};
 use super::{Attr, Clock, Sample, SampleRecord, Storage, Usage, Words, feature};
-use crate::eventheader::leaf::cause;
-use crate::wire::read::{Stop, fail, need, take};
+use crate::wire::read::{Stop, cause, fail, need, needed_len, take};
 use crate::{Error, ErrorKind, Limits, wire};
 
 /// What a [`Parser`] made of a window.
@@ -79,7 +78,7 @@ pub struct Parser<'s> {
 impl<'s> Parser<'s> {
     /// A parser at offset 0, with the default limits.
     pub fn new(storage: Storage<'s>) -> Self {
-        let parser = Self {
+        Self {
             catalog: Catalog::new(storage),
             limits: Limits::new(),
             state: Ok(State::Header),
@@ -90,8 +89,7 @@ impl<'s> Parser<'s> {
             lost_records: 0,
             lost_samples: 0,
             aux_bytes: 0,
-        };
-        parser.with_limits(Limits::new())
+        }
     }
 
     /// Sets the limits.
@@ -147,7 +145,9 @@ impl<'s> Parser<'s> {
         let state = self.state?;
         let stop = match self.read(state, window, is_last) {
             Ok(step) => return Ok(step),
-            Err(nom::Err::Incomplete(more)) if !is_last => return Ok(need_more(window, more)),
+            Err(nom::Err::Incomplete(more)) if !is_last => {
+                return Ok(Step::Need(needed_len(window, more)));
+            }
             Err(stop) => stop,
         };
         let (kind, offset) = match (cause(stop, ErrorKind::Truncated), state) {
@@ -176,7 +176,9 @@ impl<'s> Parser<'s> {
         self.state?;
         let read = match Record::parse(unpacked, self.catalog.order, &self.limits) {
             Err(_) if unpacked.is_empty() && is_last => Ok(Step::End),
-            Err(nom::Err::Incomplete(more)) if !is_last => Ok(need_more(unpacked, more)),
+            Err(nom::Err::Incomplete(more)) if !is_last => {
+                Ok(Step::Need(needed_len(unpacked, more)))
+            }
             Err(stop) => Err(stop),
             Ok((_, Record::Compressed(_) | Record::AuxData(_))) => Err(fail(ErrorKind::BadRecord)),
             Ok((rest, record)) => {
@@ -377,9 +379,4 @@ impl<'s> Parser<'s> {
         }
         Ok(Step::Progress)
     }
-}
-
-fn need_more(window: &[u8], more: nom::Needed) -> Step<'static> {
-    let more = if let nom::Needed::Size(more) = more { more.get() } else { 1 };
-    Step::Need(window.len().saturating_add(more))
 }

@@ -6,9 +6,9 @@ use nom::Parser;
 use nom::combinator::cond;
 
 use super::Attr;
-use crate::eventheader::ByteOrder;
-use crate::eventheader::leaf::narrow;
+use crate::wire::order::ByteOrder;
 use crate::wire::read::{Parsed, take};
+use crate::wire::write::narrow;
 use crate::{ErrorKind, Sink, wire};
 
 /// What a sample holds. A part is there exactly when its [`Attr`] has the bit for it.

@@ -1,8 +1,8 @@
 //! The records of the data section, or of a whole file in pipe mode.
 
 use super::{Attr, Words};
-use crate::eventheader::ByteOrder;
-use crate::eventheader::leaf::cause;
+use crate::wire::order::ByteOrder;
+use crate::wire::read::cause;
 use crate::wire::read::{Parsed, Stop, fail, take};
 use crate::{ErrorKind, Limits, wire};
 

@@ -1,6 +1,8 @@
 //! The caller's memory: slots that also form the lookup trees, and an arena of names.
 
 use super::catalog::Entry;
+use crate::memory::tree::{self, Node};
+use crate::memory::{Budget, Memory, Table, to_place};
 use crate::{ErrorKind, Limits, Resource, wire};
 
 /// Room for one attr, sample id, event name, tracepoint or tracepoint field.
@@ -8,7 +10,6 @@ use crate::{ErrorKind, Limits, Resource, wire};
 pub struct Slot {
     pub(super) entry: Entry,
     key: u64,
-    /// A child comes after its parent, so 0 means none.
     children: [u32; 2],
 }
 
@@ -17,7 +18,31 @@ impl Slot {
     pub const EMPTY: Self = Self { entry: Entry::Empty, key: 0, children: [0; 2] };
 }
 
-/// The most storage that was in use at once, and so what [`Storage::new`] needs for the input.
+impl Default for Slot {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl Node for Slot {
+    type Key = u64;
+
+    #[inline]
+    fn key(&self) -> u64 {
+        self.key
+    }
+
+    #[inline]
+    fn children(&self) -> [u32; 2] {
+        self.children
+    }
+
+    fn children_mut(&mut self) -> &mut [u32; 2] {
+        &mut self.children
+    }
+}
+
+/// The most storage that has been needed at one time, and so what [`Storage::new`] needs for the input.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Usage {
@@ -34,52 +59,43 @@ pub(super) struct Span {
     pub(super) end: u32,
 }
 
-/// A digital search tree of slots. Each level branches on one more bit of the key, so no choice of
-/// keys makes a path longer than 65, and nothing needs balancing.
+/// One of the [`tree`]s among the slots.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Tree {
-    root: Option<u32>,
-}
-
-/// Where a search ended.
-enum Search {
-    Found(u32),
-    /// The parent and the side on which the key would hang, unless the tree is empty.
-    Vacant(Option<(u32, bool)>),
+    root: Option<usize>,
 }
 
 /// Where a decoder keeps what a file says about its samples. It does not grow with their number.
 #[derive(Debug)]
 pub struct Storage<'s> {
-    slots: List<'s, Slot>,
-    text: List<'s, u8>,
-    peak: Usage,
-    /// The bytes that each list may allocate.
-    ceiling: usize,
+    slots: Table<'s, Slot>,
+    text: Table<'s, u8>,
+    budget: Budget,
 }
 
 impl<'s> Storage<'s> {
     /// Storage in the caller's own memory. `tracewire stats` tells how much a file needs.
     pub const fn new(slots: &'s mut [Slot], text: &'s mut [u8]) -> Self {
-        Self::over(List::Fixed(slots, 0), List::Fixed(text, 0))
+        Self::over(Memory::Borrowed(slots), Memory::Borrowed(text))
     }
 
-    /// Storage on the heap, of which slots and text may each take half of [`Limits::max_storage`].
+    /// Storage that grows on the heap, up to [`Limits::max_storage`].
     #[cfg(feature = "alloc")]
     pub const fn heap() -> Self {
-        Self::over(List::Growable(alloc::vec::Vec::new()), List::Growable(alloc::vec::Vec::new()))
+        Self::over(Memory::Heap(alloc::vec::Vec::new()), Memory::Heap(alloc::vec::Vec::new()))
     }
 
-    const fn over(slots: List<'s, Slot>, text: List<'s, u8>) -> Self {
-        Self { slots, text, peak: Usage { slots: 0, text: 0 }, ceiling: 0 }
+    const fn over(slots: Memory<'s, Slot>, text: Memory<'s, u8>) -> Self {
+        let budget = Budget::new(Limits::new().max_storage());
+        Self { slots: Table::new(slots), text: Table::new(text), budget }
     }
 
     pub(super) const fn set_limits(&mut self, limits: &Limits) {
-        self.ceiling = limits.max_storage() / 2;
+        self.budget.set_ceiling(limits.max_storage());
     }
 
     pub(super) const fn usage(&self) -> Usage {
-        self.peak
+        Usage { slots: self.slots.peak, text: self.text.peak }
     }
 
     pub(super) fn clear(&mut self) {
@@ -88,14 +104,12 @@ impl<'s> Storage<'s> {
     }
 
     pub(super) fn add_text(&mut self, text: &[u8]) -> Result<Span, ErrorKind> {
-        let span = self.text.extend(text, self.ceiling, Resource::Text)?;
-        self.peak.text = self.peak.text.max(wire::to_len(span.end));
-        Ok(span)
+        append(&mut self.text, text, Resource::Text, &mut self.budget)
     }
 
     #[inline]
     pub(super) fn text(&self, span: Span) -> &[u8] {
-        self.text.run(span)
+        span.of(&self.text)
     }
 
     /// Adds a slot that is in no tree.
@@ -104,14 +118,12 @@ impl<'s> Storage<'s> {
     }
 
     fn push_slot(&mut self, slot: Slot) -> Result<Span, ErrorKind> {
-        let span = self.slots.extend(&[slot], self.ceiling, Resource::SchemaSlots)?;
-        self.peak.slots = self.peak.slots.max(wire::to_len(span.end));
-        Ok(span)
+        append(&mut self.slots, &[slot], Resource::SchemaSlots, &mut self.budget)
     }
 
     #[inline]
     pub(super) fn slots(&self, span: Span) -> &[Slot] {
-        self.slots.run(span)
+        span.of(&self.slots)
     }
 
     #[inline]
@@ -121,119 +133,43 @@ impl<'s> Storage<'s> {
 
     #[inline]
     pub(super) fn get(&self, tree: Tree, key: u64) -> Option<&Entry> {
-        match self.search(tree, key) {
-            Search::Found(index) => self.entry(index),
-            Search::Vacant(_) => None,
-        }
+        let slots = self.slots.items();
+        slots.get(tree::search(slots, tree.root?, key).ok()?).map(|slot| &slot.entry)
     }
 
     /// Sets the entry for `key`, over any that it had.
     pub(super) fn set(&mut self, tree: &mut Tree, key: u64, entry: Entry) -> Result<(), ErrorKind> {
-        match self.search(*tree, key) {
-            Search::Found(index) => self.slots.update(index, |slot| slot.entry = entry),
-            Search::Vacant(parent) => {
-                let index = self.push_slot(Slot { entry, key, ..Slot::EMPTY })?.start;
-                match parent {
-                    None => tree.root = Some(index),
-                    Some((parent, is_right)) => self.slots.update(parent, |parent| {
-                        let [left, right] = &mut parent.children;
-                        *(if is_right { right } else { left }) = index;
-                    }),
+        let next = self.slots.len();
+        match tree::search(self.slots.items(), tree.root.unwrap_or(next), key) {
+            Ok(at) => {
+                self.slots.all_mut().get_mut(at).into_iter().for_each(|slot| slot.entry = entry)
+            }
+            Err(vacancy) => {
+                self.push_slot(Slot { entry, key, ..Slot::EMPTY })?;
+                if !vacancy.fill(self.slots.all_mut(), next) {
+                    tree.root = Some(next);
                 }
             }
         }
         Ok(())
     }
+}
 
+impl Span {
     #[inline]
-    fn search(&self, tree: Tree, key: u64) -> Search {
-        let (mut next, mut parent, mut bits) = (tree.root, None, key);
-        while let Some(index) = next
-            && let Some(slot) = self.slots.items().get(wire::to_len(index))
-        {
-            if slot.key == key {
-                return Search::Found(index);
-            }
-            let (is_right, [left, right]) = (bits & 1 == 1, slot.children);
-            next = Some(if is_right { right } else { left }).filter(|&child| child != 0);
-            parent = Some((index, is_right));
-            bits >>= 1;
-        }
-        Search::Vacant(parent)
+    fn of<'a, T: Copy + Default>(self, table: &'a Table<'_, T>) -> &'a [T] {
+        table.items().get(wire::to_len(self.start)..wire::to_len(self.end)).unwrap_or_default()
     }
 }
 
-#[derive(Debug)]
-enum List<'s, T> {
-    /// The room, and how much of it is used.
-    Fixed(&'s mut [T], usize),
-    #[cfg(feature = "alloc")]
-    Growable(alloc::vec::Vec<T>),
-}
-
-impl<T: Copy> List<'_, T> {
-    #[inline]
-    fn items(&self) -> &[T] {
-        match self {
-            Self::Fixed(room, len) => room.get(..*len).unwrap_or_default(),
-            #[cfg(feature = "alloc")]
-            Self::Growable(items) => items,
-        }
-    }
-
-    #[inline]
-    fn run(&self, span: Span) -> &[T] {
-        self.items().get(wire::to_len(span.start)..wire::to_len(span.end)).unwrap_or_default()
-    }
-
-    fn update(&mut self, index: u32, change: impl FnOnce(&mut T)) {
-        let item = match self {
-            Self::Fixed(room, _) => room.get_mut(wire::to_len(index)),
-            #[cfg(feature = "alloc")]
-            Self::Growable(items) => items.get_mut(wire::to_len(index)),
-        };
-        if let Some(item) = item {
-            change(item);
-        }
-    }
-
-    fn clear(&mut self) {
-        match self {
-            Self::Fixed(_, len) => *len = 0,
-            #[cfg(feature = "alloc")]
-            Self::Growable(items) => items.clear(),
-        }
-    }
-
-    #[cfg_attr(
-        not(feature = "alloc"),
-        expect(unused_variables, reason = "only a heap has a ceiling")
-    )]
-    fn extend(&mut self, new: &[T], ceiling: usize, resource: Resource) -> Result<Span, ErrorKind> {
-        let full = ErrorKind::StorageFull(resource);
-        let start = self.items().len();
-        let end = start.saturating_add(new.len());
-        let index = |len| u32::try_from(len).map_err(|_| full);
-        let span = Span { start: index(start)?, end: index(end)? };
-        match self {
-            Self::Fixed(room, len) => {
-                wire::copy(room.get_mut(start..end).ok_or(full)?, new);
-                *len = end;
-            }
-            #[cfg(feature = "alloc")]
-            Self::Growable(items) => {
-                if end > items.capacity() {
-                    let most = ceiling.checked_div(size_of::<T>()).unwrap_or(0);
-                    let capacity = end.max(start.saturating_mul(2)).min(most);
-                    if end > most
-                        || items.try_reserve_exact(capacity.saturating_sub(start)).is_err()
-                    {
-                        return Err(ErrorKind::StorageFull(Resource::Heap));
-                    }
-                }
-                items.extend_from_slice(new);
-            }
-        }
-        Ok(span)
-    }
+fn append<T: Copy + Default>(
+    table: &mut Table<'_, T>,
+    items: &[T],
+    resource: Resource,
+    budget: &mut Budget,
+) -> Result<Span, ErrorKind> {
+    let start = to_place(table.len());
+    table.reserve(items.len(), resource, budget).map_err(ErrorKind::StorageFull)?;
+    table.extend(items);
+    Ok(Span { start, end: to_place(table.len()) })
 }

@@ -5,10 +5,10 @@ use core::slice;
 use super::catalog::{Description, Entry};
 use super::format::{FieldLayout, Place};
 use super::{Slot, Storage};
-use crate::eventheader::leaf::until_nul;
 use crate::eventheader::{
     Arity, ByteOrder, Datum, Encoding, Event, Field, Format, Item, Name, Str,
 };
+use crate::wire::c_string::until_nul;
 use crate::wire::read::take;
 use crate::{Error, ErrorKind, Limits};
 

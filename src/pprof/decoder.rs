@@ -33,11 +33,11 @@ impl<'a> Decoder<'a> {
     /// With too few slots it fails with [`Resource::IndexSlots`], and the number needed as the
     /// error's detail.
     pub fn new(input: &'a [u8], slots: &'a mut [Slot]) -> Result<Self, Error> {
-        Self::with_limits(input, slots, Limits::new())
+        Self::new_with_limits(input, slots, Limits::new())
     }
 
     /// As [`new`](Self::new), with other limits. A frame is one field of the profile.
-    pub fn with_limits(
+    pub fn new_with_limits(
         input: &'a [u8],
         slots: &'a mut [Slot],
         limits: Limits,

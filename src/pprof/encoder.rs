@@ -9,8 +9,9 @@ use super::{
     MappingId, StringId, ValueType,
 };
 use crate::protobuf::{self, Fields};
+use crate::wire::output::encoder_methods;
 use crate::wire::to_offset;
-use crate::{Error, ErrorKind, Limits, Sink};
+use crate::{Error, ErrorKind, Sink};
 
 /// Writes a profile, not compressed. Gzip it for a file.
 ///
@@ -19,7 +20,7 @@ use crate::{Error, ErrorKind, Limits, Sink};
 /// that was not given out is a [`ValueMismatch`](ErrorKind::ValueMismatch), with the id as detail.
 #[derive(Debug)]
 pub struct Encoder<S> {
-    out: protobuf::Encoder<S>,
+    message: protobuf::Encoder<S>,
     last_string: u64,
     last_mapping: u64,
     last_location: u64,
@@ -33,10 +34,10 @@ pub struct Encoder<S> {
 }
 
 impl<S: Sink> Encoder<S> {
-    /// An encoder that has written nothing.
+    /// An encoder into `sink`, with the default limits.
     pub const fn new(sink: S) -> Self {
         Self {
-            out: protobuf::Encoder::new(sink),
+            message: protobuf::Encoder::new(sink),
             last_string: 0,
             last_mapping: 0,
             last_location: 0,
@@ -49,11 +50,7 @@ impl<S: Sink> Encoder<S> {
         }
     }
 
-    /// Replaces the default limits.
-    #[must_use]
-    pub fn with_limits(self, limits: Limits) -> Self {
-        Self { out: self.out.with_limits(limits), ..self }
-    }
+    encoder_methods!(message.out);
 
     /// Appends a string to the table, whether or not it is there already.
     pub fn write_string(&mut self, text: impl AsRef<[u8]>) -> Result<StringId, Error> {
@@ -188,19 +185,9 @@ impl<S: Sink> Encoder<S> {
         Ok(())
     }
 
-    /// The sink, to drain it for example.
-    pub const fn sink_mut(&mut self) -> &mut S {
-        self.out.sink_mut()
-    }
-
-    /// Gives the sink back.
-    pub fn into_sink(self) -> S {
-        self.out.into_sink()
-    }
-
     /// Writes one frame. The first brings the empty string that begins the table.
     fn write(&mut self, describe: impl Fn(&mut Fields<'_>)) -> Result<(), Error> {
-        self.out.write_fields(|profile| {
+        self.message.write_fields(|profile| {
             if !self.has_begun {
                 profile.bytes(STRING, "");
             }
@@ -215,7 +202,7 @@ impl<S: Sink> Encoder<S> {
     }
 
     fn require(&self, holds: bool) -> Result<(), Error> {
-        if holds { Ok(()) } else { Err(self.out.error(ErrorKind::ValueMismatch)) }
+        if holds { Ok(()) } else { Err(self.message.out.error(ErrorKind::ValueMismatch)) }
     }
 
     fn check_strings(&self, ids: impl IntoIterator<Item = StringId>) -> Result<(), Error> {

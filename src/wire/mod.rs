@@ -1,5 +1,11 @@
 //! The leaves that formats share: integers, varints and byte runs, read and written.
 
+#[cfg(feature = "eventheader")]
+pub(crate) mod c_string;
+#[cfg(feature = "eventheader")]
+pub(crate) mod order;
+#[cfg(any(feature = "eventheader", feature = "protobuf"))]
+pub(crate) mod output;
 #[cfg(feature = "protobuf")]
 pub mod protobuf;
 pub(crate) mod read;

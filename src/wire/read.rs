@@ -75,6 +75,22 @@ pub(crate) fn need(len: usize, input: &[u8]) -> Stop {
     nom::Err::Incomplete(Needed::new(len.saturating_sub(input.len())))
 }
 
+/// The length that `input` must have for a parser that asked for `more`.
+#[inline]
+pub(crate) fn needed_len(input: &[u8], more: Needed) -> usize {
+    input.len().saturating_add(if let Needed::Size(more) = more { more.get() } else { 1 })
+}
+
+/// Why a parser stopped, where no more bytes can come and running out of them means `short`.
+#[cfg(feature = "eventheader")]
+#[inline]
+pub(crate) const fn cause(stop: Stop, short: ErrorKind) -> ErrorKind {
+    match stop {
+        nom::Err::Incomplete(_) => short,
+        nom::Err::Error(fault) | nom::Err::Failure(fault) => fault.kind,
+    }
+}
+
 #[inline]
 pub(crate) fn take(input: &[u8], len: usize) -> Parsed<'_, &[u8]> {
     input.split_at_checked(len).map(|(taken, rest)| (rest, taken)).ok_or_else(|| need(len, input))

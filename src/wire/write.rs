@@ -51,3 +51,10 @@ pub(crate) fn le_u64s(words: &[u64], mut put: impl FnMut(&[u8])) {
         put(bytes.get(..block.len()).unwrap_or_default().as_flattened());
     }
 }
+
+/// A length as the narrower number that the format has for it.
+#[cfg(feature = "eventheader")]
+#[inline]
+pub(crate) fn narrow<T: TryFrom<usize>>(len: usize) -> Result<T, crate::ErrorKind> {
+    T::try_from(len).map_err(|_| crate::ErrorKind::Unrepresentable)
+}

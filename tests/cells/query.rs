@@ -19,7 +19,7 @@ struct Table {
 fn drain(decoder: &mut Decoder<'_>, table: &mut Table) -> Result<(), Error> {
     while let Some(item) = decoder.next_item()? {
         match item {
-            Item::Column { index, name } => {
+            Item::Column { index, name, .. } => {
                 table.columns.truncate(index);
                 table.columns.push(name.to_string());
             }

@@ -16,7 +16,7 @@ fn each_ruling_has_its_verdict_from_both_decoders() {
     {
         let trace = read(&format!("conformance/{name}"));
         let (mut slice, mut stream) =
-            (Decoder::new(&trace, Storage::heap()), StreamDecoder::growable(Storage::heap()));
+            (Decoder::new(&trace, Storage::heap()), StreamDecoder::heap(Storage::heap()));
         let mut events = 0;
         for mut chunk in trace.chunks(7) {
             while let Ok(Some(event)) = stream.next_event(&mut chunk) {

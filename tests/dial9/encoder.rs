@@ -108,7 +108,7 @@ fn a_resumed_encoder_reuses_the_batch() {
     let mut trace = read("conformance/pool-redefined.bin");
     let mut decoder = Decoder::new(&trace, Storage::heap());
     while decoder.next_frame().unwrap().is_some() {}
-    let mut encoder = Encoder::resume(&decoder, Vec::new(), Storage::heap()).unwrap();
+    let mut encoder = Encoder::appending(&decoder, Vec::new(), Storage::heap()).unwrap();
     let StringId(id) = encoder.intern_string("new").unwrap();
     assert!(encoder.sink().is_empty());
     assert_eq!(encoder.intern_string("old").unwrap(), StringId(id + 1));

@@ -83,7 +83,7 @@ fn a_count_is_refused_as_soon_as_its_items_cannot_fit() {
 #[test]
 fn raising_a_limit_cures_its_error_and_no_other() {
     let trace = read("conformance/depth-33.bin");
-    let (mut decoder, mut chunk) = (StreamDecoder::growable(Storage::heap()), &trace[..]);
+    let (mut decoder, mut chunk) = (StreamDecoder::heap(Storage::heap()), &trace[..]);
     assert_eq!(decoder.next_event(&mut chunk).unwrap_err().kind(), ErrorKind::TooDeep);
     decoder.set_limits(Limits::new().with_max_depth(33));
     assert!(decoder.next_event(&mut chunk).unwrap().is_some());
@@ -97,7 +97,7 @@ fn raising_a_limit_cures_its_error_and_no_other() {
 fn lowering_the_frame_limit_in_mid_frame_refuses_that_frame() {
     let trace = write(&[Arg::Varint(u64::MAX); 20], Limits::new()).unwrap();
     let (mut head, mut tail) = trace.split_at(trace.len() - 1);
-    let mut decoder = StreamDecoder::growable(Storage::heap());
+    let mut decoder = StreamDecoder::heap(Storage::heap());
     assert!(decoder.next_event(&mut head).unwrap().is_none());
     decoder.set_limits(Limits::new().with_max_frame_len(60));
     assert_eq!(decoder.next_event(&mut tail).unwrap_err().kind(), ErrorKind::FrameTooLarge);

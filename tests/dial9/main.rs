@@ -4,6 +4,7 @@ mod conformance;
 mod encoder;
 mod limits;
 mod peer;
+mod recovery;
 mod spec;
 mod storage;
 mod typed;

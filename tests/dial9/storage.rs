@@ -33,13 +33,13 @@ fn figures(usage: Usage) -> [usize; 6] {
 }
 
 fn usage(mut trace: &[u8]) -> Usage {
-    let mut decoder = StreamDecoder::growable(Storage::heap());
+    let mut decoder = StreamDecoder::heap(Storage::heap());
     while decoder.next_frame(&mut trace).unwrap().is_some() {}
     decoder.usage()
 }
 
 fn note<'a>(field: u16, key: &'a str, value: &'a str) -> Annotation<'a> {
-    Annotation { field, key: key.into(), value: value.into() }
+    Annotation::new(field, key, value)
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn storage_that_is_too_small_to_move_into_is_refused() {
     let trace = read("conformance/pool-redefined.bin");
     let (mut small, mut no_buffer, mut buffer) =
         (FixedStorage::<2, 1, 0, 4, 0>::new(), [0; 1], [0; 2]);
-    let mut decoder = StreamDecoder::growable(Storage::heap());
+    let mut decoder = StreamDecoder::heap(Storage::heap());
     let (mut head, mut tail) = trace.split_at(trace.len() - 8);
     assert!(
         decoder.next_event(&mut head).unwrap().is_some()
@@ -234,7 +234,7 @@ fn usages_merge_figure_by_figure() {
 fn moving_needs_room_in_every_part() {
     let trace = read("conformance/pooled-in-list.bin");
     let refusal = |storage: Storage<'_>| {
-        let mut decoder = StreamDecoder::growable(Storage::heap());
+        let mut decoder = StreamDecoder::heap(Storage::heap());
         decoder.next_event(&mut &trace[..]).unwrap();
         decoder.grow_storage(storage).err().map(|error| error.kind())
     };

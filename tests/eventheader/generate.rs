@@ -4,7 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use tracewire::eventheader::{
-    Arity, ByteOrder, Draft, Encoder, Encoding, Field, Format, Header, Input, Item, TracepointName,
+    Arg, Arity, ByteOrder, Draft, Encoder, Encoding, Field, Format, Header, Item, TracepointName,
 };
 
 pub(crate) fn config() -> Config {
@@ -115,12 +115,12 @@ pub(crate) fn model() -> impl Strategy<Value = Model> {
     let leaf = node((2..14u8).boxed(), Just(vec![]).boxed());
     let tree =
         leaf.prop_recursive(3, 12, 3, |inner| node(Just(1).boxed(), vec(inner, 1..4).boxed()));
-    let header = any::<(bool, bool, u8, u16, u16, u8)>().prop_map(
-        |(big, pointer_64, version, id, tag, opcode)| {
-            let byte_order = if big { ByteOrder::Big } else { ByteOrder::Little };
-            Header { byte_order, pointer_64, version, id, tag, opcode }
-        },
-    );
+    let header = any::<(bool, (bool, u8, u16, u16, u8))>().prop_map(|(big, rest)| {
+        let mut header = Header::new();
+        (header.pointer_64, header.version, header.id, header.tag, header.opcode) = rest;
+        header.byte_order = if big { ByteOrder::Big } else { ByteOrder::Little };
+        header
+    });
     let tracepoint = ("[A-Za-z_0-9]{1,12}", 1..=255u8, any::<u64>(), 0..64, "(Aa1)?(G[a-z]{0,4})?");
     let noise = vec(prop_oneof![any::<u8>(), Just(0), b'a'..=b'z'], 1..64);
     (
@@ -157,14 +157,12 @@ impl Model {
     }
 
     /// Calls `write` with what the encoder takes.
-    pub(crate) fn with_draft<T>(&self, write: impl FnOnce(&Draft<'_>, &[Input<'_>]) -> T) -> T {
+    pub(crate) fn with_draft<T>(&self, write: impl FnOnce(&Draft<'_>, &[Arg<'_>]) -> T) -> T {
         let (fields, steps) = (self.fields(), self.steps());
         let values: Vec<_> = (steps.iter())
             .filter_map(|step| match step {
-                Step::Value(_, bytes) => Some(Input::Bytes(bytes)),
-                Step::ArrayStart(f, len) if f.arity() == Arity::Variable => {
-                    Some(Input::Count(*len))
-                }
+                Step::Value(_, bytes) => Some(Arg::Bytes(bytes)),
+                Step::ArrayStart(f, len) if f.arity() == Arity::Variable => Some(Arg::Count(*len)),
                 _ => None,
             })
             .collect();

@@ -31,12 +31,12 @@ fn assert_same_meaning(value: Value<'_>, peer: &PerfItemValue<'_>) {
                 if is_short { peer.to_time32(0).into() } else { peer.to_time64(0) }
             );
         }
-        Value::Boolean(n @ (0 | 1)) => (n == 1).to_string(),
-        Value::Boolean(n) => n.to_string(),
+        Value::Bool(n @ (0 | 1)) => (n == 1).to_string(),
+        Value::Bool(n) => n.to_string(),
         Value::F32(n) => return assert_eq!(n.to_bits(), peer.to_f32(0).to_bits()),
         Value::F64(n) => return assert_eq!(n.to_bits(), peer.to_f64(0).to_bits()),
         Value::Bytes(bytes) => hex(bytes),
-        Value::Str(string) => string.to_string(),
+        Value::String(string) => string.to_string(),
         Value::Uuid(bytes) => hex(&bytes).replace(' ', "").to_lowercase(),
         Value::Port(port) => port.to_string(),
         // The peer shows a Value128 address as bytes.

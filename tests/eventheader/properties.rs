@@ -77,7 +77,7 @@ proptest! {
         for arrived in (chunk..file.len() + chunk).step_by(chunk) {
             decoder = decoder.resume(&file[decoder.offset() as usize..arrived.min(file.len())]);
             while let Ok(Some(record)) = decoder.next_record() {
-                seen.push((record.offset() + u64::from(record.size())) as usize);
+                seen.push((record.offset() + record.size() as u64) as usize);
             }
         }
         prop_assert_eq!(seen, ends);

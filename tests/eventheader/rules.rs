@@ -29,9 +29,9 @@ fn a_big_endian_event_with_every_kind_of_block() {
     let bytes = [header, &unknown[..], &activity, metadata, b"\xff\xfe\0\x01\0Apadding"].concat();
 
     let event = parse(&bytes).unwrap();
-    let byte_order = ByteOrder::Big;
-    let want =
-        Header { byte_order, pointer_64: false, version: 9, id: 0x102, tag: 0x304, opcode: 240 };
+    let mut want = Header::new();
+    (want.byte_order, want.version, want.id, want.tag, want.opcode) =
+        (ByteOrder::Big, 9, 0x102, 0x304, 240);
     assert_eq!(event.header(), want);
     assert_eq!((event.activity_id(), event.related_activity_id()), (Some([1; 16]), Some([2; 16])));
     let [Item::ArrayStart(a, 1), Item::Value(_, number), Item::ArrayEnd, Item::Value(_, text)] =
@@ -40,7 +40,7 @@ fn a_big_endian_event_with_every_kind_of_block() {
         panic!("{:?}", items(&event));
     };
     assert_eq!((a.tag(), number.value()), (0xa0b, Value::Signed(-2)));
-    assert_eq!(text.value(), Value::Str("A".into()));
+    assert_eq!(text.value(), Value::String("A".into()));
 }
 
 #[test]

@@ -12,7 +12,7 @@ fn assert_value(encoding: u8, format: u8, payload: &[u8], want: Value<'_>) {
 }
 
 fn text(text: &str) -> Value<'_> {
-    Value::Str(text.into())
+    Value::String(text.into())
 }
 
 fn counted(bytes: &[u8]) -> Vec<u8> {
@@ -29,9 +29,9 @@ fn fixed_size_values() -> Vec<(u8, &'static [u8], Value<'static>)> {
         (5, ones(4), Value::Pid(-1)),
         (6, ones(4), Value::Time(-1)),
         (6, ones(8), Value::Time(-1)),
-        (7, ones(1), Value::Boolean(255)),
-        (7, ones(2), Value::Boolean(65535)),
-        (7, ones(4), Value::Boolean(-1)),
+        (7, ones(1), Value::Bool(255)),
+        (7, ones(2), Value::Bool(65535)),
+        (7, ones(4), Value::Bool(-1)),
         (8, b"\0\0\xc0\x3f", Value::F32(1.5)),
         (8, b"\0\0\0\0\0\0\xf8\xbf", Value::F64(-1.5)),
         (15, &SIXTEEN, Value::Uuid(SIXTEEN)),

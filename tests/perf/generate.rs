@@ -57,7 +57,7 @@ pub(crate) fn recording() -> impl Strategy<Value = Recording> {
                     Event { name: format!("s:e{index}"), attr, ids, format }
                 });
             let order = if is_big { ByteOrder::Big } else { ByteOrder::Little };
-            let clock = clock.map(|(wall_ns, clock_ns)| Clock { id: 1, wall_ns, clock_ns });
+            let clock = clock.map(|(wall_ns, clock_ns)| Clock::new(1, wall_ns, clock_ns));
             let samples = samples.into_iter().map(|(event, mut numbers, raw)| {
                 // The first number counts the members of a group, and the second is the time.
                 (numbers[0], numbers[1]) = (numbers[0] % 4, numbers[1] >> 2);

@@ -89,7 +89,7 @@ fn the_clock_gives_wall_time_unless_it_is_unknown() {
     };
     assert_eq!(wall(1, 1), [None, Some(0), Some(1001)]);
     assert_eq!([wall(2, 1), wall(1, 0xffff_ffff)], [[None; 3]; 2]);
-    assert_eq!(Clock { id: 1, wall_ns: u64::MAX, clock_ns: 0 }.to_wall_ns(1), None);
+    assert_eq!(Clock::new(1, u64::MAX, 0).to_wall_ns(1), None);
 }
 
 #[test]

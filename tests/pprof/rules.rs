@@ -110,7 +110,7 @@ fn the_frame_limit_holds_at_its_edge() {
     let mut slots = [Slot::EMPTY; 5];
     for (max, expected) in [(7, Err((FrameTooLarge, 11))), (8, Ok(())), (9, Ok(()))] {
         let decoder =
-            Decoder::with_limits(TABLES, &mut slots, Limits::new().with_max_frame_len(max));
+            Decoder::new_with_limits(TABLES, &mut slots, Limits::new().with_max_frame_len(max));
         let end = decoder.and_then(|mut decoder| decoder.next_sample().map(drop));
         assert_eq!(end.map_err(|error| (error.kind(), error.offset())), expected);
     }

@@ -76,13 +76,14 @@ fn record() -> Vec<u8> {
         0x7f00_0001u32.into(),
         2i32.into(),
         0u32.into(),
-        eh::Input::NULL,
-        eh::Input::Count(1),
+        eh::Arg::NULL,
+        eh::Arg::Count(1),
         0.1f32.into(),
-        eh::Input::Bytes(b"\x01\xff"),
-        eh::Input::Units16(&[0x1b, 0xe9]),
+        eh::Arg::Bytes(b"\x01\xff"),
+        eh::Arg::Units16(&[0x1b, 0xe9]),
     ];
-    let header = Header { byte_order: ByteOrder::Big, id: 3, ..Header::default() };
+    let mut header = Header::new();
+    (header.byte_order, header.id) = (ByteOrder::Big, 3);
     let tracepoint = TracepointName::new("Net", 4, 0x2a).with_options("Gteam");
     let draft = Draft::new(tracepoint, "Send;by=a;;b", &fields).with_header(header);
     let mut encoder = eh::Encoder::new(Vec::new());
@@ -216,7 +217,7 @@ const LINES: &str = concat!(
 
 #[test]
 fn a_dump_has_wall_time_where_the_file_does() {
-    let clock = Clock { id: 1, wall_ns: 86_400_000_000_000, clock_ns: 2_000_000_000 };
+    let clock = Clock::new(1, 86_400_000_000_000, 2_000_000_000);
     for (clock, time) in
         [(None, "1.000000005"), (Some(clock), "\"1970-01-01T23:59:59.000000005Z\"")]
     {

@@ -3,10 +3,14 @@
 //! Each property takes a fuzzer's bytes and panics if it does not hold. The fuzz target of the same
 //! name runs it under libFuzzer; `cargo test` runs it on that target's corpus and on seeded noise.
 
+#[cfg(feature = "other-formats")]
 pub mod cells;
 pub mod dial9;
+#[cfg(feature = "other-formats")]
 pub mod eventheader;
+#[cfg(feature = "other-formats")]
 pub mod perf;
+#[cfg(feature = "other-formats")]
 pub mod pprof;
 
 use arbitrary::{Arbitrary, Unstructured};

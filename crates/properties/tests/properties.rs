@@ -6,7 +6,9 @@ use std::path::Path;
 use proptest::collection::vec;
 use proptest::prelude::any;
 use proptest::test_runner::{Config, FileFailurePersistence, RngSeed, TestRunner};
-use tracewire_properties::{Property, cells, dial9, eventheader, perf, pprof};
+use tracewire_properties::{Property, dial9};
+#[cfg(feature = "other-formats")]
+use tracewire_properties::{cells, eventheader, perf, pprof};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
@@ -38,8 +40,8 @@ fn sample(regressions: &'static str, property: Property) {
 }
 
 macro_rules! targets {
-    ($($target:ident: $property:path,)*) => {
-        $(mod $target {
+    ($(#[$condition:meta] { $($target:ident: $property:path,)* })*) => {
+        $($(#[$condition] mod $target {
             use super::*;
 
             #[test]
@@ -51,36 +53,40 @@ macro_rules! targets {
             fn holds_on_noise() {
                 sample(concat!(env!("CARGO_MANIFEST_DIR"), "/../../proptest-regressions/", stringify!($target), ".txt"), $property);
             }
-        })*
+        })*)*
 
         #[test]
         fn every_fuzz_target_is_here() {
             for entry in fs::read_dir(Path::new(ROOT).join("fuzz/fuzz_targets")).unwrap() {
                 let path = entry.unwrap().path();
-                assert!([$(stringify!($target)),*].iter().any(|target| path.file_stem().unwrap() == *target), "{}", path.display());
+                assert!([$($(stringify!($target),)*)*].iter().any(|target| path.file_stem().unwrap() == *target), "{}", path.display());
             }
         }
     };
 }
 
 targets! {
-    dial9_raw: dial9::raw,
-    dial9_round_trip: dial9::round_trip,
-    dial9_truncation: dial9::truncation,
-    dial9_chunking: dial9::chunking,
-    dial9_headers: dial9::headers,
-    dial9_storage: dial9::storage,
-    dial9_encoder: dial9::encoder,
-    dial9_recovery: dial9::recovery,
-    dial9_differential: dial9::differential,
-    dial9_tracer: dial9::tracer,
-    dial9_typed: dial9::typed,
-    pprof_raw: pprof::raw,
-    pprof_structured: pprof::structured,
-    cells_raw: cells::raw,
-    cells_structured: cells::structured,
-    eventheader_raw: eventheader::raw,
-    eventheader_round_trip: eventheader::round_trip,
-    perf_raw: perf::raw,
-    perf_round_trip: perf::round_trip,
+    #[cfg(true)] {
+        dial9_raw: dial9::raw,
+        dial9_round_trip: dial9::round_trip,
+        dial9_truncation: dial9::truncation,
+        dial9_chunking: dial9::chunking,
+        dial9_headers: dial9::headers,
+        dial9_storage: dial9::storage,
+        dial9_encoder: dial9::encoder,
+        dial9_recovery: dial9::recovery,
+        dial9_differential: dial9::differential,
+        dial9_tracer: dial9::tracer,
+        dial9_typed: dial9::typed,
+    }
+    #[cfg(feature = "other-formats")] {
+        pprof_raw: pprof::raw,
+        pprof_structured: pprof::structured,
+        cells_raw: cells::raw,
+        cells_structured: cells::structured,
+        eventheader_raw: eventheader::raw,
+        eventheader_round_trip: eventheader::round_trip,
+        perf_raw: perf::raw,
+        perf_round_trip: perf::round_trip,
+    }
 }

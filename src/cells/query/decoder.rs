@@ -19,6 +19,7 @@ pub(super) const ELAPSED_MS: u32 = 7;
 #[non_exhaustive]
 pub enum Item<'a> {
     /// A column. Columns come before rows, and index 0 begins a new result.
+    #[non_exhaustive]
     Column {
         /// Its place in a row.
         index: usize,

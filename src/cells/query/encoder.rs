@@ -10,8 +10,9 @@ use super::decoder::{
 use super::progress::Progress;
 use crate::cells::{Cell, strings};
 use crate::protobuf::{self, Fields};
+use crate::wire::output::encoder_methods;
 use crate::wire::to_offset;
-use crate::{Error, ErrorKind, Limits, Sink};
+use crate::{Error, ErrorKind, Sink};
 
 /// Writes a result: its columns, any batches, then a last batch. Another result may follow.
 ///
@@ -19,21 +20,17 @@ use crate::{Error, ErrorKind, Limits, Sink};
 /// row, is a [`ValueMismatch`](ErrorKind::ValueMismatch).
 #[derive(Debug)]
 pub struct Encoder<S> {
-    out: protobuf::Encoder<S>,
+    message: protobuf::Encoder<S>,
     progress: Progress,
 }
 
 impl<S: Sink> Encoder<S> {
-    /// An encoder that has written nothing.
+    /// An encoder into `sink`, with the default limits.
     pub const fn new(sink: S) -> Self {
-        Self { out: protobuf::Encoder::new(sink), progress: Progress::START }
+        Self { message: protobuf::Encoder::new(sink), progress: Progress::START }
     }
 
-    /// Replaces the default limits.
-    #[must_use]
-    pub fn with_limits(self, limits: Limits) -> Self {
-        Self { out: self.out.with_limits(limits), ..self }
-    }
+    encoder_methods!(message.out);
 
     /// Names the next column.
     pub fn write_column(&mut self, name: impl AsRef<[u8]>) -> Result<(), Error> {
@@ -64,21 +61,15 @@ impl<S: Sink> Encoder<S> {
         })
     }
 
-    /// The sink, to drain it for example.
-    pub const fn sink_mut(&mut self) -> &mut S {
-        self.out.sink_mut()
-    }
-
-    /// Gives the sink back.
-    pub fn into_sink(self) -> S {
-        self.out.into_sink()
-    }
-
     fn write_rows(&mut self, cells: &[Cell<'_>], is_last: bool) -> Result<(), Error> {
         let has_nul =
             |cell: &Cell<'_>| matches!(*cell, Cell::Text(text) if !strings::can_hold(text));
         if let Some(index) = cells.iter().position(has_nul) {
-            return Err(self.out.error(ErrorKind::Unrepresentable).with_detail(to_offset(index)));
+            return Err(self
+                .message
+                .out
+                .error(ErrorKind::Unrepresentable)
+                .with_detail(to_offset(index)));
         }
         self.write(self.progress.after_batch(cells.len(), is_last), |result| {
             result.message(BATCH, |fields| batch(fields, cells, is_last));
@@ -90,8 +81,8 @@ impl<S: Sink> Encoder<S> {
         after: Result<Progress, ErrorKind>,
         describe: impl Fn(&mut Fields<'_>),
     ) -> Result<(), Error> {
-        let after = after.map_err(|_| self.out.error(ErrorKind::ValueMismatch))?;
-        self.out.write_fields(describe)?;
+        let after = after.map_err(|_| self.message.out.error(ErrorKind::ValueMismatch))?;
+        self.message.write_fields(describe)?;
         self.progress = after;
         Ok(())
     }

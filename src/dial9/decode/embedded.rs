@@ -2,8 +2,8 @@
 
 use super::feed::{Feed, ReadError, Wanted, reader_methods};
 use super::stream::{Located, StreamDecoder};
-use crate::dial9::storage::Memory;
 use crate::dial9::view::{Event, Frame};
+use crate::memory::Memory;
 
 /// The two readers differ only in whether they await.
 macro_rules! reader {

@@ -4,8 +4,8 @@ use core::fmt;
 
 use super::machine::clip;
 use super::stream::{Located, StreamDecoder};
-use crate::dial9::storage::Memory;
 use crate::dial9::view::{Event, Frame};
+use crate::memory::Memory;
 use crate::{Error, ErrorKind, Resource};
 
 /// Why a reader stopped: the trace is at fault, or the source failed with an `E`.

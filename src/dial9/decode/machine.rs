@@ -109,15 +109,12 @@ impl<'s> Machine<'s> {
                 self.progress.clear();
                 Ok(self.advance(tag, place(input, rest), schema))
             }
-            Err(nom::Err::Incomplete(needed)) => {
-                let more = if let nom::Needed::Size(more) = needed { more.get() } else { 1 };
-                match input.len().saturating_add(more) {
-                    len if len > self.limits.max_frame_len() => {
-                        Err(Halt::Fault(Fault::new(ErrorKind::FrameTooLarge)))
-                    }
-                    len => Err(Halt::Need(len)),
+            Err(nom::Err::Incomplete(needed)) => match read::needed_len(input, needed) {
+                len if len > self.limits.max_frame_len() => {
+                    Err(Halt::Fault(Fault::new(ErrorKind::FrameTooLarge)))
                 }
-            }
+                len => Err(Halt::Need(len)),
+            },
             Err(nom::Err::Error(fault) | nom::Err::Failure(fault)) => Err(Halt::Fault(fault)),
         }
     }

@@ -57,7 +57,7 @@ macro_rules! constructors {
     () => {
         /// A reader with heap storage and the default limits.
         pub fn new(source: R) -> Self {
-            Self::with_decoder(source, StreamDecoder::growable(Storage::heap()))
+            Self::with_decoder(source, StreamDecoder::heap(Storage::heap()))
         }
 
         /// A reader that feeds `decoder`, for a choice of storage.

@@ -5,7 +5,7 @@
 //! other. Targets with words under 64 bits leave it out, and save its flash and its RAM.
 
 use super::progress::place;
-use crate::dial9::grammar;
+use crate::dial9::grammar::{self, Shape};
 use crate::dial9::storage::Slot;
 use crate::dial9::vocabulary::{Declared, FieldType, TypeId, tag};
 use crate::wire::to_len;
@@ -164,7 +164,7 @@ fn run<'a>(frame: &[u8], input: &'a [u8], field: &mut Slot) -> Option<&'a [u8]> 
     let declared = Declared { field_type: field.declared?, optional: false };
     let (rest, token) = grammar::token(input, Some(declared)).ok()?;
     field.bits = token.to_bits(place(frame, rest));
-    Some(rest)
+    (token.shape == Shape::Run).then_some(rest)
 }
 
 /// Declining is always right, so only a look inside can tell that the shortcut is taken at all.

@@ -2,8 +2,9 @@
 
 use super::machine::{Halt, Machine, Step, clip, consume};
 use super::shortcut::Shortcut;
-use crate::dial9::storage::{Budget, Memory, Storage, Usage};
+use crate::dial9::storage::{Storage, Usage};
 use crate::dial9::view::{Event, Frame};
+use crate::memory::{Budget, Memory};
 use crate::wire::read::Fault;
 use crate::{Error, ErrorKind, Limits, Resource, wire};
 
@@ -69,7 +70,7 @@ impl<'s> StreamDecoder<'s> {
 
     /// A decoder whose buffer grows on the heap, as far as [`Limits::max_frame_len`] allows.
     #[cfg(feature = "alloc")]
-    pub fn growable(storage: impl Into<Storage<'s>>) -> Self {
+    pub fn heap(storage: impl Into<Storage<'s>>) -> Self {
         Self::over(Memory::Heap(alloc::vec::Vec::new()), storage.into())
     }
 
@@ -301,9 +302,7 @@ fn append<'a>(
     bytes: &[u8],
 ) -> Result<&'a [u8], Resource> {
     let len = held.saturating_add(bytes.len());
-    let mut unlimited = Budget::default();
-    unlimited.set_ceiling(usize::MAX);
-    buffer.ensure(len, Resource::Buffer, &mut unlimited)?;
+    buffer.ensure(len, Resource::Buffer, &mut Budget::new(usize::MAX))?;
     wire::copy(buffer.get_mut().get_mut(held..).unwrap_or_default(), bytes);
     Ok(clip(buffer.get(), len))
 }

@@ -4,9 +4,10 @@ use super::intern::{self, Content};
 use super::layout::Layout;
 use super::{Arg, FrameEncoder, SchemaDef};
 use crate::dial9::decode::{Decoder, Machine};
-use crate::dial9::storage::{Part, Room, Slot, Storage, Usage, Vacancy};
+use crate::dial9::storage::{Part, Room, Slot, Storage, Usage};
 use crate::dial9::view::{Schema, Stack};
 use crate::dial9::vocabulary::{StackId, StringId, TypeId};
+use crate::memory::tree::Vacancy;
 use crate::wire::{low_half, to_offset};
 use crate::{Error, ErrorKind, Limits, Resource, Sink};
 
@@ -211,7 +212,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
     /// It takes over the clock, the limits and the pools, so interning what the batch already holds
     /// writes nothing; new types and entries get ids that are free. A decoder that keeps no pools
     /// cannot say which those are, and then the output begins with a new batch.
-    pub fn resume(
+    pub fn appending(
         decoder: &Decoder<'_>,
         sink: S,
         storage: impl Into<Storage<'s>>,

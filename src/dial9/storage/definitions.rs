@@ -3,9 +3,11 @@
 //! A frame is gone through twice, by the same code: once to measure it and then, if there is room
 //! for all of it, to keep it. A definition that repeats the one in force takes no room.
 
-use super::{Part, Room, Slot, Span, Storage, Vacancy, narrow};
+use super::{Part, Room, Slot, Span, Storage};
 use crate::dial9::grammar::{Definition, Entry, Head};
 use crate::dial9::vocabulary::Declared;
+use crate::memory::to_place;
+use crate::memory::tree::Vacancy;
 use crate::wire::read::Fault;
 use crate::wire::to_len;
 use crate::{ErrorKind, Resource, Text};
@@ -120,7 +122,7 @@ impl Pass<'_, '_> {
     fn add(&mut self, key: u32, content: &[u8]) -> Option<&mut Slot> {
         let content = self.part.classify(content);
         let found = match (self.part, key) {
-            (Part::Schemas, 0) => Err(Vacancy::NOWHERE),
+            (Part::Schemas, 0) => Err(Vacancy::NO_PARENT),
             _ => self.storage.index(self.part).find(key),
         };
         if !self.keeps {
@@ -156,7 +158,7 @@ impl Pass<'_, '_> {
             return;
         }
         self.changed = true;
-        let new = narrow(self.storage.schemas().slots.len());
+        let new = to_place(self.storage.schemas().slots.len());
         self.add(0, key);
         if self.add(0, content).is_none() {
             return;

@@ -1,12 +1,11 @@
 //! Finds slots by key, in time that no choice of keys can spoil.
 //!
 //! Writers count pool ids up from 0, so as long as each key equals its position the table is a
-//! plain array. The slots after that form a digital search tree: at depth *n*, bit *n* of the key
-//! picks the child. No path is longer than 33 slots, nothing is ever rebalanced, and clearing it
-//! is forgetting its length.
+//! plain array. The slots after that form a [`tree`].
 
-use super::memory::{Memory, Table};
-use super::slot::{Slot, narrow};
+use super::slot::Slot;
+use crate::memory::tree::{self, Node, Vacancy};
+use crate::memory::{Memory, Table};
 use crate::wire::to_len;
 
 #[derive(Debug)]
@@ -16,13 +15,23 @@ pub(crate) struct Index<'s> {
     pub(super) dense: usize,
 }
 
-/// Where a search ended without finding its key: twice the parent's position, plus the side.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Vacancy(usize);
+impl Node for Slot {
+    type Key = u32;
 
-impl Vacancy {
-    /// For the root, and for a slot outside the tree. No table is long enough for this to name one.
-    pub(super) const NOWHERE: Self = Self(usize::MAX);
+    #[inline]
+    fn key(&self) -> u32 {
+        self.key
+    }
+
+    #[inline]
+    fn children(&self) -> [u32; 2] {
+        self.links
+    }
+
+    #[inline]
+    fn children_mut(&mut self) -> &mut [u32; 2] {
+        &mut self.links
+    }
 }
 
 impl<'s> Index<'s> {
@@ -45,41 +54,22 @@ impl<'s> Index<'s> {
     /// The position of the slot with this key.
     #[cfg_attr(target_pointer_width = "64", inline)]
     pub(crate) fn find(&self, key: u32) -> Result<usize, Vacancy> {
-        if to_len(key) < self.dense { Ok(to_len(key)) } else { self.search(key) }
-    }
-
-    #[inline]
-    fn search(&self, key: u32) -> Result<usize, Vacancy> {
-        let (mut at, mut path) = (self.dense, key);
-        let mut vacancy = Vacancy::NOWHERE;
-        while let Some(slot) = self.slots.items().get(at) {
-            if slot.key == key {
-                return Ok(at);
-            }
-            vacancy = Vacancy(at << 1 | to_len(path & 1));
-            let [left, right] = slot.links;
-            match if path & 1 == 0 { left } else { right } {
-                0 => break,
-                child => (at, path) = (to_len(child), path >> 1),
-            }
+        if to_len(key) < self.dense {
+            return Ok(to_len(key));
         }
-        Err(vacancy)
+        tree::search(self.slots.items(), self.dense, key)
     }
 
     /// The slot where a search for `key` ended: the one found, or else a new one, for which there
     /// is room.
     pub(crate) fn claim(&mut self, found: Result<usize, Vacancy>, key: u32) -> Option<&mut Slot> {
         let next = self.slots.len();
-        let link = match found {
+        let vacancy = match found {
             Ok(at) => return self.slots.all_mut().get_mut(at),
-            Err(Vacancy(link)) => link,
+            Err(vacancy) => vacancy,
         };
-        match self.slots.all_mut().get_mut(link >> 1) {
-            Some(Slot { links: [left, right], .. }) => {
-                *if link & 1 == 0 { left } else { right } = narrow(next);
-            }
-            None if to_len(key) == next => self.dense = next.wrapping_add(1),
-            None => {}
+        if !vacancy.fill(self.slots.all_mut(), next) && to_len(key) == next {
+            self.dense = next.wrapping_add(1);
         }
         let slot = self.slots.push_default()?;
         slot.key = key;
@@ -90,6 +80,7 @@ impl<'s> Index<'s> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::memory::to_place;
 
     const KEYS: usize = 256;
 
@@ -97,7 +88,7 @@ mod tests {
     fn shape(key: impl Fn(u32) -> u32) -> (usize, usize) {
         let mut slots = [Slot::EMPTY; KEYS];
         let mut index = Index::new(Memory::Borrowed(&mut slots));
-        for key in (0..narrow(KEYS)).map(key) {
+        for key in (0..to_place(KEYS)).map(key) {
             index.claim(index.find(key), key).unwrap();
         }
         let mut depths = [0; KEYS];

@@ -3,20 +3,20 @@
 mod definitions;
 mod fixed;
 mod index;
-mod memory;
 mod schemas;
 mod slot;
+mod text;
 
 use heapless::string::StringView;
 
 pub use fixed::FixedStorage;
-pub(crate) use index::{Index, Vacancy};
-pub(crate) use memory::{Budget, Memory};
-use memory::{Table, TextArena, TextMemory};
+use index::Index;
 use slot::Place;
 pub use slot::Slot;
-pub(crate) use slot::{Span, narrow};
+pub(crate) use slot::Span;
+use text::{TextArena, TextMemory};
 
+use crate::memory::{Budget, Memory, Table, to_place};
 use crate::wire::to_len;
 use crate::{Resource, Text};
 
@@ -66,12 +66,8 @@ impl Part {
 
     /// What runs out when it has no slot left.
     #[inline]
-    pub(crate) const fn resource(self) -> Resource {
-        match self {
-            Self::Schemas => Resource::SchemaSlots,
-            Self::Strings => Resource::StringSlots,
-            Self::Stacks => Resource::StackSlots,
-        }
+    pub(crate) fn resource(self) -> Resource {
+        *self.pick(&[Resource::SchemaSlots, Resource::StringSlots, Resource::StackSlots])
     }
 }
 
@@ -153,15 +149,13 @@ impl<'s> Storage<'s> {
         text: TextMemory<'s>,
         bytes: Memory<'s, u8>,
     ) -> Self {
-        let mut budget = Budget::default();
-        budget.set_ceiling(crate::Limits::new().max_storage());
         Self {
             indexes: [Index::new(schemas), Index::new(strings), Index::new(stacks)],
             text: TextArena::new(text),
             bytes: Table::new(bytes),
             input: &[],
             keeps_pools: true,
-            budget,
+            budget: Budget::new(crate::Limits::new().max_storage()),
         }
     }
 
@@ -210,22 +204,22 @@ impl<'s> Storage<'s> {
     }
 
     #[inline]
-    pub(crate) const fn index(&self, part: Part) -> &Index<'s> {
+    pub(crate) fn index(&self, part: Part) -> &Index<'s> {
         part.pick(&self.indexes)
     }
 
     #[inline]
-    pub(crate) const fn index_mut(&mut self, part: Part) -> &mut Index<'s> {
+    pub(crate) fn index_mut(&mut self, part: Part) -> &mut Index<'s> {
         part.pick_mut(&mut self.indexes)
     }
 
     #[inline(always)]
-    pub(crate) const fn schemas(&self) -> &Index<'s> {
+    pub(crate) fn schemas(&self) -> &Index<'s> {
         self.index(Part::Schemas)
     }
 
     #[inline(always)]
-    pub(crate) const fn schemas_mut(&mut self) -> &mut Index<'s> {
+    pub(crate) fn schemas_mut(&mut self) -> &mut Index<'s> {
         self.index_mut(Part::Schemas)
     }
 
@@ -288,13 +282,13 @@ impl<'s> Storage<'s> {
             self.bytes.extend(bytes);
             (Place::Bytes, start)
         };
-        Span { place, start: narrow(start), len: narrow(bytes.len()) }
+        Span { place, start: to_place(start), len: to_place(bytes.len()) }
     }
 
     /// Keeps `addresses` as the wire has them, for which there is room.
     #[inline]
     pub(crate) fn keep_addresses(&mut self, addresses: &[u64]) -> Span {
-        let (start, len) = (narrow(self.bytes.len()), narrow(size_of_val(addresses)));
+        let (start, len) = (to_place(self.bytes.len()), to_place(size_of_val(addresses)));
         crate::wire::write::le_u64s(addresses, |bytes| self.bytes.extend(bytes));
         Span { place: Place::Bytes, start, len }
     }

@@ -76,9 +76,3 @@ pub(crate) enum Place {
     /// The slice that is being decoded.
     Input,
 }
-
-/// A place in a table or a frame, both of which are shorter than `u32::MAX`.
-#[inline]
-pub(crate) fn narrow(place: usize) -> u32 {
-    u32::try_from(place).unwrap_or(u32::MAX)
-}

@@ -104,6 +104,7 @@ impl<'a> Annotations<'a> {
 
 /// A key and a value for one field of a schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Annotation<'a> {
     /// The field's position in the schema.
     pub field: u16,
@@ -111,4 +112,11 @@ pub struct Annotation<'a> {
     pub key: Text<'a>,
     /// The value, such as `ns`.
     pub value: Text<'a>,
+}
+
+impl<'a> Annotation<'a> {
+    /// An annotation to write, for the field at this position.
+    pub fn new(field: u16, key: impl Into<Text<'a>>, value: impl Into<Text<'a>>) -> Self {
+        Self { field, key: key.into(), value: value.into() }
+    }
 }

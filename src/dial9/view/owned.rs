@@ -5,7 +5,8 @@ use core::fmt;
 
 use super::{Annotation, Event, Schema, Value};
 use crate::dial9::grammar::{Definition, Entry, Head};
-use crate::dial9::storage::{Part, Storage, narrow};
+use crate::dial9::storage::{Part, Storage};
+use crate::memory::to_place;
 use crate::{Error, ErrorKind};
 
 /// An event with its own copy of its schema and of the pool entries that it uses, to keep or to
@@ -42,7 +43,7 @@ impl Event<'_> {
     fn copy_definitions(&self, storage: &mut Storage<'_>) -> Result<(), ErrorKind> {
         let schema = self.schema;
         let head = Head {
-            count: narrow(schema.fields.len()),
+            count: to_place(schema.fields.len()),
             type_id: schema.type_id().0.into(),
             name: schema.name().as_bytes(),
             timestamps: schema.has_timestamp().into(),

@@ -3,57 +3,36 @@
 use core::fmt;
 
 use super::grammar::{BYTES, FIXED32, FIXED64, VARINT};
+use crate::wire::output::{Output, encoder_methods};
 use crate::wire::{self, to_offset};
-use crate::{Error, ErrorKind, Limits, Sink};
+use crate::{Error, ErrorKind, Sink};
 
 /// Writes the fields of one outermost message to a [`Sink`].
 #[derive(Debug)]
 pub struct Encoder<S> {
-    sink: S,
-    offset: u64,
-    limits: Limits,
+    pub(crate) out: Output<S>,
 }
 
 impl<S: Sink> Encoder<S> {
-    /// An encoder that has written nothing.
+    /// An encoder into `sink`, with the default limits.
     pub const fn new(sink: S) -> Self {
-        Self { sink, offset: 0, limits: Limits::new() }
+        Self { out: Output::new(sink) }
     }
 
-    /// Replaces the default limits.
-    #[must_use]
-    pub fn with_limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
-    }
+    encoder_methods!(out);
 
     /// Writes all the fields that `describe` gives, or none. Together they count as one frame.
     ///
     /// `describe` runs more than once, and must give the same fields each time.
     pub fn write_fields(&mut self, describe: impl Fn(&mut Fields<'_>)) -> Result<(), Error> {
         let len = Fields::measure(&describe);
-        if len > self.limits.max_frame_len() {
-            return Err(self.error(ErrorKind::FrameTooLarge));
+        if len > self.out.limits.max_frame_len() {
+            return Err(self.out.error(ErrorKind::FrameTooLarge));
         }
-        self.sink.reserve(len).map_err(|error| self.error(error.into()))?;
-        describe(&mut Fields { sink: Some(&mut self.sink), len: 0 });
-        self.sink.commit().map_err(|error| self.error(error.into()))?;
-        self.offset = self.offset.saturating_add(to_offset(len));
-        Ok(())
-    }
-
-    /// The sink, to drain it for example.
-    pub const fn sink_mut(&mut self) -> &mut S {
-        &mut self.sink
-    }
-
-    /// Gives the sink back.
-    pub fn into_sink(self) -> S {
-        self.sink
-    }
-
-    /// An error at the frame that would be written next.
-    pub(crate) const fn error(&self, kind: ErrorKind) -> Error {
-        Error::new(kind, self.offset)
+        self.out.write(len, |sink| {
+            describe(&mut Fields { sink: Some(sink), len: 0 });
+            Ok(())
+        })
     }
 }
 

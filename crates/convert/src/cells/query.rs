@@ -54,7 +54,7 @@ impl Table {
         consumer: &mut dyn Consumer,
     ) -> Result<(), Error> {
         match item {
-            Item::Column { index, name } => {
+            Item::Column { index, name, .. } => {
                 if index == 0 {
                     *self = Self::default();
                 }

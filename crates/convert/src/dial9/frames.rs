@@ -27,7 +27,7 @@ pub(crate) fn for_each(
     run: &mut Run<'_>,
     consumer: &mut impl FrameConsumer,
 ) -> Result<(), Error> {
-    let decoder = StreamDecoder::growable(Storage::heap()).with_limits(run.options.limits);
+    let decoder = StreamDecoder::heap(Storage::heap()).with_limits(run.options.limits);
     if run.options.recover {
         recovering(RecoveringDecoder::new(decoder), input, run, consumer)
     } else {

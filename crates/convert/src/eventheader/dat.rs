@@ -70,6 +70,6 @@ fn deliver(
     run: &mut Run<'_>,
     consumer: &mut dyn EntryConsumer,
 ) -> Result<(), Error> {
-    let entry = Entry::of_event(record.event()?, record.offset(), record.size() as usize, run)?;
+    let entry = Entry::of_event(record.event()?, record.offset(), record.size(), run)?;
     consumer.entry(&entry, run)
 }

@@ -81,7 +81,7 @@ impl Dump<'_> {
     }
 
     fn key(&mut self, field: &Field<'_>) -> io::Result<()> {
-        let mut key = field.name().full().to_utf8();
+        let mut key = field.name().full().to_string_lossy();
         if self.field_tags && field.tag() != 0 {
             key = format!("{key};tag={:#X}", field.tag()).into();
         }
@@ -114,8 +114,8 @@ fn value(out: &mut impl Write, value: Value<'_>) -> io::Result<()> {
     match value {
         Value::Unsigned(number) => json::integer(out, number),
         Value::Signed(number) => json::integer(out, number),
-        Value::Boolean(flag @ (0 | 1)) => json::boolean(out, flag == 1),
-        Value::Pid(number) | Value::Boolean(number) => json::integer(out, number),
+        Value::Bool(flag @ (0 | 1)) => json::boolean(out, flag == 1),
+        Value::Pid(number) | Value::Bool(number) => json::integer(out, number),
         Value::Port(number) => json::integer(out, number),
         Value::Hex(number) => write!(out, "\"{number:#X}\""),
         Value::Errno(number) => write!(out, "\"{}({number})\"", notation::errno_name(number)),
@@ -127,7 +127,7 @@ fn value(out: &mut impl Write, value: Value<'_>) -> io::Result<()> {
             write!(out, "{first:02x}")?;
             rest.iter().try_for_each(|byte| write!(out, " {byte:02x}"))
         }),
-        Value::Str(text) => json::string(out, &text.to_utf8()),
+        Value::String(text) => json::string(out, &text.to_string_lossy()),
         Value::Uuid(bytes) => json::string(out, &notation::uuid(bytes)),
         Value::Ip(address) => json::string(out, &notation::ip_address(address)),
         _ => out.write_all(b"null"),

@@ -104,15 +104,16 @@ impl<'a> Entry<'a> {
 
     /// Appends `provider:event`, or perf's name for the sample.
     pub(super) fn push_name(&self, name: &mut String) {
-        let mut join = |first: Str<'_>, second: &str| name.extend([&first.to_utf8(), ":", second]);
+        let mut join =
+            |first: Str<'_>, second: &str| name.extend([&first.to_string_lossy(), ":", second]);
         match (&self.event, self.sample.and_then(Sample::name), &self.tracepoint) {
             (Some(event), ..) => match event.name() {
-                Some(own) => join(event.tracepoint().provider(), &own.base().to_utf8()),
+                Some(own) => join(event.tracepoint().provider(), &own.base().to_string_lossy()),
                 None => join(event.tracepoint().provider(), &event.header().id.to_string()),
             },
-            (None, Some(given), _) => name.push_str(&given.to_utf8()),
+            (None, Some(given), _) => name.push_str(&given.to_string_lossy()),
             (None, None, Some(tracepoint)) => {
-                join(tracepoint.system(), &tracepoint.name().to_utf8())
+                join(tracepoint.system(), &tracepoint.name().to_string_lossy())
             }
             (None, None, None) => {
                 name.extend(self.sample.map(|sample| match *sample.attr() {
@@ -161,13 +162,13 @@ impl<'a> Entry<'a> {
         let attributes = self.event.and_then(|event| event.name()).map(|name| {
             let value = |text: String| Value::Text(text.into());
             Vec::from_iter(
-                name.attributes().map(|a| (a.key().to_utf8(), value(a.value().collect()))),
+                name.attributes().map(|a| (a.key().to_string_lossy(), value(a.value().collect()))),
             )
         });
         let callchain =
             self.tracepoint.and(self.sample).and_then(|sample| sample.parts().callchain);
         [
-            group.map(|group| ("group", Value::Text(group.to_utf8()))),
+            group.map(|group| ("group", Value::Text(group.to_string_lossy()))),
             attributes
                 .filter(|pairs| !pairs.is_empty())
                 .map(|pairs| ("attributes", Value::Object(pairs))),

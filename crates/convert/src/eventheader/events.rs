@@ -153,13 +153,13 @@ fn column(field: &Field<'_>) -> Column {
         (wire::Value::Hex(_), _) => Some("hex"),
         (wire::Value::Errno(_), _) => Some("errno"),
         (wire::Value::Time(_), _) => Some("unix_seconds"),
-        (wire::Value::Str(_), Format::JSON) => Some("json"),
-        (wire::Value::Str(_), Format::XML) => Some("xml"),
+        (wire::Value::String(_), Format::JSON) => Some("json"),
+        (wire::Value::String(_), Format::XML) => Some("xml"),
         _ => None,
     };
     let tag = (field.tag() != 0).then(|| format!("{:#X}", field.tag()));
 
-    let mut column = Column::new(field.name().base().to_utf8(), data_type);
+    let mut column = Column::new(field.name().base().to_string_lossy(), data_type);
     let annotations = &mut column.annotations;
     annotations.extend(meaning.map(|meaning| ("format".to_owned(), meaning.to_owned())));
     annotations.extend(tag.map(|tag| ("tag".to_owned(), tag)));
@@ -189,7 +189,9 @@ fn values<'a>(entry: &Entry<'a>) -> Result<Vec<Value<'a>>, Error> {
             },
         };
         match &mut innermost {
-            Value::Object(members) => members.push((field.name().base().to_utf8(), finished)),
+            Value::Object(members) => {
+                members.push((field.name().base().to_string_lossy(), finished))
+            }
             Value::List(elements) => elements.push(finished),
             _ => {}
         }
@@ -205,14 +207,14 @@ fn value(value: wire::Value<'_>) -> Value<'_> {
         Port(number) => Value::UInt(number.into()),
         Signed(number) | Time(number) => Value::Int(number),
         Errno(number) | Pid(number) => Value::Int(number.into()),
-        Boolean(number) => Value::Bool(number != 0),
+        Bool(number) => Value::Bool(number != 0),
         // Through its shortest text, so that 3.14 does not become 3.140000104904175.
         F32(number) => {
             Value::Float(ryu::Buffer::new().format(number).parse().unwrap_or(number.into()))
         }
         F64(number) => Value::Float(number),
         Bytes(bytes) => Value::Bytes(bytes),
-        Str(text) => Value::Text(text.to_utf8()),
+        String(text) => Value::Text(text.to_string_lossy()),
         Uuid(bytes) => Value::Text(Cow::Owned(notation::uuid(bytes))),
         Ip(address) => Value::Text(Cow::Owned(notation::ip_address(address))),
         _ => Value::Null,

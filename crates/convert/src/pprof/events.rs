@@ -62,7 +62,7 @@ fn index<'a>(
     let needed = slots_needed(bytes);
     budget.charge(needed, BYTES_PER_SLOT)?;
     slots.resize(needed, Slot::EMPTY);
-    let decoder = Decoder::with_limits(bytes, slots, run.options.limits)
+    let decoder = Decoder::new_with_limits(bytes, slots, run.options.limits)
         .inspect_err(|error| run.report.offset = error.offset())?;
     (run.report.buffer_len, run.report.index_slots) = (Some(bytes.len()), Some(needed));
     Ok(decoder)

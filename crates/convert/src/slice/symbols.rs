@@ -74,7 +74,7 @@ impl Symbols {
             .with_max_frame_len(Limits::FRAME_LEN_CEILING)
             .with_max_depth(Limits::DEPTH_CEILING)
             .with_max_storage(usize::MAX);
-        let mut decoder = StreamDecoder::growable(Storage::heap()).with_limits(limits);
+        let mut decoder = StreamDecoder::heap(Storage::heap()).with_limits(limits);
         let mut batch = 0;
         while let mut chunk @ [_, ..] = aside.fill()? {
             let len = chunk.len();

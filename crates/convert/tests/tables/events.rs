@@ -408,7 +408,7 @@ fn perf_data_has_meta_and_the_wall_time_of_its_clock() {
         (parts.time, parts.cpu, parts.raw) = (Some(time), Some(cpu), Some(&[42, 0, 0, 0][..]));
         parts
     });
-    let session = Session::new(&sources).with_clock(Clock { id: 1, wall_ns: 5000, clock_ns: 100 });
+    let session = Session::new(&sources).with_clock(Clock::new(1, 5000, 100));
     let mut encoder = perf::Encoder::new(Vec::new());
     encoder.write_file(&session, &samples).unwrap();
     let bytes = encoder.into_sink();

@@ -20,7 +20,7 @@ pub fn chunking(noise: &[u8]) {
     let input = any_input(noise);
     let expected = Outcome::of(&input, limits);
 
-    let mut decoder = StreamDecoder::growable(Storage::heap()).with_limits(limits);
+    let mut decoder = StreamDecoder::heap(Storage::heap()).with_limits(limits);
     assert_eq!(feed(&mut decoder, splits, &input), expected);
     assert_eq!(
         decoder.offset(),
@@ -63,7 +63,7 @@ fn feed(decoder: &mut StreamDecoder<'_>, splits: Splits, input: &[u8]) -> Outcom
 
 fn events_only(splits: Splits, input: &[u8], limits: Limits) -> Vec<ModelEvent> {
     let (mut decoder, mut events) =
-        (StreamDecoder::growable(Storage::heap()).with_limits(limits), Vec::new());
+        (StreamDecoder::heap(Storage::heap()).with_limits(limits), Vec::new());
     for mut chunk in splits.chunks(input) {
         while let Ok(Some(event)) = decoder.next_event(&mut chunk) {
             events.push(event.into());

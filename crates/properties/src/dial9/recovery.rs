@@ -27,7 +27,7 @@ pub fn recovery(noise: &[u8]) {
     }
 
     let mut decoder =
-        RecoveringDecoder::new(StreamDecoder::growable(Storage::heap()).with_limits(limits));
+        RecoveringDecoder::new(StreamDecoder::heap(Storage::heap()).with_limits(limits));
     let (mut found, mut gaps, mut covered) = (Outcome::default(), Vec::new(), 0);
     let mut take = |item: Recovered<'_>| {
         let range = match item {

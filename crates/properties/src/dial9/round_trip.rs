@@ -39,7 +39,7 @@ pub fn round_trip(noise: &[u8]) {
     let storage = if place < 0xe000 { Storage::heap() } else { Storage::heap().without_pools() };
     let mut decoder = Decoder::new(head, storage);
     while decoder.next_frame().unwrap().is_some() {}
-    let mut encoder = Encoder::resume(&decoder, head.to_vec(), Storage::heap()).unwrap();
+    let mut encoder = Encoder::appending(&decoder, head.to_vec(), Storage::heap()).unwrap();
     let mut expected = Outcome::of(head, Limits::new()).events;
     for event in writable {
         // The batch may have used its last id.

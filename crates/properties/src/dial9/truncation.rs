@@ -29,7 +29,7 @@ pub fn truncation(noise: &[u8]) {
     }
 
     // A stream fed a byte at a time passes through every cut.
-    let (mut decoder, mut outcome) = (StreamDecoder::growable(Storage::heap()), Outcome::default());
+    let (mut decoder, mut outcome) = (StreamDecoder::heap(Storage::heap()), Outcome::default());
     for cut in 0..=bytes.len() {
         let mut byte = &bytes[cut.saturating_sub(1)..cut];
         while outcome.take(decoder.next_frame(&mut byte)) {}

@@ -1,7 +1,7 @@
 use std::iter;
 
 use tracewire::eventheader::{
-    Arity, Decoder, Draft, Encoder, Event, Format, Input, Item, Name, Str, TracepointName, Value,
+    Arg, Arity, Decoder, Draft, Encoder, Event, Format, Item, Name, Str, TracepointName, Value,
 };
 use tracewire::{ErrorKind, Limits};
 
@@ -18,7 +18,7 @@ pub fn raw(data: &[u8]) {
         let mut by_event = decoder;
         match decoder.next_record() {
             Ok(Some(record)) => {
-                assert_eq!(record.offset() + u64::from(record.size()), decoder.offset());
+                assert_eq!(record.offset() + record.size() as u64, decoder.offset());
                 ends.push(decoder.offset());
                 let alone = Event::parse(record.tracepoint_bytes(), record.event_bytes(), LIMITS);
                 assert_eq!(alone.is_ok(), by_event.next_event().is_ok());
@@ -83,7 +83,7 @@ pub(crate) fn examine_item(item: &Item<'_>) {
     match datum.value() {
         Value::Null => assert!(datum.bytes().is_empty()),
         Value::Bytes(bytes) => assert_eq!(bytes, datum.bytes()),
-        Value::Str(text) => {
+        Value::String(text) => {
             assert!(datum.bytes().ends_with(text.as_bytes()));
             examine_text(text);
         }
@@ -98,7 +98,7 @@ fn examine_name(name: Name<'_>) {
 }
 
 fn examine_text(text: Str<'_>) {
-    let utf8 = text.to_utf8();
+    let utf8 = text.to_string_lossy();
     assert!(text == &*utf8 && text == Str::from(&*utf8) && text.to_string() == utf8);
     assert!(!format!("{text:?}").contains(char::is_control));
 }
@@ -108,10 +108,8 @@ fn write_again(event: &Event<'_>, items: &[Item<'_>]) {
     let fields =
         Vec::from_iter(iter::from_fn(|| fields.next_field().expect("they have been read")));
     let values = Vec::from_iter(items.iter().filter_map(|item| match item {
-        Item::Value(_, datum) => Some(Input::Bytes(datum.bytes())),
-        Item::ArrayStart(field, len) if field.arity() == Arity::Variable => {
-            Some(Input::Count(*len))
-        }
+        Item::Value(_, datum) => Some(Arg::Bytes(datum.bytes())),
+        Item::ArrayStart(field, len) if field.arity() == Arity::Variable => Some(Arg::Count(*len)),
         _ => None,
     }));
     // A decoder takes names that a writer may not use.

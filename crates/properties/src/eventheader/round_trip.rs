@@ -1,7 +1,7 @@
 use arbitrary::Unstructured;
 use bumpalo::Bump;
 use tracewire::eventheader::{
-    Arity, ByteOrder, Decoder, Draft, Encoder, Encoding, Field, Format, Header, Input, Item, Name,
+    Arg, Arity, ByteOrder, Decoder, Draft, Encoder, Encoding, Field, Format, Header, Item, Name,
     TracepointName,
 };
 use tracewire::{ErrorClass, Limits};
@@ -16,8 +16,9 @@ pub fn round_trip(data: &[u8]) {
         .with_max_depth(8 - usize::from(draw::<u8>(noise) % 8))
         .with_max_expansion(8 - usize::from(draw::<u8>(noise) % 8))
         .with_max_frame_len(1024 - usize::from(draw::<u8>(noise)) * 4);
-    let (pointer_64, version, id, tag, opcode) = draw(noise);
-    let header = Header { byte_order: byte_order(noise), pointer_64, version, id, tag, opcode };
+    let mut header = Header::new();
+    (header.pointer_64, header.version, header.id, header.tag, header.opcode) = draw(noise);
+    header.byte_order = byte_order(noise);
     let provider = match draw::<u8>(noise) {
         255 => arena.alloc_str(&"P".repeat(250)),
         _ => name(noise),
@@ -59,7 +60,7 @@ pub fn round_trip(data: &[u8]) {
                 );
             }
             Item::ArrayStart(field, len) if field.arity() == Arity::Variable => {
-                assert_eq!(values.next(), Some(&Input::Count(len)));
+                assert_eq!(values.next(), Some(&Arg::Count(len)));
             }
             _ => {}
         }
@@ -110,7 +111,7 @@ fn field<'a>(noise: &mut Unstructured<'a>) -> Field<'a> {
 struct Values<'n, 'a> {
     noise: &'n mut Unstructured<'a>,
     arena: &'a Bump,
-    drawn: Vec<Input<'a>>,
+    drawn: Vec<Arg<'a>>,
     elements_left: u16,
 }
 
@@ -129,7 +130,7 @@ impl<'a> Values<'_, 'a> {
                 Arity::Fixed(len) => len,
                 Arity::Variable => {
                     let len = u16::from(draw::<u8>(self.noise) % 4);
-                    self.drawn.push(Input::Count(len));
+                    self.drawn.push(Arg::Count(len));
                     len
                 }
                 _ => 1,
@@ -149,7 +150,7 @@ impl<'a> Values<'_, 'a> {
         fields
     }
 
-    fn value(&mut self, encoding: Encoding) -> Input<'a> {
+    fn value(&mut self, encoding: Encoding) -> Arg<'a> {
         let (choice, len): (u8, u8) = draw(self.noise);
         let (noise, len) = (&mut *self.noise, usize::from(len % 20));
         let code = if choice < 224 { encoding.code() } else { choice % 16 };
@@ -161,35 +162,31 @@ impl<'a> Values<'_, 'a> {
             (4, _) | (13, 0) => draw::<i32>(noise).into(),
             (5, 0) => draw::<f64>(noise).into(),
             (5, _) => draw::<i64>(noise).into(),
-            (6, _) => Input::from(&self.arena.alloc(draw::<[u8; 16]>(noise))[..]),
+            (6, _) => Arg::from(&self.arena.alloc(draw::<[u8; 16]>(noise))[..]),
             (8 | 11, _) => {
-                Input::from(&*self.arena.alloc_slice_fill_with(len / 4, |_| !draw::<u16>(noise)))
+                Arg::from(&*self.arena.alloc_slice_fill_with(len / 4, |_| !draw::<u16>(noise)))
             }
             (9 | 12, _) => {
-                Input::from(&*self.arena.alloc_slice_fill_with(len / 4, |_| !draw::<u32>(noise)))
+                Arg::from(&*self.arena.alloc_slice_fill_with(len / 4, |_| !draw::<u32>(noise)))
             }
-            (0, _) => Input::Count(choice.into()),
+            (0, _) => Arg::Count(choice.into()),
             (7, 0) => name(noise).into(),
-            _ => Input::from(&*self.arena.alloc_slice_fill_with(len, |_| !draw::<u8>(noise))),
+            _ => Arg::from(&*self.arena.alloc_slice_fill_with(len, |_| !draw::<u8>(noise))),
         }
     }
 }
 
-fn on_wire(value: Input<'_>, field: &Field<'_>, order: ByteOrder) -> Vec<u8> {
+fn on_wire(value: Arg<'_>, field: &Field<'_>, order: ByteOrder) -> Vec<u8> {
     let (little_endian, unit) = match (value, field.format()) {
-        (Input::U16(port), Format::PORT) => return port.to_be_bytes().into(),
-        (Input::U32(address), Format::IP_ADDRESS) => return address.to_be_bytes().into(),
-        (Input::Bytes(bytes), _) => return bytes.into(),
-        (Input::U8(number), _) => return vec![number],
-        (Input::U16(number), _) => (number.to_le_bytes().into(), 2),
-        (Input::U32(number), _) => (number.to_le_bytes().into(), 4),
-        (Input::U64(number), _) => (number.to_le_bytes().into(), 8),
-        (Input::Units16(units), _) => {
-            (Vec::from_iter(units.iter().flat_map(|u| u.to_le_bytes())), 2)
-        }
-        (Input::Units32(units), _) => {
-            (Vec::from_iter(units.iter().flat_map(|u| u.to_le_bytes())), 4)
-        }
+        (Arg::U16(port), Format::PORT) => return port.to_be_bytes().into(),
+        (Arg::U32(address), Format::IP_ADDRESS) => return address.to_be_bytes().into(),
+        (Arg::Bytes(bytes), _) => return bytes.into(),
+        (Arg::U8(number), _) => return vec![number],
+        (Arg::U16(number), _) => (number.to_le_bytes().into(), 2),
+        (Arg::U32(number), _) => (number.to_le_bytes().into(), 4),
+        (Arg::U64(number), _) => (number.to_le_bytes().into(), 8),
+        (Arg::Units16(units), _) => (Vec::from_iter(units.iter().flat_map(|u| u.to_le_bytes())), 2),
+        (Arg::Units32(units), _) => (Vec::from_iter(units.iter().flat_map(|u| u.to_le_bytes())), 4),
         _ => panic!("{value:?} was taken for a value"),
     };
     let mut bytes = little_endian;

@@ -10,7 +10,7 @@ const LIMITS: Limits =
     Limits::new().with_max_frame_len(2048).with_max_storage(16 << 10).with_max_expansion(4);
 
 /// Any bytes read the same from a slice as from the least windows, and in fixed storage of the size
-/// reported as in growable storage. Every sample's fields are examined.
+/// reported as in heap storage. Every sample's fields are examined.
 pub fn raw(data: &[u8]) {
     let mut decoder = Decoder::new(data, Storage::heap()).with_limits(LIMITS);
     let (samples, end) = read(&mut decoder, true);

@@ -51,11 +51,8 @@ pub fn round_trip(data: &[u8]) {
             source
         }
     }));
-    let clock = draw::<Option<(u8, _, _)>>(noise).map(|(id, wall_ns, clock_ns)| Clock {
-        id: id.into(),
-        wall_ns,
-        clock_ns,
-    });
+    let clock = draw::<Option<(u8, _, _)>>(noise)
+        .map(|(id, wall_ns, clock_ns)| Clock::new(id.into(), wall_ns, clock_ns));
     let session = Session::new(&sources).with_byte_order(order);
     let session = clock.map_or(session, |clock| session.with_clock(clock));
     let session = if draw(noise) { session.with_32_bit_long() } else { session };

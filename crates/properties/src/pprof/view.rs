@@ -25,7 +25,7 @@ impl View {
         let mut slots = vec![Slot::EMPTY; slots_needed(input)];
         assert!(slots.len() <= input.len() / 2);
         let too_few = slots.split_last_mut().map(|(_, fewer)| Decoder::new(input, fewer).map(drop));
-        let mut decoder = match Decoder::with_limits(input, &mut slots, limits) {
+        let mut decoder = match Decoder::new_with_limits(input, &mut slots, limits) {
             Ok(decoder) => decoder,
             Err(error) => {
                 assert_ne!(error.kind(), ErrorKind::StorageFull(Resource::IndexSlots));

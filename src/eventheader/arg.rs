@@ -2,8 +2,8 @@
 
 use super::field::Framing;
 use super::items::until_zero_unit;
-use super::leaf::narrow;
 use super::{ByteOrder, Field, Format};
+use crate::wire::write::narrow;
 use crate::{ErrorKind, Sink};
 
 /// One value for the [`Encoder`](super::Encoder). Numbers, `bool`, `&str` and slices convert to it.
@@ -12,7 +12,7 @@ use crate::{ErrorKind, Sink};
 /// Ports and IPv4 addresses given as numbers are put in network order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Input<'a> {
+pub enum Arg<'a> {
     /// The length of a variable array. Its elements come next.
     Count(u16),
     /// The bits of a 1-byte number.
@@ -31,7 +31,7 @@ pub enum Input<'a> {
     Units32(&'a [u32]),
 }
 
-impl Input<'_> {
+impl Arg<'_> {
     /// A nullable value that is null.
     pub const NULL: Self = Self::Bytes(&[]);
 
@@ -104,7 +104,7 @@ impl Input<'_> {
 
 macro_rules! conversions {
     ($($value:ident: $from:ty => $input:expr;)*) => {$(
-        impl<'a> From<$from> for Input<'a> {
+        impl<'a> From<$from> for Arg<'a> {
             fn from($value: $from) -> Self {
                 $input
             }

@@ -1,15 +1,15 @@
 //! Runs of memory that are borrowed from the caller or, with `alloc`, grown on the heap.
 
-#[cfg(feature = "alloc")]
-use alloc::{string::String, vec::Vec};
+pub(crate) mod tree;
 
-use heapless::string::StringView;
+#[cfg(feature = "alloc")]
+use alloc::vec::Vec;
 
 use crate::Resource;
 use crate::wire::{self, to_len};
 
 /// How much of the heap has been taken, and how much may be.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Budget {
     #[cfg(feature = "alloc")]
     allocated: usize,
@@ -19,7 +19,19 @@ pub(crate) struct Budget {
 
 impl Budget {
     #[inline]
-    pub(crate) fn set_ceiling(&mut self, _bytes: usize) {
+    pub(crate) const fn new(ceiling: usize) -> Self {
+        let mut budget = Self {
+            #[cfg(feature = "alloc")]
+            allocated: 0,
+            #[cfg(feature = "alloc")]
+            ceiling: 0,
+        };
+        budget.set_ceiling(ceiling);
+        budget
+    }
+
+    #[inline]
+    pub(crate) const fn set_ceiling(&mut self, _bytes: usize) {
         #[cfg(feature = "alloc")]
         {
             self.ceiling = _bytes;
@@ -30,7 +42,7 @@ impl Budget {
     /// `allocate` is given.
     #[cfg(feature = "alloc")]
     #[cold]
-    fn grow<T>(
+    pub(crate) fn grow<T>(
         &mut self,
         have: usize,
         want: usize,
@@ -102,7 +114,12 @@ impl<T: Copy + Default> Memory<'_, T> {
 
 /// The length after `more` items, noted in `peak`. Slots refer to places by `u32`, so no more fit.
 #[inline]
-fn grown(len: usize, more: usize, peak: &mut usize, resource: Resource) -> Result<usize, Resource> {
+pub(crate) fn grown(
+    len: usize,
+    more: usize,
+    peak: &mut usize,
+    resource: Resource,
+) -> Result<usize, Resource> {
     let len = len.saturating_add(more);
     *peak = len.max(*peak);
     if len <= to_len(u32::MAX) { Ok(len) } else { Err(resource) }
@@ -113,12 +130,12 @@ fn grown(len: usize, more: usize, peak: &mut usize, resource: Resource) -> Resul
 pub(crate) struct Table<'s, T> {
     memory: Memory<'s, T>,
     len: usize,
-    pub(super) peak: usize,
+    pub(crate) peak: usize,
 }
 
 impl<'s, T: Copy + Default> Table<'s, T> {
     #[inline]
-    pub(super) const fn new(memory: Memory<'s, T>) -> Self {
+    pub(crate) const fn new(memory: Memory<'s, T>) -> Self {
         Self { memory, len: 0, peak: 0 }
     }
 
@@ -128,7 +145,7 @@ impl<'s, T: Copy + Default> Table<'s, T> {
     }
 
     #[inline]
-    pub(super) const fn clear(&mut self) {
+    pub(crate) const fn clear(&mut self) {
         self.len = 0;
     }
 
@@ -148,7 +165,7 @@ impl<'s, T: Copy + Default> Table<'s, T> {
     }
 
     #[inline]
-    pub(super) fn reserve(
+    pub(crate) fn reserve(
         &mut self,
         more: usize,
         resource: Resource,
@@ -175,67 +192,8 @@ impl<'s, T: Copy + Default> Table<'s, T> {
     }
 }
 
-/// A string, whoever owns it. It hands back `&str` with no second check for UTF-8.
-#[derive(Debug)]
-pub(super) enum TextMemory<'s> {
-    Borrowed(&'s mut StringView),
-    #[cfg(feature = "alloc")]
-    Heap(String),
-}
-
-/// Text that is only ever appended, or forgotten all at once.
-#[derive(Debug)]
-pub(super) struct TextArena<'s> {
-    memory: TextMemory<'s>,
-    pub(super) peak: usize,
-}
-
-impl<'s> TextArena<'s> {
-    #[inline]
-    pub(super) const fn new(memory: TextMemory<'s>) -> Self {
-        Self { memory, peak: 0 }
-    }
-
-    #[inline(always)]
-    pub(super) fn as_str(&self) -> &str {
-        match &self.memory {
-            TextMemory::Borrowed(text) => text,
-            #[cfg(feature = "alloc")]
-            TextMemory::Heap(text) => text,
-        }
-    }
-
-    #[inline]
-    pub(super) fn clear(&mut self) {
-        match &mut self.memory {
-            TextMemory::Borrowed(text) => text.clear(),
-            #[cfg(feature = "alloc")]
-            TextMemory::Heap(text) => text.clear(),
-        }
-    }
-
-    #[inline]
-    pub(super) fn reserve(&mut self, more: usize, _budget: &mut Budget) -> Result<(), Resource> {
-        let len = grown(self.as_str().len(), more, &mut self.peak, Resource::Text)?;
-        match &mut self.memory {
-            TextMemory::Borrowed(text) if len <= text.capacity() => Ok(()),
-            TextMemory::Borrowed(_) => Err(Resource::Text),
-            #[cfg(feature = "alloc")]
-            TextMemory::Heap(text) if len <= text.capacity() => Ok(()),
-            #[cfg(feature = "alloc")]
-            TextMemory::Heap(text) => _budget.grow::<u8>(text.capacity(), len, |capacity| {
-                text.try_reserve_exact(capacity.saturating_sub(text.len())).is_ok()
-            }),
-        }
-    }
-
-    /// Appends text for which there is room.
-    #[inline]
-    pub(super) fn push(&mut self, more: &str) {
-        match &mut self.memory {
-            TextMemory::Borrowed(text) => text.push_str(more).unwrap_or_default(),
-            #[cfg(feature = "alloc")]
-            TextMemory::Heap(text) => text.push_str(more),
-        }
-    }
+/// A place in a table or a frame, both of which fit 32 bits.
+#[inline]
+pub(crate) fn to_place(place: usize) -> u32 {
+    u32::try_from(place).unwrap_or(u32::MAX)
 }
