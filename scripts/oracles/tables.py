@@ -54,6 +54,8 @@ def converted(path: Path, key: str, *flags: str) -> Iterator[tuple[list[tuple[st
             if to == "parquet":
                 rows = duckdb.read_parquet(str(file)).to_arrow_table()
                 same((rows.num_rows, rows.column_names), (table.num_rows, table.column_names), f"DuckDB on {file}")
+                for field in (field for field in table.schema if pa.types.is_integer(field.type)):
+                    same(rows[field.name].to_pylist(), table[field.name].to_pylist(), f"DuckDB on {file}: {field.name}")
             if key.encode() in table.schema.metadata:
                 tables.append((table.schema.metadata[key.encode()].decode(), table))
         yield tables, warnings
@@ -131,6 +133,13 @@ def documented(page: str, language: str) -> list[str]:
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
+def check_first_query() -> None:
+    starts = cat(TRACES[1], "--event", "PollStartEvent")
+    run("convert", TRACES[1], "--to", "parquet", "-o", "tables", "--force")
+    got = duckdb.execute(documented("tables.md", "sql")[0]).fetchall()
+    same(dict(got), Counter(start["fields"]["spawn_loc"] for start in starts), "polls by location")
+
+
 def check_symbols() -> None:
     events = cat(TRACES[1])
     entries = (event["fields"] for event in events if event["event"] == "SymbolTableEntry")
@@ -143,7 +152,7 @@ def check_symbols() -> None:
     # Two files with the same symbols must not multiply each other's samples.
     Path("copy.bin.gz").write_bytes(TRACES[1].read_bytes())
     run("convert", TRACES[1], "copy.bin.gz", "--to", "parquet", "-o", "tables", "--force")
-    got = duckdb.execute(documented("tables.md", "sql")[0]).fetchall()
+    got = duckdb.execute(documented("tables.md", "sql")[1]).fetchall()
     same(got, [(name, 2 * count) for name, count in wanted], "functions")
 
 
@@ -181,7 +190,7 @@ def check_fleet(with_spark: bool) -> None:
     same(pyarrow.dataset.dataset("fleet/PollStartEvent", partitioning="hive").to_table().num_rows, starts, "starts")
     wanted = sorted(wanted, key=lambda poll: (-poll[3], poll))[:10]
     same(len(wanted), 10, "polls")
-    Path("polls.sql").write_text(documented("tables.md", "sql")[1])
+    Path("polls.sql").write_text(documented("tables.md", "sql")[2])
     in_duckdb, in_spark = documented("tables.md", "python")
     for recipe in [in_duckdb, in_spark] if with_spark else [in_duckdb]:
         variables: dict[str, Any] = {}
@@ -189,10 +198,21 @@ def check_fleet(with_spark: bool) -> None:
         same([tuple(poll) for poll in variables["polls"]], wanted, recipe)
 
 
+def check_stored() -> None:
+    """The tables of the first version still open."""
+    files = sorted(DATA.glob("compat/outputs/parquet/*"))
+    same(bool(files), True, "stored tables")
+    for file in files:
+        arrow = pa.ipc.open_file(file.parents[1] / "arrow" / file.with_suffix(".arrow").name).read_all()
+        same(pyarrow.parquet.read_table(file).to_pylist(), arrow.to_pylist(), file)
+        same(duckdb.read_parquet(str(file)).to_arrow_table().num_rows, arrow.num_rows, f"DuckDB on {file}")
+
+
 def main() -> None:
     others = [DATA / "pprof/edge-cases.pb.gz", DATA / "pprof/go-heap.pb.gz"]
     conformance = ["every-type", "every-type-optional", "floats", "pooled-in-list", "no-timestamp", "varint-edges"]
     others += [DATA / f"conformance/{name}.bin" for name in conformance]
+    others += [DATA / "compat/outputs/perf.data", DATA / "compat/outputs/events.dat"]
     given = others + [Path(argument) for argument in sys.argv[2:] if argument != "--spark"]
     # This one declares more values than any machine holds.
     own_hdf5 = sorted(set(DATA.glob("hdf5/*.h5")) - {DATA / "hdf5/declared.h5"})
@@ -203,6 +223,8 @@ def main() -> None:
         for name in ("floats", "ints", "mixed", "strings"):
             check_trace(DATA / f"cells/{name}.cells", "--format", "cells")
         check_trace(DATA / "cells/batch-types.pb", "--format", "query-result")
+        check_stored()
+        check_first_query()
         check_symbols()
         check_time_axis()
         check_fleet("--spark" in sys.argv)

@@ -11,8 +11,10 @@ use tracewire_convert::{Error, Filter, Format, Options};
 use crate::window::Moment;
 
 const EXIT_CODES: &str = "Exit status:
-  0  Done; outside `check`, also after a truncated tail or a soft fault, with a warning
-  1  Malformed input, or a limit was reached
+  0  Done. Outside `check`, also after a truncated tail or a soft fault,
+     each with a warning
+  1  Malformed input, or a limit was reached. Standard output has every whole
+     event before that point; a file named by -o is not written
   2  Wrong usage, or a file that cannot be read or written
   3  Truncated input, from `check` or under --strict";
 
@@ -38,6 +40,10 @@ pub(crate) enum Command {
     Slice(Slice),
     /// Write tables, a profile or a timeline
     Convert(Convert),
+    /// Print a script that completes these commands in a shell
+    Completions(Completions),
+    /// Print the manual page, or write one for each command
+    Man(Man),
 }
 
 #[derive(Debug, Args)]
@@ -105,7 +111,7 @@ pub(crate) struct Convert {
     #[command(flatten)]
     pub(crate) inputs: Inputs,
     /// What to write
-    #[arg(long, value_name = "FORMAT")]
+    #[arg(long, value_name = "KIND")]
     pub(crate) to: Target,
     /// Which samples --to pprof takes [default: cpu]
     #[arg(long)]
@@ -119,6 +125,19 @@ pub(crate) struct Convert {
     #[cfg(feature = "tables")]
     #[command(flatten)]
     pub(crate) tables: crate::commands::TableArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Completions {
+    /// The shell that will read the script
+    pub(crate) shell: clap_complete::Shell,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Man {
+    /// Write all the pages in this directory, which is made if need be
+    #[arg(short = 'o', long = "output", value_name = "DIR")]
+    pub(crate) directory: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -149,7 +168,7 @@ pub(crate) enum Profile {
 
 #[derive(Debug, Args)]
 pub(crate) struct Output {
-    /// Where to write, or - for standard output; it appears only when it is whole
+    /// The file, or for tables the directory, which appears only when it is whole; or - for standard output
     #[arg(short = 'o', long = "output", value_name = "OUT")]
     pub(crate) path: PathBuf,
     /// Replace OUT if it exists
@@ -213,7 +232,7 @@ pub(crate) struct Reading {
     /// Exit with 3 if the input is truncated
     #[arg(long, conflicts_with = "recover")]
     pub(crate) strict: bool,
-    /// The most bytes to read from each input, after decompression [default: no limit]
+    /// The most bytes to read from each input after decompression, such as 2GiB [default: no limit]
     #[arg(long, value_name = "SIZE")]
     max_input: Option<ByteSize>,
     /// The longest frame or record, or pprof sample with its names filled in
@@ -236,7 +255,7 @@ impl Reading {
         options.format = self.format;
         options.cell_layout = self.cell_layout;
         options.recover = self.recover;
-        options.max_input = self.max_input.map(|size| size.as_u64());
+        options.max_input_len = self.max_input.map(|size| size.as_u64());
         options.limits = Limits::new()
             .with_max_frame_len(self.max_frame)
             .with_max_storage(self.max_storage)

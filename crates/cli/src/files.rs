@@ -12,17 +12,23 @@ pub(crate) const STAGES: [&str; 3] = [".bin.active", ".bin", ".bin.gz"];
 
 const SEALED: usize = 1;
 
-pub(crate) fn is_stdin(path: &Path) -> bool {
+/// Whether it stands for standard input or output.
+pub(crate) fn is_stream(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+/// Whether it is a standard stream, a pipe or a device.
+pub(crate) fn is_pipe(path: &Path) -> bool {
+    is_stream(path) || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
 /// The size of a regular file.
 pub(crate) fn len(path: &Path) -> Option<u64> {
-    Some(path.metadata().ok().filter(|found| found.is_file() && !is_stdin(path))?.len())
+    Some(path.metadata().ok().filter(|found| found.is_file() && !is_stream(path))?.len())
 }
 
 pub(crate) fn source(path: &Path) -> Result<Box<dyn Read + Send>, Error> {
-    if is_stdin(path) {
+    if is_stream(path) {
         Ok(Box::new(io::stdin()))
     } else if path.is_dir() {
         Err(Error::Usage("this is a directory, and the command takes one file".to_owned()))
@@ -33,14 +39,14 @@ pub(crate) fn source(path: &Path) -> Result<Box<dyn Read + Send>, Error> {
 
 /// The path itself or, for a directory, the dial9 traces in it and below it.
 pub(crate) fn expand(path: &Path) -> Result<Vec<PathBuf>, Error> {
-    if is_stdin(path) || !path.is_dir() {
+    if is_stream(path) || !path.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
     let traces = traces_in(path).map_err(Error::Read)?;
     if traces.is_empty() {
         return Err(Error::Usage(format!(
-            "no file in this directory ends in {}",
-            STAGES.join(", ")
+            "this directory has no dial9 trace: no file in it ends in {}",
+            STAGES.join(" or ")
         )));
     }
     Ok(traces)

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use tracewire_convert::{Consumer, Error, Filter, Input, Options, Reader, Report, Stats};
 
 use crate::outcome::Outcome;
+use crate::progress::Progress;
 use crate::window::Moment;
 use crate::{args, files};
 
@@ -33,7 +34,7 @@ impl<'a> Job<'a> {
 
     /// The same job, with a progress bar if standard error is a terminal.
     pub(crate) fn with_progress(mut self) -> Self {
-        self.outcome.show_progress();
+        self.outcome.progress = Progress::shown();
         self
     }
 
@@ -53,12 +54,12 @@ impl<'a> Job<'a> {
                 let mut reader = self.outcome.reader(options);
                 self.start_pass("reading");
                 self.outcome.for_each_file(self.paths, |path| {
-                    Ok(step(&mut reader, self.open(path, &spools)?))
+                    Ok(step(&mut reader, self.open(path, &spools)?.with_name(self.outcome.name())))
                 });
             }
             Err(error) => self.outcome.fail(&error),
         }
-        self.outcome.progress().finish_and_clear();
+        self.outcome.progress.clear();
     }
 
     /// The options for inputs that may yet grow. A window counts from what they hold now.
@@ -90,13 +91,13 @@ impl<'a> Job<'a> {
             self.outcome.begin(&path);
             if files::len(&path).is_none() {
                 let Ok(source) = files::source(&path) else { continue };
-                let spool = tempfile::tempfile().map_err(Error::Write)?;
+                let spool = tempfile::tempfile().map_err(cannot_spool)?;
                 let mut tee = Tee { source, copy: &spool, failure: None };
-                reader.read(Input::new(self.outcome.progress().wrap_read(&mut tee)), &mut stats);
+                _ = reader.read(Input::new(self.outcome.progress.counting(&mut tee)), &mut stats);
                 tee.failure.map_or(Ok(()), Err)?;
                 spools.entry(path).or_insert(spool);
             } else if let Ok(input) = self.open(&path, spools) {
-                reader.read(input, &mut stats);
+                _ = reader.read(input, &mut stats);
             }
         }
         Ok(stats.time_span_ns().map(|span| *span.start()))
@@ -109,12 +110,16 @@ impl<'a> Job<'a> {
     fn open<'s>(&self, path: &Path, spools: &'s Spools) -> Result<Input<'s>, Error> {
         let Some(mut spool) = spools.get(path) else { return self.outcome.open(path) };
         spool.rewind().map_err(Error::Read)?;
-        Ok(Input::new(self.outcome.progress().wrap_read(spool)))
+        Ok(Input::new(self.outcome.progress.counting(spool)))
     }
 
     fn start_pass(&self, name: &'static str) {
-        self.outcome.start_pass(name, || self.files().map(|path| files::len(&path)).sum());
+        self.outcome.progress.start_pass(name, || self.files().map(|path| files::len(&path)).sum());
     }
+}
+
+fn cannot_spool(error: io::Error) -> Error {
+    Error::Usage(format!("a + time needs a temporary copy of this input: {error}"))
 }
 
 /// Copies what is read, so that the copy ends where the reader's limits stopped it.
@@ -127,7 +132,7 @@ struct Tee<'a> {
 impl Read for Tee<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let copied = self.source.read(buffer).map_err(Error::Read).and_then(|len| {
-            io::Write::write_all(&mut self.copy, &buffer[..len]).map_err(Error::Write)?;
+            io::Write::write_all(&mut self.copy, &buffer[..len]).map_err(cannot_spool)?;
             Ok(len)
         });
         Ok(copied.unwrap_or_else(|error| {

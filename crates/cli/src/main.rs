@@ -9,6 +9,8 @@ mod follow;
 mod job;
 mod outcome;
 mod output;
+mod progress;
+mod text;
 mod window;
 
 use std::process::ExitCode;
@@ -25,6 +27,8 @@ fn main() -> ExitCode {
         Command::Dump(args) => commands::dump(&args),
         Command::Slice(args) => commands::slice(&args),
         Command::Convert(args) => commands::convert(&args),
+        Command::Completions(args) => commands::completions(&args),
+        Command::Man(args) => commands::man(&args),
     };
     exit.into()
 }

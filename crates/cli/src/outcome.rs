@@ -5,12 +5,12 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use tracewire_convert::{Error, Format, Input, Options, Reader, Report, Status};
 
 use crate::files;
+use crate::progress::Progress;
+use crate::text::{self, printable};
 
 /// How a run ends, from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,19 +35,24 @@ impl From<Exit> for ExitCode {
 /// A trace can have a soft fault in every event, so only so many are shown for each input.
 const WARNINGS_SHOWN: u64 = 20;
 
+const STANDARD_INPUT: &str = "standard input";
+const STANDARD_OUTPUT: &str = "standard output";
+
 /// Tells the user how each input went, and remembers the worst.
 #[derive(Debug)]
 pub(crate) struct Outcome {
     strict: bool,
     exit: Cell<Exit>,
-    /// The current input, escaped, and how many warnings it has had.
+    /// The current input, and how many warnings it has had.
     name: RefCell<String>,
     warnings: Cell<u64>,
+    /// What a failure to write is about.
+    output: RefCell<String>,
     /// How many of the next warnings have been shown before.
     repeats: Cell<u64>,
     /// Whether to show warnings without end, for input that has none.
     endless: Cell<bool>,
-    progress: ProgressBar,
+    pub(crate) progress: Progress,
 }
 
 impl Outcome {
@@ -58,58 +63,21 @@ impl Outcome {
             exit: Cell::new(Exit::Done),
             name: RefCell::default(),
             warnings: Cell::new(0),
+            output: RefCell::new(STANDARD_OUTPUT.to_owned()),
             repeats: Cell::new(0),
             endless: Cell::new(false),
-            progress: ProgressBar::hidden(),
+            progress: Progress::hidden(),
         }
-    }
-
-    /// Draws progress from now on, if standard error is a terminal.
-    pub(crate) fn show_progress(&mut self) {
-        self.progress = ProgressBar::no_length();
-    }
-
-    pub(crate) fn progress(&self) -> &ProgressBar {
-        &self.progress
-    }
-
-    /// Starts the progress anew, towards `len` bytes if that is known.
-    pub(crate) fn start_pass(&self, name: &'static str, len: impl FnOnce() -> Option<u64>) {
-        if self.progress.is_hidden() {
-            return;
-        }
-        let len = len();
-        let template = match len {
-            Some(_) => "{msg} {wide_bar} {bytes} of {total_bytes}, {eta} left",
-            None => "{msg} {bytes}, {bytes_per_sec}",
-        };
-        if let Ok(style) = ProgressStyle::with_template(template) {
-            self.progress.set_style(style);
-        }
-        self.progress.set_message(name);
-        self.progress.reset();
-        len.inspect(|&len| self.progress.set_length(len));
     }
 
     /// Opens an input whose bytes count towards the progress.
     pub(crate) fn open(&self, path: &Path) -> Result<Input<'static>, Error> {
-        let source = self.progress.wrap_read(files::source(path)?);
+        let source = self.progress.counting(files::source(path)?);
         // A thread would go on reading a pipe after the input has been given up.
         Ok(match files::len(path) {
-            Some(_) => Input::threaded(source)?.at_path(path),
+            Some(_) => Input::threaded(source)?.with_path(path),
             None => Input::new(source),
         })
-    }
-
-    /// Shows that `work` goes on, though not how far it has come.
-    pub(crate) fn spin<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
-        let spinner = ProgressBar::new_spinner().with_message(name);
-        if !spinner.is_hidden() {
-            spinner.enable_steady_tick(Duration::from_millis(100));
-        }
-        let outcome = work();
-        spinner.finish_and_clear();
-        outcome
     }
 
     pub(crate) fn exit(&self) -> Exit {
@@ -138,11 +106,7 @@ impl Outcome {
 
     /// Says which file the next messages are about.
     pub(crate) fn begin(&self, path: &Path) {
-        *self.name.borrow_mut() = if files::is_stdin(path) {
-            "standard input".to_owned()
-        } else {
-            printable(&path.to_string_lossy())
-        };
+        self.name.replace(text::name(path, STANDARD_INPUT));
         self.warnings.set(0);
     }
 
@@ -151,12 +115,17 @@ impl Outcome {
         self.name.borrow_mut().clear();
     }
 
-    /// Says that the next messages are about the output.
-    pub(crate) fn begin_output(&self, path: &Path) {
-        if files::is_stdin(path) { self.begin_all() } else { self.begin(path) }
+    /// Says where the data goes, if not to standard output.
+    pub(crate) fn set_output(&self, path: &Path) {
+        self.output.replace(text::name(path, STANDARD_OUTPUT));
     }
 
-    /// The current file's name, fit for a terminal.
+    /// Says that the next messages are about the output.
+    pub(crate) fn begin_output(&self) {
+        self.name.borrow_mut().clone_from(&self.output.borrow());
+    }
+
+    /// The current file's name, which is not fit for a terminal.
     pub(crate) fn name(&self) -> String {
         self.name.borrow().clone()
     }
@@ -207,10 +176,10 @@ impl Outcome {
             _ => Exit::Trouble,
         };
         self.exit.set(self.exit.get().max(exit));
-        match error {
-            Error::Write(_) => self.write_line(format_args!("error: {error}")),
-            _ => self.say("error", &format_args!("{error}{}", advice(error))),
+        if matches!(error, Error::Write(_)) {
+            self.begin_output();
         }
+        self.say("error", &format_args!("{error}{}", advice(error)));
     }
 
     /// Prints a command's result.
@@ -221,14 +190,11 @@ impl Outcome {
     }
 
     pub(crate) fn say(&self, level: &str, message: &dyn Display) {
-        let (name, message) = (self.name.borrow(), printable(&message.to_string()));
+        let name = self.name.borrow();
         let colon = if name.is_empty() { "" } else { ": " };
-        self.write_line(format_args!("{level}: {name}{colon}{message}"));
-    }
-
-    fn write_line(&self, line: impl Display) {
+        let line = printable(&format!("{level}: {name}{colon}{message}"));
         // With standard error gone there is no one left to tell.
-        let _ = self.progress.suspend(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
+        let _ = self.progress.aside(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
     }
 }
 
@@ -242,7 +208,7 @@ fn advice(error: &Error) -> String {
         Some("input_too_large") => "--max-input",
         Some("bad_magic") => {
             let formats: Vec<_> = Format::ALL.iter().map(|format| format.name()).collect();
-            return format!("; to name a format, pass --format {}", formats.join("|"));
+            return format!("; to name its format, pass --format {}", formats.join("|"));
         }
         Some("bad_chunk_length" | "too_many_cells") => {
             return "; if it was written with other sizes, pass --cell-layout".to_owned();
@@ -250,21 +216,16 @@ fn advice(error: &Error) -> String {
         Some("bad_event_header" | "bad_metadata" | "value_overrun" | "unknown_sample_id") => {
             return "; --recover goes on at the next event".to_owned();
         }
-        Some("unknown_frame_tag" | "unknown_type_id") => {
+        Some("too_many_columns" | "row_too_large") => {
+            return "; --event can leave it out".to_owned();
+        }
+        Some(
+            "unknown_frame_tag" | "unknown_type_id" | "unknown_field_type" | "conflicting_schema"
+            | "timestamp_overflow",
+        ) => {
             return "; --recover goes on at the next header".to_owned();
         }
         _ => return String::new(),
     };
     format!("; {flag} raises it")
-}
-
-/// Escapes whatever a terminal would not show as itself.
-pub(crate) fn printable(text: &str) -> String {
-    text.chars().fold(String::new(), |mut printable, c| {
-        match c {
-            '"' | '\'' | '\\' => printable.push(c),
-            _ => printable.extend(c.escape_debug()),
-        }
-        printable
-    })
 }

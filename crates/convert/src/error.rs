@@ -1,6 +1,6 @@
 //! What can go wrong, sorted by who can mend it.
 
-use std::{fmt, io};
+use std::{env, fmt, io};
 
 use tracewire::ErrorClass;
 
@@ -12,7 +12,7 @@ pub enum Error {
     Input(Fault),
     /// The input could not be read.
     Read(io::Error),
-    /// The output could not be written.
+    /// The output, or a temporary file, could not be written.
     Write(io::Error),
     /// What was asked for makes no sense for this input.
     Usage(String),
@@ -27,7 +27,7 @@ pub struct Fault {
 }
 
 /// The kinds of verdict on an input that is not sound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Status {
     /// It ends early. All that came before the cut was sound.
@@ -67,6 +67,12 @@ impl Error {
         Self::Input(Fault { status, name, message: message.to_string() })
     }
 
+    /// A temporary file could not be made, written or read back.
+    pub(crate) fn temporary(error: io::Error) -> Self {
+        let message = format!("a temporary file in {}: {error}", env::temp_dir().display());
+        Self::Write(io::Error::new(error.kind(), message))
+    }
+
     /// The fault, if the input's content is to blame.
     pub fn fault(&self) -> Option<&Fault> {
         if let Self::Input(fault) = self { Some(fault) } else { None }
@@ -81,6 +87,12 @@ impl From<tracewire::Error> for Error {
             _ => Status::Malformed,
         };
         Self::input(status, error.kind().name(), error)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
     }
 }
 
@@ -100,5 +112,7 @@ impl fmt::Display for Error {
         }
     }
 }
+
+impl std::error::Error for Fault {}
 
 impl std::error::Error for Error {}

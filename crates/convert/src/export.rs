@@ -1,19 +1,42 @@
-//! What the outputs that gather all their inputs into one file have in common.
+//! What the outputs that gather all their inputs have in common.
 
 use std::io::Write;
+use std::path::PathBuf;
 
 use indexmap::IndexSet;
 use tracewire::sink::IoSink;
 
 use crate::{Error, Format, Input, Reader, Report};
 
-/// An output that takes any number of inputs, and is whole only when it is finished.
-pub trait Export {
-    /// Reads one more input. After a fault in it, the output has all that came before the fault.
+/// An output that takes any number of inputs, and is whole only when it is finished. Only this crate
+/// implements it.
+pub trait Export: sealed::Sealed {
+    /// Reads one more input. Give every input the same `reader`. After a fault, the output keeps all
+    /// the events before it.
     fn add(&mut self, reader: &mut Reader<'_>, input: Input<'_>) -> Report;
 
-    /// Writes the rest, and returns warnings about the output as a whole.
-    fn finish(self) -> Result<Vec<String>, Error>;
+    /// Writes the rest.
+    fn finish(self) -> Result<Written, Error>;
+}
+
+pub(crate) mod sealed {
+    pub trait Sealed {}
+}
+
+/// What a finished [`Export`] has to say.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Written {
+    /// About the output as a whole, such as that it is empty.
+    pub warnings: Vec<String>,
+    /// The files that it made. An export to a writer makes none.
+    pub files: Vec<PathBuf>,
+}
+
+impl Written {
+    pub(crate) fn with_warnings(warnings: impl IntoIterator<Item = String>) -> Self {
+        Self { warnings: warnings.into_iter().collect(), files: Vec::new() }
+    }
 }
 
 /// A pool lets a few bytes stand for a long text or a deep stack, over and over. These bound the
@@ -45,7 +68,7 @@ pub(crate) fn require_dial9(format: Format, output: &str) -> Result<(), Error> {
     if format == Format::Dial9 {
         return Ok(());
     }
-    Err(Error::Usage(format!("{output} is made from dial9 traces, and this is {}", format.name())))
+    Err(Error::Usage(format!("{output} is made from dial9 traces, and this is {format}")))
 }
 
 /// Blames the writer if that is what made an encoder fail.

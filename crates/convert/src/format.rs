@@ -1,10 +1,11 @@
 //! The formats, and which code reads each. A new format touches this file and its own folder.
 
+use std::fmt;
 use std::io::Write;
 use std::str::FromStr;
 
 use crate::reader::Run;
-use crate::{Consumer, Error, Input, Options, cells, dial9, eventheader, pprof};
+use crate::{Consumer, Error, Input, Options, Status, cells, dial9, eventheader, pprof};
 
 /// A format that can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,10 +39,9 @@ impl Format {
         Self::QueryResult,
         Self::EventHeader,
         Self::Perf,
-        //
     ];
 
-    /// Its name on the command line.
+    /// Its name, such as `query-result`, which it also displays as and parses from.
     pub fn name(self) -> &'static str {
         match self {
             Self::Dial9 => "dial9",
@@ -56,37 +56,33 @@ impl Format {
     }
 
     /// The format that was asked for, or else the one whose magic the input begins with.
-    pub(crate) fn detect(input: &mut Input<'_>, options: &Options) -> Self {
+    pub(crate) fn detect(input: &mut Input<'_>, options: &Options) -> Option<Self> {
         let start = input.peek(8);
         if let Some(format) = options.format {
-            return format;
+            return Some(format);
         }
         if dial9::has_magic(start) {
-            return Self::Dial9;
+            return Some(Self::Dial9);
         }
         if tracewire::perf::has_magic(start) {
-            return Self::Perf;
+            return Some(Self::Perf);
         }
         if eventheader::is_dat(input) {
-            return Self::EventHeader;
+            return Some(Self::EventHeader);
         }
         #[cfg(feature = "hdf5")]
         if crate::hdf5::has_magic(input) {
-            return Self::Hdf5;
+            return Some(Self::Hdf5);
         }
         // A stream that is joined in the middle has no magic.
         if options.recover {
-            return Self::Dial9;
+            return Some(Self::Dial9);
         }
         #[cfg(feature = "hdf5")]
         if crate::hdf5::has_user_block(input) {
-            return Self::Hdf5;
+            return Some(Self::Hdf5);
         }
-        if pprof::may_begin(input) {
-            return Self::Pprof;
-        }
-        // The dial9 decoder names the bad magic.
-        Self::Dial9
+        pprof::may_begin(input).then_some(Self::Pprof)
     }
 
     pub(crate) fn read(
@@ -118,12 +114,23 @@ impl Format {
             #[cfg(feature = "hdf5")]
             Self::Hdf5 => Err(crate::hdf5::has_no_events()),
             Self::Pprof | Self::Cells | Self::QueryResult => Err(Error::Usage(format!(
-                "the input is read as {}, whose reference tool has no JSON; `cat` prints its events",
-                self.name()
+                "the input is read as {self}, whose reference tool has no JSON; `cat` prints its events"
             ))),
             Self::EventHeader => eventheader::dump(eventheader::dat, input, run, out),
             Self::Perf => eventheader::dump(eventheader::perf, input, run, out),
         }
+    }
+}
+
+/// For input that [`Format::detect`] cannot place.
+pub(crate) fn unknown() -> Error {
+    let message = "at byte 0: the input is not in a format that is known by its first bytes";
+    Error::input(Status::Malformed, tracewire::ErrorKind::BadMagic.name(), message)
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
     }
 }
 

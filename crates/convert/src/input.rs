@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use crate::ahead::Ahead;
@@ -15,6 +15,7 @@ const BUFFER_LEN: usize = 64 << 10;
 pub struct Input<'a> {
     origin: Origin<'a>,
     path: Option<PathBuf>,
+    pub(crate) name: String,
     buffer: Vec<u8>,
     /// The part of `buffer` that is read but not consumed.
     start: usize,
@@ -50,6 +51,7 @@ impl<'a> Input<'a> {
         Self {
             origin,
             path: None,
+            name: String::new(),
             buffer: vec![0; BUFFER_LEN],
             start: 0,
             end: 0,
@@ -59,15 +61,24 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// Opens a file.
-    pub fn open(path: &Path) -> Result<Self, Error> {
-        Ok(Self::new(File::open(path).map_err(Error::Read)?).at_path(path))
+    /// Opens a file, whose path is then its name.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let input = Self::new(File::open(path).map_err(Error::Read)?);
+        Ok(input.with_path(path).with_name(path.to_string_lossy()))
     }
 
-    /// Says which file the stream reads from its start, for formats that must seek.
+    /// Says which file the stream reads from its start. Formats that seek then need no copy, and
+    /// the traces in one directory count as one process's.
     #[must_use]
-    pub fn at_path(self, path: &Path) -> Self {
-        Self { path: path.is_file().then(|| path.to_owned()), ..self }
+    pub fn with_path(self, path: impl Into<PathBuf>) -> Self {
+        Self { path: Some(path.into()).filter(|path| path.is_file()), ..self }
+    }
+
+    /// Says what an output calls this input, as tables do in their column `trace_file`.
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
     }
 
     /// Where the file lies. dial9 gives each process a directory of its own.
@@ -114,6 +125,21 @@ impl<'a> Input<'a> {
         self.start = self.end.min(self.start + len);
     }
 
+    /// Consumes the rest into a temporary file. With it comes what cut the input short, if anything.
+    pub(crate) fn copy_rest(&mut self) -> Result<(File, Option<Error>), Error> {
+        let mut copy = tempfile::tempfile().map_err(Error::temporary)?;
+        loop {
+            let len = match self.fill() {
+                Ok([]) => return Ok((copy, None)),
+                Ok(bytes) => {
+                    copy.write_all(bytes).map(|()| bytes.len()).map_err(Error::temporary)?
+                }
+                Err(cut) => return Ok((copy, Some(cut))),
+            };
+            self.consume(len);
+        }
+    }
+
     /// How many bytes have been consumed.
     pub(crate) fn offset(&self) -> u64 {
         self.total - (self.end - self.start) as u64
@@ -139,6 +165,7 @@ impl<'a> Input<'a> {
 impl fmt::Debug for Input<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Input")
+            .field("name", &self.name)
             .field("path", &self.path)
             .field("offset", &self.offset())
             .finish_non_exhaustive()

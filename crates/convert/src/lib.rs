@@ -1,7 +1,8 @@
 //! Reads every format that `tracewire` knows into one event model, and writes that model out.
 //!
 //! A [`Reader`] takes [`Input`]s, finds their [`Format`], and hands [`Event`]s to a [`Consumer`].
-//! Each format has a folder that fills the model, and each output is one consumer.
+//! [`JsonLines`] and [`Stats`] are consumers. An output that is whole only when it is finished is an
+//! [`Export`]: [`Slice`], [`Profile`], [`Timeline`] and `tables::Tables`.
 //!
 //! ```
 //! use tracewire_convert::{Input, JsonLines, Options, Reader};
@@ -12,6 +13,12 @@
 //! assert!(report.error.is_none());
 //! assert_eq!(json, b"{\"event\":\"Tick\",\"timestamp_ns\":100,\"fields\":{\"n\":42}}\n");
 //! ```
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `tables` | Arrow and Parquet output |
+//! | `hdf5` | HDF5 input, which converts to tables |
+//! | `zstd` | The files of `perf record -z` |
 
 #![forbid(unsafe_code)]
 
@@ -38,16 +45,20 @@ mod stats;
 pub mod tables;
 mod timeline;
 mod types;
+mod value;
 
 pub use error::{Error, Fault, Status};
-pub use export::Export;
+pub use export::{Export, Written};
 pub use format::Format;
 pub use input::Input;
 pub use json::JsonLines;
-pub use model::{Column, Consumer, DataType, Event, EventType, Interest, Value};
+pub use model::{Consumer, DataType, Event, EventType, Field, Interest};
 pub use options::{Filter, Options};
 pub use profile::{Profile, ProfileKind};
-pub use reader::{Reader, Report};
+pub use reader::{Reader, Report, Warning};
 pub use slice::Slice;
 pub use stats::{Stats, TypeStats};
 pub use timeline::Timeline;
+/// The decoders, whose limits and usage appear in [`Options`] and [`Report`].
+pub use tracewire;
+pub use value::{Stack, Value};

@@ -1,13 +1,11 @@
 //! The event model in which all formats meet.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use tracewire::dial9;
+use crate::{Error, Value};
 
-use crate::Error;
-
-/// Takes the events of a [`Reader`](crate::Reader), in file order.
+/// Takes the events of a [`Reader`](crate::Reader), in file order. It must stay with one reader,
+/// as that is what numbers the types.
 pub trait Consumer {
     /// Takes one event. An error stops the reading.
     fn event(&mut self, event: &Event<'_>) -> Result<(), Error>;
@@ -55,7 +53,7 @@ pub struct Event<'a> {
     pub event_type: &'a EventType,
     /// Nanoseconds on the trace's clock.
     pub timestamp_ns: Option<u64>,
-    /// A value for each of the type's columns.
+    /// A value for each of the type's fields.
     pub values: &'a [Value<'a>],
     /// What the container says of the event, such as its CPU. Only EventHeader and perf.data have any.
     pub meta: &'a [(&'a str, Value<'a>)],
@@ -64,7 +62,7 @@ pub struct Event<'a> {
 }
 
 impl<'a> Event<'a> {
-    /// The value of the first column with this name.
+    /// The value of the first field with this name.
     pub fn get(&self, name: &str) -> Option<&'a Value<'a>> {
         self.values.get(self.event_type.position(name)?)
     }
@@ -81,13 +79,13 @@ pub struct EventType {
     /// Whether its events have timestamps.
     pub has_timestamp: bool,
     /// Its fields. Their names may repeat.
-    pub columns: Vec<Column>,
+    pub fields: Vec<Field>,
 }
 
 impl EventType {
-    /// The position of the first column with this name.
+    /// The position of the first field with this name.
     pub fn position(&self, name: &str) -> Option<usize> {
-        self.columns.iter().position(|column| column.name == name)
+        self.fields.iter().position(|field| field.name == name)
     }
 
     /// This type's place in a table by type index, which grows to have one.
@@ -103,7 +101,7 @@ impl EventType {
 /// One field of an [`EventType`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub struct Column {
+pub struct Field {
     /// The name, as the trace has it.
     pub name: String,
     /// What its values are, unless they are [`Value::Null`].
@@ -112,13 +110,13 @@ pub struct Column {
     pub annotations: BTreeMap<String, String>,
 }
 
-impl Column {
+impl Field {
     pub(crate) fn new(name: impl Into<String>, data_type: DataType) -> Self {
         Self { name: name.into(), data_type, annotations: BTreeMap::new() }
     }
 }
 
-/// What the values of a [`Column`] are.
+/// What the values of a [`Field`] are.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum DataType {
@@ -148,50 +146,6 @@ pub enum DataType {
     StringMap,
     /// [`Value::List`] of one type.
     List(Box<DataType>),
-    /// Any value at all. Tables hold it as JSON text.
+    /// Any value at all.
     Dynamic,
-}
-
-/// The value of a field.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Value<'a> {
-    /// No value.
-    Null,
-    /// A flag.
-    Bool(bool),
-    /// A signed integer.
-    Int(i64),
-    /// An unsigned integer.
-    UInt(u64),
-    /// A double.
-    Float(f64),
-    /// Text, with U+FFFD for whatever was not UTF-8.
-    Text(Cow<'a, str>),
-    /// Bytes.
-    Bytes(&'a [u8]),
-    /// Addresses, leaf first.
-    Stack(dial9::Stack<'a>),
-    /// Values in order.
-    List(Vec<Value<'a>>),
-    /// Named values in order. Names may repeat.
-    Object(Vec<(Cow<'a, str>, Value<'a>)>),
-    /// A dial9 string map, list or map, which can be so large that it is left where it lies.
-    Nested(dial9::Value<'a>),
-}
-
-impl Value<'_> {
-    /// An integer of either sign, unless it is negative.
-    pub fn as_u64(&self) -> Option<u64> {
-        match *self {
-            Self::UInt(number) => Some(number),
-            Self::Int(number) => number.try_into().ok(),
-            _ => None,
-        }
-    }
-
-    /// Text.
-    pub fn as_str(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
-    }
 }

@@ -16,7 +16,7 @@ pub struct Options {
     /// The decoders' limits.
     pub limits: Limits,
     /// The most bytes to take from one input, counted after decompression.
-    pub max_input: Option<u64>,
+    pub max_input_len: Option<u64>,
     /// Whether to go on at the next dial9 header or EventHeader event after damage, with a warning.
     pub recover: bool,
     /// The sizes that chunks of cells were written with.

@@ -8,7 +8,7 @@ use tracewire::dial9::Usage;
 use crate::types::Types;
 use crate::{Consumer, Error, EventType, Format, Input, Interest, Options};
 
-type OnWarning<'a> = dyn FnMut(&dyn fmt::Display) + 'a;
+type OnWarning<'a> = dyn FnMut(&Warning<'_>) + 'a;
 
 /// Reads any number of inputs, one after another. A type keeps its index across them.
 pub struct Reader<'w> {
@@ -17,11 +17,27 @@ pub struct Reader<'w> {
     on_warning: Box<OnWarning<'w>>,
 }
 
+/// A soft fault or a gap. It displays as its place and its cause, and may quote text from the input.
+pub struct Warning<'a>(&'a dyn fmt::Display);
+
+impl fmt::Display for Warning<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for Warning<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Warning").field(&self.to_string()).finish()
+    }
+}
+
 /// How the reading of one input went.
 #[derive(Debug, Default)]
+#[must_use = "it holds the error, if there was one"]
 #[non_exhaustive]
 pub struct Report {
-    /// What it was read as.
+    /// What it was read as, unless it is in no known format.
     pub format: Option<Format>,
     /// The whole events that were found, whether or not the filter passed them.
     pub events: u64,
@@ -32,7 +48,7 @@ pub struct Report {
     /// The headers in a dial9 trace.
     pub batches: u64,
     /// What a dial9 stream decoder with no heap needs for it.
-    pub usage: Option<Usage>,
+    pub dial9_usage: Option<Usage>,
     /// The buffer that a decoder with no heap needs for pprof or cells: the whole profile, or the
     /// longest frame.
     pub buffer_len: Option<usize>,
@@ -56,7 +72,7 @@ impl<'w> Reader<'w> {
 
     /// The same reader, calling `on_warning` with each soft fault and gap as it is found.
     #[must_use]
-    pub fn on_warning(self, on_warning: impl FnMut(&dyn fmt::Display) + 'w) -> Self {
+    pub fn on_warning(self, on_warning: impl FnMut(&Warning<'_>) + 'w) -> Self {
         Self { on_warning: Box::new(on_warning), ..self }
     }
 
@@ -78,8 +94,10 @@ impl<'w> Reader<'w> {
         mut input: Input<'_>,
         job: impl FnOnce(Format, &mut Input<'_>, &mut Run<'_>) -> Result<(), Error>,
     ) -> Report {
-        input.max_len = self.options.max_input.unwrap_or(u64::MAX);
-        let format = Format::detect(&mut input, &self.options);
+        input.max_len = self.options.max_input_len.unwrap_or(u64::MAX);
+        let Some(format) = Format::detect(&mut input, &self.options) else {
+            return Report { error: Some(crate::format::unknown()), ..Report::default() };
+        };
         let mut run = Run {
             options: &self.options,
             types: &mut self.types,
@@ -112,7 +130,7 @@ impl Run<'_> {
     /// `warning` gives its place and its cause.
     pub(crate) fn warn(&mut self, warning: impl fmt::Display) {
         self.report.warnings += 1;
-        (self.on_warning)(&warning);
+        (self.on_warning)(&Warning(&warning));
     }
 
     /// Counts an event, and says how much of it to hand to `consumer`.

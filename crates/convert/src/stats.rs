@@ -33,6 +33,11 @@ pub struct TypeStats {
 }
 
 impl Stats {
+    /// With nothing counted.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
     /// The totals by name.
     pub fn types(&self) -> BTreeMap<&str, TypeStats> {
         let mut totals = BTreeMap::<_, TypeStats>::new();

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::{Column, Error, EventType, Status};
+use crate::{Error, EventType, Field, Status};
 
 /// All types seen so far. A stream can define new ones without end, so they have a budget.
 #[derive(Debug)]
@@ -22,9 +22,9 @@ impl Types {
         &mut self,
         name: String,
         has_timestamp: bool,
-        columns: Vec<Column>,
+        fields: Vec<Field>,
     ) -> Result<Rc<EventType>, Error> {
-        let key = EventType { index: 0, name, has_timestamp, columns };
+        let key = EventType { index: 0, name, has_timestamp, fields };
         if let Some(known) = self.known.get(&key) {
             return Ok(Rc::clone(known));
         }
@@ -38,16 +38,16 @@ impl Types {
     pub(crate) fn charge(&mut self, event_type: &EventType) -> Result<(), Error> {
         const COPIES: usize = 3;
         const PER_ANNOTATION: usize = 512;
-        let column = |column: &Column| {
-            let annotations = column
+        let field = |field: &Field| {
+            let annotations = field
                 .annotations
                 .iter()
                 .map(|(key, value)| PER_ANNOTATION + key.len() + value.len());
-            size_of::<Column>() + column.name.len() + annotations.sum::<usize>()
+            size_of::<Field>() + field.name.len() + annotations.sum::<usize>()
         };
         let size = size_of::<EventType>()
             + event_type.name.len()
-            + event_type.columns.iter().map(column).sum::<usize>();
+            + event_type.fields.iter().map(field).sum::<usize>();
         self.charge_bytes(size.saturating_mul(COPIES))
     }
 

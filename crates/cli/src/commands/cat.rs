@@ -1,7 +1,6 @@
 //! `tracewire cat`
 
 use std::io;
-use std::path::PathBuf;
 
 use tracewire_convert::JsonLines;
 
@@ -12,11 +11,7 @@ use crate::{args, files, follow};
 pub(crate) fn cat(args: &args::Cat) -> Exit {
     let job = Job::new(&args.inputs, &args.selection, &args.reading);
     // A pipe is always read as it comes.
-    let is_pipe = |path: &PathBuf| {
-        files::is_stdin(path)
-            || path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
-    };
-    if args.follow && !args.inputs.files.iter().all(is_pipe) {
+    if args.follow && !args.inputs.files.iter().all(|path| files::is_pipe(path)) {
         return follow::follow(&job, &args.inputs.files);
     }
     // A terminal shows the lines themselves, and a pipe may lead to a pager.

@@ -3,6 +3,8 @@
 use tracewire_convert::{Consumer, Error, Event, EventType, Filter, Interest, Report, Status};
 
 use crate::outcome::{Exit, Outcome};
+use crate::progress::Progress;
+use crate::text::{counted, object, printable};
 use crate::{args, files};
 
 /// The reader does all the checking and counting.
@@ -20,12 +22,12 @@ impl Consumer for Nobody {
 
 pub(crate) fn check(args: &args::Check) -> Exit {
     let mut outcome = Outcome::new(true);
-    outcome.show_progress();
-    outcome.start_pass("checking", || files::len(&args.file));
+    outcome.progress = Progress::shown();
+    outcome.progress.start_pass("checking", || files::len(&args.file));
     let mut reader = outcome.reader(args.reading.options(Filter::default()));
     outcome.begin(&args.file);
     let report = outcome.open(&args.file).map(|input| reader.read(input, &mut Nobody));
-    outcome.progress().finish_and_clear();
+    outcome.progress.clear();
     match report {
         Ok(report) => {
             outcome.end(report.error.as_ref());
@@ -47,8 +49,13 @@ fn verdict(
     let fault = error.as_ref().and_then(Error::fault);
     let status = fault.map_or("ok", |fault| fault.status().name());
     if !json {
-        return format!("{name}: {status}: {events} events in {offset} bytes, {warnings} warnings");
+        let (events, bytes) =
+            (counted(*events, "event", "events"), counted(*offset, "byte", "bytes"));
+        let warnings = counted(*warnings, "warning", "warnings");
+        return format!("{}: {status}: {events} in {bytes}, {warnings}", printable(name));
     }
     let error = fault.filter(|fault| fault.status() != Status::Truncated).map(|fault| fault.name());
-    serde_json::json!({"status": status, "error": error, "offset": offset, "events": events, "warnings": warnings}).to_string()
+    let numbers = [("offset", *offset), ("events", *events), ("warnings", *warnings)];
+    let words = [("status", status.into()), ("error", error.into())];
+    object(words.into_iter().chain(numbers.map(|(key, number)| (key, number.into())))).to_string()
 }

@@ -1,6 +1,6 @@
 //! `tracewire convert`
 
-use tracewire_convert::{Error, JsonLines};
+use tracewire_convert::Error;
 
 use super::export;
 use crate::args::{self, Target};
@@ -22,9 +22,6 @@ pub(crate) fn convert(args: &args::Convert) -> Exit {
         Target::Parquet | Target::Arrow => super::tables::convert(args, &job),
         Target::Pprof => export::pprof(args, &job),
         Target::Perfetto => export::perfetto(args, &job),
-        Target::Jsonl => export::compressible(&args.output, &job, |out| {
-            job.read(&mut JsonLines::new(out));
-            Ok(())
-        }),
+        Target::Jsonl => export::jsonl(args, &job),
     }
 }

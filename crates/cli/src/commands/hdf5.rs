@@ -4,12 +4,11 @@ use std::fmt::{self, Display, Formatter};
 
 use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
-use serde_json::json;
 use tracewire_convert::hdf5::{DatasetInfo, Hdf5Options, Index, Layout, TimeUnit};
-use tracewire_convert::{Error, Format, Report, Stats};
+use tracewire_convert::{Error, Format, Report, Stats, Value};
 
 use crate::args::Selection;
-use crate::outcome::printable;
+use crate::text::{object, printable};
 use crate::window::Moment;
 
 #[derive(Debug, Default, PartialEq, Args)]
@@ -108,16 +107,21 @@ impl Listing {
         self.files.len() as u64
     }
 
-    pub(super) fn add_to(&self, mut summary: serde_json::Value) -> serde_json::Value {
+    /// Nothing, unless there was an HDF5 input.
+    pub(super) fn to_json(&self) -> Option<Value<'_>> {
         let datasets = self.files.iter().flat_map(|(file, datasets)| {
             datasets.iter().map(move |DatasetInfo { path, shape, dtype, obstacle, .. }| {
-                json!({"file": file, "path": path, "shape": shape, "dtype": dtype, "skipped": obstacle})
+                let shape = shape.as_ref().map(|shape| shape.iter().copied().map(Value::UInt));
+                object([
+                    ("file", file.as_str().into()),
+                    ("path", path.as_str().into()),
+                    ("shape", shape.map(|shape| Value::List(shape.collect())).into()),
+                    ("dtype", dtype.as_str().into()),
+                    ("skipped", obstacle.as_deref().into()),
+                ])
             })
         });
-        if !self.files.is_empty() {
-            summary["datasets"] = datasets.collect();
-        }
-        summary
+        (!self.files.is_empty()).then(|| Value::List(datasets.collect()))
     }
 }
 
@@ -125,7 +129,7 @@ impl Display for Listing {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for (position, (name, datasets)) in self.files.iter().enumerate() {
             let gap = if position > 0 { "\n\n" } else { "" };
-            write!(f, "{gap}{name}\n{:<10} {:<18} dataset", "type", "shape")?;
+            write!(f, "{gap}{}\n{:<10} {:<18} dataset", printable(name), "type", "shape")?;
             for DatasetInfo { path, shape, dtype, obstacle, .. } in datasets {
                 let shape = shape.as_ref().map_or("null".to_owned(), |shape| format!("{shape:?}"));
                 let note = if obstacle.is_some() { " (does not convert)" } else { "" };

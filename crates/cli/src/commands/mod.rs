@@ -7,6 +7,7 @@ mod dump;
 mod export;
 #[cfg(feature = "hdf5")]
 mod hdf5;
+mod manual;
 mod stats;
 #[cfg(feature = "tables")]
 mod tables;
@@ -16,6 +17,7 @@ pub(crate) use check::check;
 pub(crate) use convert::convert;
 pub(crate) use dump::dump;
 pub(crate) use export::slice;
+pub(crate) use manual::{completions, man};
 pub(crate) use stats::stats;
 #[cfg(feature = "tables")]
 pub(crate) use tables::TableArgs;

@@ -5,13 +5,13 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use serde_json::json;
 use tracewire::dial9::{Slot, Usage};
-use tracewire_convert::{Report, Stats};
+use tracewire_convert::{Report, Stats, Value};
 
 use crate::args;
 use crate::job::Job;
-use crate::outcome::{Exit, printable};
+use crate::outcome::Exit;
+use crate::text::{counted, grouped, object, printable};
 
 pub(crate) fn stats(args: &args::Stats) -> Exit {
     let job = Job::new(&args.inputs, &args.selection, &args.reading).with_progress();
@@ -26,11 +26,7 @@ pub(crate) fn stats(args: &args::Stats) -> Exit {
     });
     // Where no input had anything in it, the errors say all there is.
     if summary.bytes > 0 || outcome.exit() == Exit::Done {
-        outcome.print(if args.json {
-            printable_json(&summary.to_json())
-        } else {
-            summary.to_string()
-        });
+        outcome.print(if args.json { summary.to_json().to_string() } else { summary.to_string() });
     }
     outcome.exit()
 }
@@ -65,7 +61,7 @@ impl Summary {
             let (slots, text) = self.perf_usage.unwrap_or_default();
             self.perf_usage = Some((slots.max(usage.slots), text.max(usage.text)));
         }
-        if let Some(usage) = report.usage {
+        if let Some(usage) = report.dial9_usage.filter(|_| report.batches > 0) {
             self.usage = Some(usage.max(self.usage.unwrap_or_default()));
         }
     }
@@ -74,30 +70,44 @@ impl Summary {
         self.stats.types().values().map(|total| total.events).sum()
     }
 
-    fn to_json(&self) -> serde_json::Value {
-        let types = self.stats.types().into_iter();
-        let types = types.map(|(name, total)| {
-            (name.to_owned(), json!({"events": total.events, "bytes": total.bytes}))
+    fn to_json(&self) -> Value<'_> {
+        let size = |size: usize| Value::UInt(size as u64);
+        let types = self.stats.types().into_iter().map(|(name, total)| {
+            (name, object([("events", total.events.into()), ("bytes", total.bytes.into())]))
         });
         let span = self.stats.time_span_ns();
         let storage = self.usage.map(|usage| {
-            json!({
-                "schema_slots": usage.schema_slots, "string_slots": usage.string_slots, "stack_slots": usage.stack_slots,
-                "text": usage.text, "bytes": usage.bytes, "buffer": usage.buffer, "total": total_bytes(&usage),
-            })
+            object([
+                ("schema_slots", size(usage.schema_slots)),
+                ("string_slots", size(usage.string_slots)),
+                ("stack_slots", size(usage.stack_slots)),
+                ("text", size(usage.text)),
+                ("bytes", size(usage.bytes)),
+                ("buffer", size(usage.buffer)),
+                ("total", size(total_bytes(&usage))),
+            ])
         });
-        let json = json!({
-            "events": self.events(), "files": self.files, "bytes": self.bytes, "batches": self.batches,
-            "warnings": self.warnings,
-            "first_timestamp_ns": span.as_ref().map(|span| span.start()),
-            "last_timestamp_ns": span.as_ref().map(|span| span.end()),
-            "types": serde_json::Map::from_iter(types),
-            "storage": storage, "buffer": self.buffer_len, "index_slots": self.index_slots,
-            "perf_storage": self.perf_usage.map(|(slots, text)| json!({"slots": slots, "text": text})),
-        });
+        let perf_storage = self
+            .perf_usage
+            .map(|(slots, text)| object([("slots", size(slots)), ("text", size(text))]));
+        let members = [
+            ("events", self.events().into()),
+            ("files", self.files.into()),
+            ("bytes", self.bytes.into()),
+            ("batches", self.batches.into()),
+            ("warnings", self.warnings.into()),
+            ("first_timestamp_ns", span.as_ref().map(|span| *span.start()).into()),
+            ("last_timestamp_ns", span.as_ref().map(|span| *span.end()).into()),
+            ("types", object(types)),
+            ("storage", storage.into()),
+            ("buffer", self.buffer_len.map(size).into()),
+            ("index_slots", self.index_slots.map(size).into()),
+            ("perf_storage", perf_storage.into()),
+        ];
         #[cfg(feature = "hdf5")]
-        let json = self.datasets.add_to(json);
-        json
+        let members =
+            members.into_iter().chain(self.datasets.to_json().map(|all| ("datasets", all)));
+        object(members)
     }
 
     fn write_types(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -174,26 +184,9 @@ fn write_usage(f: &mut Formatter<'_>, usage: &Usage) -> fmt::Result {
     )
 }
 
-/// Type names come from the trace, and JSON itself escapes only some of what steers a terminal.
-fn printable_json(json: &serde_json::Value) -> String {
-    let escape = |c: char| match c {
-        ' '..='~' => c.to_string(),
-        _ => c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
-    };
-    json.to_string().chars().map(escape).collect()
-}
-
 fn total_bytes(usage: &Usage) -> usize {
     (usage.schema_slots + usage.string_slots + usage.stack_slots) * size_of::<Slot>()
         + usage.text
         + usage.bytes
         + usage.buffer
-}
-
-fn counted(count: u64, one: &str, many: &str) -> String {
-    format!("{} {}", grouped(count), if count == 1 { one } else { many })
-}
-
-fn grouped(number: u64) -> String {
-    thousands::Separable::separate_with_commas(&number)
 }

@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use clap::Args;
-use indicatif::ProgressStyle;
 use tracewire_convert::Error;
 use tracewire_convert::tables::{FileFormat, Partition, TableOptions, Tables};
 
+use super::export;
 use crate::args::{self, Target};
 use crate::job::Job;
-use crate::outcome::{Exit, Outcome};
+use crate::outcome::Exit;
 use crate::output;
 
 #[derive(Debug, Default, PartialEq, Args)]
@@ -48,33 +48,17 @@ pub(super) fn convert(args: &args::Convert, job: &Job<'_>) -> Exit {
 
     let outcome = &job.outcome;
     let write = |directory: &Path| {
-        let mut tables = Tables::create(directory, options)?;
-        job.for_each_input(|reader, input| tables.read(reader, input, &outcome.name()));
-        if outcome.exit() == Exit::Done { finish(tables, outcome) } else { Ok(()) }
+        let progress = outcome.progress.clone();
+        let tables = Tables::create(directory, options)?;
+        export::run(
+            job,
+            &args.output,
+            tables.on_progress(move |done, all| progress.count_rows(done, all)),
+        )
     };
     if args.tables.partitions.is_empty() {
-        output::directory(&args.output, outcome, &["parquet", "arrow"], write)
+        output::tables::directory(&args.output, outcome, write)
     } else {
-        output::addition(&args.output, outcome, write)
+        output::tables::addition(&args.output, outcome, write)
     }
-}
-
-fn finish(tables: Tables, outcome: &Outcome) -> Result<(), Error> {
-    let progress = outcome.progress();
-    if let Ok(style) = ProgressStyle::with_template(
-        "writing {wide_bar} {human_pos} of {human_len} rows, {eta} left",
-    ) {
-        progress.set_style(style);
-    }
-    progress.reset();
-    let written = tables.finish(|done, total| {
-        progress.set_length(total);
-        progress.set_position(done);
-    });
-    progress.finish_and_clear();
-    if written?.is_empty() {
-        outcome.begin_all();
-        outcome.say("warning", &"there are no rows, and so no tables");
-    }
-    Ok(())
 }

@@ -30,11 +30,11 @@ pub(crate) fn follow(job: &Job<'_>, paths: &[PathBuf]) -> Exit {
         outcome.begin(path);
         if path.is_dir() {
             directories.push(Directory::new(path));
-        } else if path.is_file() && !files::is_stdin(path) {
+        } else if path.is_file() && !files::is_stream(path) {
             named.push(Segment::named(path));
         } else {
             outcome.fail(&match path.metadata() {
-                Err(error) if !files::is_stdin(path) => Error::Read(error),
+                Err(error) if !files::is_stream(path) => Error::Read(error),
                 _ => Error::Usage("a pipe cannot be followed beside files".to_owned()),
             });
             return outcome.exit();

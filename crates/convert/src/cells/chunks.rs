@@ -4,15 +4,15 @@ use tracewire::cells::Decoder;
 
 use super::{advance, deliver, stream};
 use crate::reader::Run;
-use crate::{Column, Consumer, DataType, Error, Input};
+use crate::{Consumer, DataType, Error, Field, Input};
 
 pub(crate) fn read(
     input: &mut Input<'_>,
     run: &mut Run<'_>,
     consumer: &mut dyn Consumer,
 ) -> Result<(), Error> {
-    let columns = vec![Column::new("value", DataType::Dynamic)];
-    let event_type = run.types.intern("cell".to_owned(), false, columns)?;
+    let fields = vec![Field::new("value", DataType::Dynamic)];
+    let event_type = run.types.intern("cell".to_owned(), false, fields)?;
     let mut paused =
         Decoder::new(&[]).with_layout(run.options.cell_layout).with_limits(run.options.limits);
     stream(input, run, consumer, |window, run, consumer| {

@@ -52,7 +52,7 @@ fn deliver<'a>(
     let (frame_len, mut values) = ((end - at) as usize, Vec::new());
     for row in 0..rows {
         values.clear();
-        for cell in cells.by_ref().take(event_type.columns.len()) {
+        for cell in cells.by_ref().take(event_type.fields.len()) {
             if matches!(cell, Cell::Text(text) if text.as_str().is_none()) {
                 run.warn(format_args!("at byte {at}: a string is not UTF-8"));
             }

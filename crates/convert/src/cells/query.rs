@@ -8,7 +8,7 @@ use tracewire::cells::query::{Decoder, Item, Note};
 
 use super::{advance, deliver, stream};
 use crate::reader::Run;
-use crate::{Column, Consumer, DataType, Error, EventType, Input, Status};
+use crate::{Consumer, DataType, Error, EventType, Field, Input, Status};
 
 pub(crate) fn read(
     input: &mut Input<'_>,
@@ -66,7 +66,7 @@ impl Table {
                     none => none.insert(run.types.intern(
                         "row".to_owned(),
                         false,
-                        columns(&self.names),
+                        fields(&self.names),
                     )?),
                 };
                 deliver(batch.cells(), batch.rows(), end, event_type, run, consumer)
@@ -86,7 +86,7 @@ impl Table {
             run.warn(format_args!("at byte {at}: a column's name is not UTF-8"));
         }
         let name = name.to_string();
-        self.size += 3 * (size_of::<Column>() + name.len());
+        self.size += 3 * (size_of::<Field>() + name.len());
         if self.size > run.options.limits.max_storage() {
             let message = format!("at byte {at}: the columns take more than the storage limit");
             return Err(Error::input(Status::Limit, "storage_full", message));
@@ -98,7 +98,7 @@ impl Table {
 
 /// A join often gives two columns one name, and JSON readers keep only one value for a key. So a
 /// second `id` becomes `id:1`, as it does in SQLite's subqueries.
-fn columns(names: &[String]) -> Vec<Column> {
+fn fields(names: &[String]) -> Vec<Field> {
     let given: HashSet<&str> = names.iter().map(String::as_str).collect();
     let mut next_suffix = HashMap::new();
     let unique = names.iter().map(|name| {
@@ -111,5 +111,5 @@ fn columns(names: &[String]) -> Vec<Column> {
             }
         }
     });
-    unique.map(|name| Column::new(name, DataType::Dynamic)).collect()
+    unique.map(|name| Field::new(name, DataType::Dynamic)).collect()
 }

@@ -8,7 +8,7 @@ use tracewire::dial9::{self, Annotations, FieldType, Frame, FrameKind, Schema, T
 use super::by_type::ByType;
 use super::frames::{self, FrameConsumer, examine, is_plain};
 use crate::reader::Run;
-use crate::{Column, Consumer, DataType, Error, Event, EventType, Input, Interest, Value};
+use crate::{Consumer, DataType, Error, Event, EventType, Field, Input, Interest, Value};
 
 pub(crate) fn read(
     input: &mut Input<'_>,
@@ -112,39 +112,38 @@ impl TypeTable {
         let Some(known) = known else { return Ok(()) };
         let mut changed = None;
         for entry in annotations.iter() {
-            let (key, value, field) = (
+            let (key, value, position) = (
                 entry.key.to_string_lossy(),
                 entry.value.to_string_lossy(),
                 usize::from(entry.field),
             );
-            let columns: &Vec<Column> = changed.as_ref().unwrap_or(&known.columns);
-            if columns
-                .get(field)
-                .is_some_and(|column| column.annotations.get(&*key).is_none_or(|old| *old != value))
+            let fields: &Vec<Field> = changed.as_ref().unwrap_or(&known.fields);
+            if fields
+                .get(position)
+                .is_some_and(|field| field.annotations.get(&*key).is_none_or(|old| *old != value))
             {
-                changed.get_or_insert_with(|| known.columns.clone())[field]
+                changed.get_or_insert_with(|| known.fields.clone())[position]
                     .annotations
                     .insert(key.into(), value.into());
             }
         }
-        if let Some(columns) = changed {
+        if let Some(fields) = changed {
             // A few bytes ask for a copy of the whole type, even when the result is a known one.
             run.types.charge(known)?;
-            *known = run.types.intern(known.name.clone(), known.has_timestamp, columns)?;
+            *known = run.types.intern(known.name.clone(), known.has_timestamp, fields)?;
         }
         Ok(())
     }
 }
 
 fn intern(schema: &Schema<'_>, run: &mut Run<'_>) -> Result<Rc<EventType>, Error> {
-    let columns = schema.fields().map(|field| {
-        let mut column = Column::new(field.name().to_string(), data_type(field.field_type()));
-        column
-            .annotations
-            .extend(field.annotations().map(|(key, value)| (key.to_string(), value.to_string())));
-        column
+    let fields = schema.fields().map(|field| {
+        let annotations =
+            field.annotations().map(|(key, text)| (key.to_string(), text.to_string()));
+        let (name, data_type) = (field.name().to_string(), data_type(field.field_type()));
+        Field { name, data_type, annotations: annotations.collect() }
     });
-    run.types.intern(schema.name().to_string(), schema.has_timestamp(), columns.collect())
+    run.types.intern(schema.name().to_string(), schema.has_timestamp(), fields.collect())
 }
 
 fn data_type(field_type: FieldType) -> DataType {
@@ -178,7 +177,9 @@ pub(crate) fn value(value: dial9::Value<'_>) -> Value<'_> {
         F64(number) => Value::Float(number),
         String(text) | PooledString(_, Some(text)) => Value::Text(text.to_string_lossy()),
         PooledString(id, None) => Value::Text(format!("<unresolved pool#{}>", id.0).into()),
-        Stack(stack) | PooledStack(_, Some(stack)) => Value::Stack(stack),
+        Stack(stack) | PooledStack(_, Some(stack)) => {
+            Value::Stack(crate::Stack::from_le_bytes(stack.as_bytes()))
+        }
         PooledStack(id, None) => Value::Text(format!("<unresolved stack#{}>", id.0).into()),
         Bytes(bytes) => Value::Bytes(bytes),
         StringMap(_) | List(_) | Map(_) => Value::Nested(value),

@@ -51,8 +51,12 @@ fn strict(
             }
         }
     });
-    (run.report.offset, run.report.usage) = (decoder.offset(), Some(decoder.usage()));
-    outcome.and_then(|()| Ok(decoder.finish()?))
+    (run.report.offset, run.report.dial9_usage) = (decoder.offset(), Some(decoder.usage()));
+    outcome?;
+    decoder.finish().map_err(|error| match input.offset() {
+        0 => Error::input(Status::Truncated, error.kind().name(), "at byte 0: the input is empty"),
+        _ => error.into(),
+    })
 }
 
 fn recovering<C: FrameConsumer>(
@@ -77,7 +81,7 @@ fn recovering<C: FrameConsumer>(
     while let Some(found) = decoder.finish() {
         take(found, consumer)?;
     }
-    (run.report.offset, run.report.usage) = (input.offset(), Some(decoder.usage()));
+    (run.report.offset, run.report.dial9_usage) = (input.offset(), Some(decoder.usage()));
     match outcome {
         // Nothing can be found behind damaged gzip data.
         Err(Error::Input(fault)) if fault.status() != Status::Limit => run.warn(fault),

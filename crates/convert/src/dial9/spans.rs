@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::{Column, EventType};
+use crate::{EventType, Field};
 
 /// An event's part in a span that is written as several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +41,7 @@ impl Timing {
     pub(crate) fn of(event_type: &EventType) -> Option<Self> {
         let field = |role| {
             let position = position_of_role(event_type, role)?;
-            Some(Scaled { position, unit_ns: unit_ns(&event_type.columns[position])? })
+            Some(Scaled { position, unit_ns: unit_ns(&event_type.fields[position])? })
         };
         let (start, duration) = (field("span.start"), field("span.duration"));
         start.or(duration).map(|_| Self { start, duration })
@@ -62,12 +62,12 @@ impl Timing {
 /// The field that has a `dial9.role`, such as `span.name`.
 pub(crate) fn position_of_role(event_type: &EventType, role: &str) -> Option<usize> {
     let has_role =
-        |column: &Column| column.annotations.get("dial9.role").is_some_and(|found| found == role);
-    event_type.columns.iter().position(has_role)
+        |field: &Field| field.annotations.get("dial9.role").is_some_and(|found| found == role);
+    event_type.fields.iter().position(has_role)
 }
 
-fn unit_ns(column: &Column) -> Option<u64> {
-    match column.annotations.get("unit").map_or("ns", String::as_str) {
+fn unit_ns(field: &Field) -> Option<u64> {
+    match field.annotations.get("unit").map_or("ns", String::as_str) {
         "ns" => Some(1),
         "us" => Some(1_000),
         "ms" => Some(1_000_000),

@@ -94,12 +94,17 @@ impl<'a> Entry<'a> {
         let numbers = [("ip", parts.ip), ("addr", parts.addr), ("period", parts.period)];
         let numbers =
             numbers.map(|(name, number)| Some((name, DataType::U64, Value::UInt(number?))));
-        let lists = [("read", parts.read), ("callchain", parts.callchain)].map(|(name, words)| {
-            let list = Value::List(words?.iter().map(Value::UInt).collect());
-            Some((name, DataType::List(Box::new(DataType::U64)), list))
+        let read = parts.read.map(|words| {
+            let list = Value::List(words.iter().map(Value::UInt).collect());
+            ("read", DataType::List(Box::new(DataType::U64)), list)
         });
+        let callchain = self.callchain().map(|stack| ("callchain", DataType::Stack, stack));
         let raw = parts.raw.map(|raw| ("raw", DataType::Bytes, Value::Bytes(raw)));
-        numbers.into_iter().chain(lists).chain([raw]).flatten().collect()
+        numbers.into_iter().chain([read, callchain, raw]).flatten().collect()
+    }
+
+    fn callchain(&self) -> Option<Value<'a>> {
+        Some(Value::Stack(self.sample?.parts().callchain?.iter().collect()))
     }
 
     /// Appends `provider:event`, or perf's name for the sample.
@@ -165,15 +170,13 @@ impl<'a> Entry<'a> {
                 name.attributes().map(|a| (a.key().to_string_lossy(), value(a.value().collect()))),
             )
         });
-        let callchain =
-            self.tracepoint.and(self.sample).and_then(|sample| sample.parts().callchain);
+        let callchain = self.tracepoint.and_then(|_| self.callchain());
         [
             group.map(|group| ("group", Value::Text(group.to_string_lossy()))),
             attributes
                 .filter(|pairs| !pairs.is_empty())
                 .map(|pairs| ("attributes", Value::Object(pairs))),
-            callchain
-                .map(|words| ("callchain", Value::List(words.iter().map(Value::UInt).collect()))),
+            callchain.map(|stack| ("callchain", stack)),
         ]
         .into_iter()
         .flatten()

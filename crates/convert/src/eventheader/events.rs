@@ -4,14 +4,12 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use tracewire::eventheader::{
-    self as wire, Arity, ByteOrder, Datum, Encoding, Field, Format, Item,
-};
+use tracewire::eventheader::{self as wire, Arity, ByteOrder, Datum, Encoding, Format, Item};
 
 use super::entry::Entry;
 use super::{Container, EntryConsumer, notation};
 use crate::reader::Run;
-use crate::{Column, Consumer, DataType, Error, Event, EventType, Input, Interest, Value};
+use crate::{Consumer, DataType, Error, Event, EventType, Field, Input, Interest, Value};
 
 pub(crate) fn read(
     container: Container,
@@ -88,10 +86,10 @@ impl Events<'_> {
         }
 
         let undescribed = undescribed.iter();
-        let mut columns =
-            Vec::from_iter(undescribed.map(|(name, of, _)| Column::new(*name, of.clone())));
-        for_each_outer_field(entry, |field| columns.push(column(&field)))?;
-        let event_type = run.types.intern(name.clone(), has_timestamp, columns)?;
+        let mut fields =
+            Vec::from_iter(undescribed.map(|(name, of, _)| Field::new(*name, of.clone())));
+        for_each_outer_field(entry, |field| fields.push(describe(&field)))?;
+        let event_type = run.types.intern(name.clone(), has_timestamp, fields)?;
         // Many keys can stand for one type.
         run.types.charge_bytes(2 * (key.len() + size_of::<(Vec<u8>, Rc<EventType>)>()))?;
         types.insert(key.clone(), Rc::clone(&event_type));
@@ -99,11 +97,14 @@ impl Events<'_> {
     }
 }
 
-pub(super) fn is_array(field: &Field<'_>) -> bool {
+pub(super) fn is_array(field: &wire::Field<'_>) -> bool {
     field.arity() != Arity::Scalar
 }
 
-fn for_each_outer_field(entry: &Entry<'_>, mut visit: impl FnMut(Field<'_>)) -> Result<(), Error> {
+fn for_each_outer_field(
+    entry: &Entry<'_>,
+    mut visit: impl FnMut(wire::Field<'_>),
+) -> Result<(), Error> {
     let mut depth = 0usize;
     entry.for_each_item(|item| {
         match item {
@@ -120,7 +121,7 @@ fn for_each_outer_field(entry: &Entry<'_>, mut visit: impl FnMut(Field<'_>)) -> 
 }
 
 /// Attributes become annotations, as do a tag and a meaning that the data type does not tell.
-fn column(field: &Field<'_>) -> Column {
+fn describe(field: &wire::Field<'_>) -> Field {
     let width = match field.encoding() {
         Encoding::Value8 => 1,
         Encoding::Value16 => 2,
@@ -159,19 +160,19 @@ fn column(field: &Field<'_>) -> Column {
     };
     let tag = (field.tag() != 0).then(|| format!("{:#X}", field.tag()));
 
-    let mut column = Column::new(field.name().base().to_string_lossy(), data_type);
-    let annotations = &mut column.annotations;
+    let mut described = Field::new(field.name().base().to_string_lossy(), data_type);
+    let annotations = &mut described.annotations;
     annotations.extend(meaning.map(|meaning| ("format".to_owned(), meaning.to_owned())));
     annotations.extend(tag.map(|tag| ("tag".to_owned(), tag)));
     annotations
         .extend(field.name().attributes().map(|a| (a.key().to_string(), a.value().collect())));
-    column
+    described
 }
 
 /// The values of the outermost fields, with arrays and structs built on a stack.
 fn values<'a>(entry: &Entry<'a>) -> Result<Vec<Value<'a>>, Error> {
     let mut innermost = Value::List(Vec::new());
-    let mut outer: Vec<(Field<'a>, Value<'a>)> = Vec::new();
+    let mut outer: Vec<(wire::Field<'a>, Value<'a>)> = Vec::new();
     entry.for_each_item(|item| {
         let mut open = |field, container| {
             outer.push((field, std::mem::replace(&mut innermost, container)));

@@ -21,7 +21,7 @@ impl Unpacker {
             #[cfg(feature = "zstd")]
             zstd: None,
             limits: options.limits,
-            bytes_left: options.max_input.unwrap_or(u64::MAX),
+            bytes_left: options.max_input_len.unwrap_or(u64::MAX),
             unread: Vec::new(),
         }
     }

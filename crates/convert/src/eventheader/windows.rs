@@ -1,7 +1,7 @@
 //! The bytes at whatever offset the perf.data parser asks for.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom};
 
 use crate::{Error, Input};
 
@@ -34,23 +34,11 @@ impl<'i, 'a> Windows<'i, 'a> {
         if self.file.is_some() {
             return Ok(());
         }
-        let (mut start, mut cut) = (0, None);
         // A limit on its length is kept by reading it through.
-        let file = match self.input.seekable_path().filter(|_| self.input.max_len == u64::MAX) {
-            Some(path) => File::open(path).map_err(Error::Read)?,
-            None => {
-                start = self.input.offset();
-                let mut copy = tempfile::tempfile().map_err(cannot_copy)?;
-                while let chunk @ [_, ..] = self.input.fill().unwrap_or_else(|error| {
-                    cut = Some(error);
-                    &[]
-                }) {
-                    let len = chunk.len();
-                    copy.write_all(chunk).map_err(cannot_copy)?;
-                    self.input.consume(len);
-                }
-                copy
-            }
+        let path = self.input.seekable_path().filter(|_| self.input.max_len == u64::MAX);
+        let (start, (file, cut)) = match path {
+            Some(path) => (0, (File::open(path).map_err(Error::Read)?, None)),
+            None => (self.input.offset(), self.input.copy_rest()?),
         };
         let end = start + file.metadata().map_err(Error::Read)?.len();
         self.file =
@@ -80,11 +68,6 @@ impl<'i, 'a> Windows<'i, 'a> {
         }
         Ok(self.input.offset())
     }
-}
-
-fn cannot_copy(error: io::Error) -> Error {
-    let message = format!("perf.data in file mode needs a temporary copy to seek in: {error}");
-    Error::Read(io::Error::new(error.kind(), message))
 }
 
 impl Seekable {

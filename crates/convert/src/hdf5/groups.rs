@@ -44,7 +44,7 @@ pub(super) fn convert(
         .transpose()?;
     index.iter().try_for_each(|(dataset, _)| index::check(dataset))?;
     let allowed = VALUE_BYTES.0.saturating_add(file.len.saturating_mul(VALUE_BYTES.1));
-    let bytes_left = run.options.max_input.unwrap_or(allowed);
+    let bytes_left = run.options.max_input_len.unwrap_or(allowed);
     let mut converter =
         Converter { file, name, options: &options, index: index.as_ref(), directory, bytes_left };
     while let Some(group) = walk.next_group(run)? {

@@ -1,4 +1,4 @@
-//! HDF5 files as tables: [`Tables::read`](crate::tables::Tables::read) converts one, and
+//! HDF5 files as tables: [`Tables`](crate::tables::Tables) converts one, and
 //! [`Stats`](crate::Stats) lists its datasets.
 //!
 //! The parsing is `hdf5-pure`'s, and is outside the core's guarantees: a hostile file can make it
@@ -100,10 +100,10 @@ pub(crate) fn list(
 /// Writes a file's tables: all of them or, unless the file is only cut short, none.
 pub(crate) fn convert(
     input: &mut Input<'_>,
-    name: &str,
     run: &mut Run<'_>,
     directory: &mut Directory,
 ) -> Result<(), Error> {
+    let name = &input.name.clone();
     let cut = directory.all_or_none(|directory| {
         with_file(input, run, |file, run| groups::convert(file, name, run, directory))
     })?;

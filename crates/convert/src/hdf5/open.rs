@@ -1,7 +1,6 @@
 //! From an input to an open HDF5 file.
 
 use std::fs::File;
-use std::io::Write;
 
 use hdf5_pure::{ChunkCacheConfig, FileAccessProperties, FormatError, WriteMarkPolicy};
 
@@ -105,18 +104,10 @@ fn seekable(input: &mut Input<'_>) -> Result<File, Error> {
     if let Some(path) = input.seekable_path() {
         return File::open(path).map_err(Error::Read);
     }
-    let mut copy = tempfile::tempfile().map_err(Error::Write)?;
-    loop {
-        let bytes = match input.fill() {
-            // The file's own length tells of the cut.
-            Err(Error::Input(fault)) if fault.status() == Status::Truncated => &[],
-            bytes => bytes?,
-        };
-        if bytes.is_empty() {
-            return Ok(copy);
-        }
-        copy.write_all(bytes).map_err(Error::Write)?;
-        let len = bytes.len();
-        input.consume(len);
+    match input.copy_rest()? {
+        (copy, None) => Ok(copy),
+        // The file's own length tells of the cut.
+        (copy, Some(Error::Input(fault))) if fault.status() == Status::Truncated => Ok(copy),
+        (_, Some(error)) => Err(error),
     }
 }

@@ -44,7 +44,7 @@ impl<W: Write> JsonLines<W> {
 fn template(event_type: &EventType) -> io::Result<Template> {
     let mut head = br#"{"event":"#.to_vec();
     json::string(&mut head, &event_type.name)?;
-    Template::new(head, event_type.columns.iter().map(|column| &column.name))
+    Template::new(head, event_type.fields.iter().map(|field| &field.name))
 }
 
 impl<W: Write> Consumer for JsonLines<W> {

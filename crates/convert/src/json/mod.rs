@@ -2,6 +2,7 @@
 
 mod lines;
 
+use std::fmt;
 use std::io::{self, Write};
 
 pub use lines::JsonLines;
@@ -11,6 +12,14 @@ use crate::Value;
 
 /// How much output is gathered before it is written.
 pub(crate) const BUFFER_LEN: usize = 64 << 10;
+
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut json = Vec::new();
+        value(&mut json, self).map_err(|_| fmt::Error)?;
+        f.pad(&String::from_utf8_lossy(&json))
+    }
+}
 
 /// A value as `cat` shows it. It recurses only as deep as the decoders let values nest.
 pub(crate) fn value(out: &mut impl Write, value: &Value<'_>) -> io::Result<()> {

@@ -6,7 +6,7 @@ use tracewire::pprof::{Decoder, Slot, slots_needed};
 use super::detect::has_marks;
 use super::names::{Budget, Names};
 use crate::reader::Run;
-use crate::{Column, Consumer, DataType, Error, Event, Input, Interest, Status};
+use crate::{Consumer, DataType, Error, Event, Field, Input, Interest, Status};
 
 /// About what a slot and its entry in [`Names`] take.
 const BYTES_PER_SLOT: usize = size_of::<Slot>() + 64;
@@ -28,9 +28,8 @@ pub(crate) fn read(
             if run.options.format.is_some() || run.report.events > 0 || has_marks(&bytes) {
                 return Err(Error::Input(fault));
             }
-            run.report.offset = 0;
-            let kind = ErrorKind::BadMagic;
-            Err(Error::input(Status::Malformed, kind.name(), format_args!("at byte 0: {kind}")))
+            (run.report.offset, run.report.format) = (0, None);
+            Err(crate::format::unknown())
         }
         // What kept the rest of the profile from arriving is the cause of whatever is missing.
         (Ok(()) | Err(Error::Input(_)), Err(cause)) => Err(cause),
@@ -74,12 +73,12 @@ fn samples(
     run: &mut Run<'_>,
     consumer: &mut dyn Consumer,
 ) -> Result<(), Error> {
-    let columns = vec![
-        Column::new("values", DataType::Dynamic),
-        Column::new("stack", DataType::List(Box::new(DataType::Text))),
-        Column::new("labels", DataType::Dynamic),
+    let fields = vec![
+        Field::new("values", DataType::Dynamic),
+        Field::new("stack", DataType::List(Box::new(DataType::Text))),
+        Field::new("labels", DataType::Dynamic),
     ];
-    let event_type = &*run.types.intern("sample".to_owned(), false, columns)?;
+    let event_type = &*run.types.intern("sample".to_owned(), false, fields)?;
     while let Some(sample) =
         decoder.next_sample().inspect_err(|error| run.report.offset = error.offset())?
     {

@@ -15,8 +15,11 @@ use std::path::PathBuf;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::dial9::vocabulary::{self, Anchor, Context, Symbol};
+use crate::export::sealed::Sealed;
 use crate::export::{MAX_STACK_DEPTH, require_dial9};
-use crate::{Consumer, Error, Event, EventType, Export, Input, Interest, Reader, Report, Value};
+use crate::{
+    Consumer, Error, Event, EventType, Export, Input, Interest, Reader, Report, Value, Written,
+};
 use code::Code;
 use weights::{Rate, Weight};
 
@@ -51,6 +54,8 @@ impl<W: Write> Profile<W> {
     }
 }
 
+impl<W: Write> Sealed for Profile<W> {}
+
 impl<W: Write> Export for Profile<W> {
     fn add(&mut self, reader: &mut Reader<'_>, input: Input<'_>) -> Report {
         let samples = &mut self.samples;
@@ -68,10 +73,10 @@ impl<W: Write> Export for Profile<W> {
         })
     }
 
-    fn finish(mut self) -> Result<Vec<String>, Error> {
+    fn finish(mut self) -> Result<Written, Error> {
         self.samples.end_process();
         write::profile(&self.samples, self.out)?;
-        Ok(self.samples.warnings())
+        Ok(Written::with_warnings(self.samples.warnings()))
     }
 }
 

@@ -12,8 +12,9 @@ use crate::dial9::frames::{self, FrameConsumer};
 use crate::dial9::spans::Timing;
 use crate::dial9::vocabulary::{Context, SYMBOL_ADDRESS};
 use crate::export::require_dial9;
+use crate::export::sealed::Sealed;
 use crate::reader::Run;
-use crate::{Error, EventType, Export, Filter, Input, Reader, Report};
+use crate::{Error, EventType, Export, Filter, Input, Reader, Report, Written};
 use copier::Copier;
 use symbols::Symbols;
 
@@ -49,6 +50,8 @@ impl<W: Write> Slice<W> {
     }
 }
 
+impl<W: Write> Sealed for Slice<W> {}
+
 impl<W: Write> Export for Slice<W> {
     fn add(&mut self, reader: &mut Reader<'_>, input: Input<'_>) -> Report {
         reader.run(input, |format, input, run| {
@@ -58,10 +61,10 @@ impl<W: Write> Export for Slice<W> {
         })
     }
 
-    fn finish(mut self) -> Result<Vec<String>, Error> {
+    fn finish(mut self) -> Result<Written, Error> {
         self.symbols.add_missing(&mut self.out)?;
         self.out.finish()?.flush().map_err(Error::Write)?;
-        Ok(Vec::from_iter((!self.selected_any).then(|| "no event was selected".to_owned())))
+        Ok(Written::with_warnings((!self.selected_any).then(|| "no event was selected".to_owned())))
     }
 }
 

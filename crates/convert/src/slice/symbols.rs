@@ -67,7 +67,7 @@ impl Symbols {
             return Ok(());
         }
         let mut aside = aside.finish()?;
-        aside.rewind().map_err(Error::Write)?;
+        aside.rewind().map_err(Error::temporary)?;
         let mut aside = Input::new(aside);
         // These frames were within the user's limits when they were first decoded.
         let limits = Limits::new()
@@ -96,5 +96,5 @@ impl Symbols {
 }
 
 fn damaged(error: tracewire::Error) -> Error {
-    Error::Write(io::Error::other(format!("a temporary file is damaged: {error}")))
+    Error::temporary(io::Error::other(error))
 }

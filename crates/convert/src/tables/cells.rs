@@ -68,9 +68,6 @@ impl Kind {
             Value::Text(_) => Self::Text,
             Value::Bytes(_) => Self::Bytes,
             Value::Stack(_) => Self::Stack,
-            Value::List(items) if items.iter().all(|item| matches!(item, Value::UInt(_))) => {
-                Self::List(Box::new(Self::Unsigned(64)))
-            }
             _ => Self::Json,
         }
     }
@@ -123,7 +120,7 @@ pub(super) fn put(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usiz
         (Kind::Bytes, Value::Bytes(bytes)) => put_bytes(out, bytes),
         (Kind::Stack, Value::Stack(stack)) => {
             put_number(out, stack.len() as u64);
-            out.extend_from_slice(stack.as_bytes());
+            out.extend_from_slice(stack.as_le_bytes());
         }
         (Kind::StringMap, Value::Nested(dial9::Value::StringMap(map))) => {
             put_number(out, map.iter().count() as u64);

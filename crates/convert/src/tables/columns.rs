@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::cells::Kind;
 use super::dictionary::Dictionary;
 use super::file::MAX_COLUMNS;
-use crate::Column;
+use crate::Field;
 
 /// The most columns that a layout's rows may have to fill with nulls, for other layouts' fields.
 const MAX_FOREIGN_COLUMNS: usize = 256;
@@ -40,7 +40,7 @@ impl TableColumn {
     }
 
     /// Milliseconds do not join a column of nanoseconds.
-    fn can_hold(&self, field: &Column) -> bool {
+    fn can_hold(&self, field: &Field) -> bool {
         self.kind.widened(&Kind::of_type(&field.data_type)).is_some()
             && field
                 .annotations
@@ -61,7 +61,7 @@ pub(super) struct Columns {
 
 impl Columns {
     /// Finds or adds a column for each field, unless that would make the table too wide.
-    pub(super) fn join(&mut self, fields: &[Column]) -> Option<Vec<usize>> {
+    pub(super) fn join(&mut self, fields: &[Field]) -> Option<Vec<usize>> {
         let narrowest = fields.len().min(self.narrowest.unwrap_or(usize::MAX));
         let widest = MAX_COLUMNS.min(narrowest + MAX_FOREIGN_COLUMNS);
         let mut free = HashMap::<_, Vec<_>>::new();

@@ -68,18 +68,18 @@ impl EventTables {
 
     #[cold]
     fn route(&mut self, event_type: &EventType) -> Result<Route, Error> {
-        let EventType { name, columns, .. } = event_type;
+        let EventType { name, fields, .. } = event_type;
         let is_anchor = Context::of(name) == Some(Context::Anchor);
         if let Some(&table) = self.by_name.get(name)
-            && let Some(places) = self.tables[table].columns.join(columns)
+            && let Some(places) = self.tables[table].columns.join(fields)
         {
             return Ok(Route { table, places, is_anchor });
         }
         let mut table = Table::new(name);
-        let places = table.columns.join(columns).ok_or_else(|| {
+        let places = table.columns.join(fields).ok_or_else(|| {
             let message = format!(
-                "{name:?} has {} fields, and a table holds at most {MAX_COLUMNS}; --event can leave it out",
-                columns.len()
+                "{name:?} has {} fields, and a table holds at most {MAX_COLUMNS}",
+                fields.len()
             );
             Error::input(Status::Limit, "too_many_columns", message)
         })?;

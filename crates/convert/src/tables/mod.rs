@@ -2,19 +2,19 @@
 //!
 //! A table's schema is known only when the last event has been read: a layout can change, and a
 //! clock anchor can come after the events that it dates. So rows first go to a compact spool on
-//! disk, and [`Tables::finish`] then writes each table a batch at a time.
+//! disk, and [`finish`](Export::finish) then writes each table a batch at a time.
 //!
 //! ```
 //! use tracewire_convert::tables::{FileFormat, TableOptions, Tables};
-//! use tracewire_convert::{Input, Options, Reader};
+//! use tracewire_convert::{Export, Input, Options, Reader};
 //!
 //! # let scratch = tempfile::tempdir()?;
 //! # let out = scratch.path().join("tables");
 //! let trace: &[u8] = b"TRC\0\x01\x01\x07\0\x04\0Tick\x01\x01\0\x01\0n\x0b\x02\x07\0\x64\0\0\x2a";
 //! let mut tables = Tables::create(&out, TableOptions::new(FileFormat::Parquet))?;
-//! let report = tables.read(&mut Reader::new(Options::default()), Input::new(trace), "upload");
+//! let report = tables.add(&mut Reader::new(Options::default()), Input::new(trace).with_name("upload"));
 //! assert!(report.error.is_none());
-//! assert_eq!(tables.finish(|_, _| {})?, [out.join("Tick.parquet")]);
+//! assert_eq!(tables.finish()?.files, [out.join("Tick.parquet")]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -31,12 +31,14 @@ mod partition;
 mod spool;
 mod table;
 
-use std::path::{Path, PathBuf};
+use std::fmt;
+use std::path::Path;
 
 pub use file::FileFormat;
 pub use partition::Partition;
 
-use crate::{Error, Input, Reader, Report};
+use crate::export::sealed::Sealed;
+use crate::{Error, Export, Input, Reader, Report, Written};
 use directory::Directory;
 use events::EventTables;
 
@@ -66,36 +68,56 @@ impl TableOptions {
 }
 
 /// A directory of tables in the making. Dropping it unfinished leaves no file behind.
-#[derive(Debug)]
+///
+/// Rows have their input's [name](Input::with_name) as their `trace_file`. An HDF5 file with a fault
+/// adds no tables, unless it is only cut short.
 pub struct Tables {
     directory: Directory,
     events: EventTables,
+    on_progress: Box<dyn FnMut(u64, u64) + Send>,
 }
 
 impl Tables {
     /// Prepares to write in the directory `path`, which is made if need be. No file is ever replaced.
-    pub fn create(path: &Path, options: TableOptions) -> Result<Self, Error> {
-        let directory = Directory::create(path, options)?;
-        Ok(Self { events: EventTables::new(directory.staging()), directory })
+    pub fn create(path: impl AsRef<Path>, options: TableOptions) -> Result<Self, Error> {
+        let directory = Directory::create(path.as_ref(), options)?;
+        let events = EventTables::new(directory.staging());
+        Ok(Self { directory, events, on_progress: Box::new(|_, _| {}) })
     }
 
-    /// Adds an input, whose rows will have `name` as their `trace_file`. Give every input the same
-    /// `reader`. After a fault, a trace keeps the events before it, and an HDF5 file has no tables.
-    pub fn read(&mut self, reader: &mut Reader<'_>, input: Input<'_>, name: &str) -> Report {
+    /// The same tables, calling `on_progress` with the rows written and the rows in all while they
+    /// are [finished](Export::finish).
+    #[must_use]
+    pub fn on_progress(self, on_progress: impl FnMut(u64, u64) + Send + 'static) -> Self {
+        Self { on_progress: Box::new(on_progress), ..self }
+    }
+}
+
+impl Sealed for Tables {}
+
+impl Export for Tables {
+    fn add(&mut self, reader: &mut Reader<'_>, input: Input<'_>) -> Report {
         reader.run(input, |format, input, run| {
             #[cfg(feature = "hdf5")]
             if format == crate::Format::Hdf5 {
-                return crate::hdf5::convert(input, name, run, &mut self.directory);
+                return crate::hdf5::convert(input, run, &mut self.directory);
             }
-            self.events.begin(name, &run.options.filter);
+            self.events.begin(&input.name, &run.options.filter);
             format.read(input, run, &mut self.events)
         })
     }
 
-    /// Writes the tables, gives them their final names, and returns those. `progress` is called
-    /// with the rows written and the rows in all.
-    pub fn finish(mut self, mut progress: impl FnMut(u64, u64)) -> Result<Vec<PathBuf>, Error> {
-        self.events.write(&mut self.directory, &mut progress).map_err(Error::Write)?;
-        self.directory.publish().map_err(Error::Write)
+    /// Writes the tables on two threads, and gives them their final names.
+    fn finish(mut self) -> Result<Written, Error> {
+        self.events.write(&mut self.directory, &mut self.on_progress).map_err(Error::Write)?;
+        let files = self.directory.publish().map_err(Error::Write)?;
+        let warning = files.is_empty().then(|| "there are no rows, and so no tables".to_owned());
+        Ok(Written { files, ..Written::with_warnings(warning) })
+    }
+}
+
+impl fmt::Debug for Tables {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Tables").field("directory", &self.directory).finish_non_exhaustive()
     }
 }

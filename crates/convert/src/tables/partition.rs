@@ -10,21 +10,20 @@ use crate::Error;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
-/// A key and a value, parsed from `KEY=VALUE`. It displays as the name of its directory.
+/// A key and a value. It parses from `KEY=VALUE`, and displays as the name of its directory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Partition {
     pub(super) key: String,
     value: String,
 }
 
-impl FromStr for Partition {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
+impl Partition {
+    /// `key` is a letter, then letters, digits and `_`. `value` is any text but the empty one.
+    pub fn new(key: &str, value: &str) -> Result<Self, Error> {
         let refuse = |reason: &str| Err(Error::Usage(reason.to_owned()));
-        let Some((key, value)) = text.split_once('=').filter(|(_, value)| !value.is_empty()) else {
-            return refuse("a partition is KEY=VALUE");
-        };
+        if value.is_empty() {
+            return refuse("a partition needs a value");
+        }
         // Engines pass over a directory whose name begins with `_` or `.`.
         if !key.starts_with(|c: char| c.is_ascii_alphabetic())
             || !key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
@@ -39,6 +38,16 @@ impl FromStr for Partition {
             return refuse("a partition, once escaped, must fit a file name of 255 bytes");
         }
         Ok(partition)
+    }
+}
+
+impl FromStr for Partition {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let halves = text.split_once('=');
+        let (key, value) = halves.ok_or(Error::Usage("a partition is KEY=VALUE".to_owned()))?;
+        Self::new(key, value)
     }
 }
 

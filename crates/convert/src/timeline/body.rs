@@ -54,7 +54,7 @@ impl Body {
         event: &Event<'_>,
         shown: Option<usize>,
     ) -> Result<(), Error> {
-        let names = event.event_type.columns.iter().map(|column| column.name.as_str());
+        let names = event.event_type.fields.iter().map(|field| field.name.as_str());
         let fields = names.zip(event.values).enumerate();
         let fields = fields.filter(|(at, _)| Some(*at) != shown).map(|(_, field)| field);
         fields

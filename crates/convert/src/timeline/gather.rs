@@ -171,10 +171,10 @@ impl Gatherer {
         let series = String::from_iter(series);
         for &position in &plan.counters {
             if self.body.count(&event.values[position])? {
-                let (column, names) =
-                    (&event.event_type.columns[position], &mut self.facts.tracks.names);
-                let name = names.id(&format!("{}.{}{series}", event.event_type.name, column.name));
-                let unit = column.annotations.get("unit").map(|unit| names.id(unit));
+                let (field, names) =
+                    (&event.event_type.fields[position], &mut self.facts.tracks.names);
+                let name = names.id(&format!("{}.{}{series}", event.event_type.name, field.name));
+                let unit = field.annotations.get("unit").map(|unit| names.id(unit));
                 self.mark(self.now_ns, Action::Count, Role::Counter { name, unit }, 0)?;
             }
         }

@@ -15,7 +15,8 @@ mod tracks;
 
 use std::io::Write;
 
-use crate::{Error, Export, Input, Reader, Report};
+use crate::export::sealed::Sealed;
+use crate::{Error, Export, Input, Reader, Report, Written};
 use gather::Gatherer;
 use mark::Mark;
 use packets::Packets;
@@ -38,6 +39,8 @@ impl<W: Write> Timeline<W> {
     }
 }
 
+impl<W: Write> Sealed for Timeline<W> {}
+
 impl<W: Write> Export for Timeline<W> {
     fn add(&mut self, reader: &mut Reader<'_>, input: Input<'_>) -> Report {
         reader.run(input, |format, input, run| {
@@ -46,18 +49,18 @@ impl<W: Write> Export for Timeline<W> {
         })
     }
 
-    fn finish(self) -> Result<Vec<String>, Error> {
+    fn finish(self) -> Result<Written, Error> {
         let Gatherer { facts, body, marks, .. } = self.gatherer;
         let start_ns = facts.earliest_ns.unwrap_or(0);
         let mut painter = Painter::new(Packets::begin(self.out, facts, &body.frames)?);
         marks.drain(|time, record| {
-            let damaged = || Error::Write(std::io::Error::other("a temporary file is damaged"));
+            let damaged = || Error::temporary(std::io::ErrorKind::InvalidData.into());
             let (mark, body) = Mark::split(record).ok_or_else(damaged)?;
             painter.paint(time.max(start_ns), mark, body)
         })?;
         painter.finish()?;
         let cuts =
             format!("{} values were too long for an event's arguments, and are cut", body.cuts);
-        Ok(Vec::from_iter((body.cuts > 0).then_some(cuts)))
+        Ok(Written::with_warnings((body.cuts > 0).then_some(cuts)))
     }
 }

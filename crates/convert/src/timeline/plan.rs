@@ -3,7 +3,7 @@
 use super::mark::Action;
 use crate::dial9::spans::{Edge, Timing, position_of_role};
 use crate::dial9::vocabulary::Context;
-use crate::{Column, DataType, EventType};
+use crate::{DataType, EventType, Field};
 
 /// All numbers are positions of fields.
 #[derive(Debug)]
@@ -67,7 +67,7 @@ impl Plan {
         };
         let (counters, series) = counters(event_type);
         let is_all_counters =
-            !counters.is_empty() && counters.len() + series.len() == event_type.columns.len();
+            !counters.is_empty() && counters.len() + series.len() == event_type.fields.len();
         let otherwise =
             if is_all_counters { Shape::Counters } else { Shape::Instant(Action::Instant) };
         Self { shape: shape.unwrap_or(otherwise), name, id, counters, series }
@@ -91,16 +91,16 @@ fn counters(event_type: &EventType) -> (Vec<usize>, Vec<usize>) {
         "TcpAcceptQueueEvent" => (&["pending_connections"], &["local_addr", "local_port"]),
         _ => (&[], &[]),
     };
-    let is_counter = |column: &Column| {
+    let is_counter = |field: &Field| {
         use DataType::*;
-        let kind = column.annotations.get("kind").map(String::as_str);
-        matches!(column.data_type, U8 | U16 | U32 | U64 | I64 | F64)
+        let kind = field.annotations.get("kind").map(String::as_str);
+        matches!(field.data_type, U8 | U16 | U32 | U64 | I64 | F64)
             && (matches!(kind, Some("gauge" | "counter" | "updown-counter"))
-                || gauges.contains(&column.name.as_str()))
+                || gauges.contains(&field.name.as_str()))
     };
-    let columns = event_type.columns.iter().enumerate();
+    let fields = event_type.fields.iter().enumerate();
     (
-        columns.filter(|(_, column)| is_counter(column)).map(|(position, _)| position).collect(),
+        fields.filter(|(_, field)| is_counter(field)).map(|(position, _)| position).collect(),
         series.iter().filter_map(|name| event_type.position(name)).collect(),
     )
 }

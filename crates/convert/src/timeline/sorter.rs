@@ -32,7 +32,7 @@ impl Sorter {
         parts.iter().for_each(|part| self.bytes.extend_from_slice(part));
         self.records.push((key, start..self.bytes.len()));
         if self.bytes.len() + size_of_val(&*self.records) >= self.run_len {
-            self.spill().map_err(in_temporary_file)?;
+            self.spill().map_err(Error::temporary)?;
         }
         Ok(())
     }
@@ -43,7 +43,7 @@ impl Sorter {
         mut take: impl FnMut(u64, &[u8]) -> Result<(), Error>,
     ) -> Result<(), Error> {
         if self.file.is_some() {
-            self.spill().map_err(in_temporary_file)?;
+            self.spill().map_err(Error::temporary)?;
         }
         let Some(file) = &self.file else {
             self.records.sort_by_key(|(key, _)| *key);
@@ -56,7 +56,7 @@ impl Sorter {
         }));
         let mut heads = BinaryHeap::new();
         let advance = |runs: &mut [Run<'_>], index: usize, heads: &mut BinaryHeap<_>| {
-            let key = runs[index].advance().map_err(in_temporary_file)?;
+            let key = runs[index].advance().map_err(Error::temporary)?;
             heads.extend(key.map(|key| Reverse((key, index))));
             Ok::<_, Error>(())
         };
@@ -116,12 +116,6 @@ impl Read for Cursor<'_> {
         self.file.seek(SeekFrom::Start(self.offset))?;
         self.file.read(buffer).inspect(|&len| self.offset += len as u64)
     }
-}
-
-fn in_temporary_file(error: io::Error) -> Error {
-    let directory = std::env::temp_dir();
-    let message = format!("a temporary file in {}: {error}", directory.display());
-    Error::Write(io::Error::new(error.kind(), message))
 }
 
 #[cfg(test)]

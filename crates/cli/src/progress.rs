@@ -1,0 +1,76 @@
+//! How far a run has come, drawn on standard error if that is a terminal.
+
+use std::io::Read;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressBarIter, ProgressStyle};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Progress(ProgressBar);
+
+impl Progress {
+    pub(crate) fn hidden() -> Self {
+        Self(ProgressBar::hidden())
+    }
+
+    pub(crate) fn shown() -> Self {
+        Self(ProgressBar::no_length())
+    }
+
+    /// Starts a pass over the inputs, towards `len` bytes if that is known.
+    pub(crate) fn start_pass(&self, name: &'static str, len: impl FnOnce() -> Option<u64>) {
+        if self.0.is_hidden() {
+            return;
+        }
+        match len() {
+            None => self.start(name, "{msg} {bytes}, {bytes_per_sec}"),
+            Some(len) => {
+                self.start(name, "{msg} {wide_bar} {bytes} of {total_bytes}, {eta} left");
+                self.0.set_length(len);
+            }
+        }
+    }
+
+    /// Has the bytes of `source` count towards the pass.
+    pub(crate) fn counting<R: Read>(&self, source: R) -> ProgressBarIter<R> {
+        self.0.wrap_read(source)
+    }
+
+    /// Shows that `work` goes on, though not how far it has come unless it counts its rows.
+    pub(crate) fn writing<T>(&self, work: impl FnOnce() -> T) -> T {
+        if !self.0.is_hidden() {
+            self.start("writing", "{spinner} {msg}");
+            self.0.enable_steady_tick(Duration::from_millis(100));
+        }
+        let outcome = work();
+        self.clear();
+        outcome
+    }
+
+    #[cfg(feature = "tables")]
+    pub(crate) fn count_rows(&self, done: u64, total: u64) {
+        if self.0.length().is_none() {
+            self.start("writing", "{msg} {wide_bar} {human_pos} of {human_len} rows, {eta} left");
+            self.0.set_length(total);
+        }
+        self.0.set_position(done);
+    }
+
+    /// Takes the bar away while `print` runs.
+    pub(crate) fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
+        self.0.suspend(print)
+    }
+
+    pub(crate) fn clear(&self) {
+        self.0.finish_and_clear();
+    }
+
+    fn start(&self, name: &'static str, template: &str) {
+        if let Ok(style) = ProgressStyle::with_template(template) {
+            self.0.set_style(style);
+        }
+        self.0.set_message(name);
+        self.0.reset();
+        self.0.unset_length();
+    }
+}

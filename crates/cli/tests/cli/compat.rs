@@ -1,0 +1,38 @@
+//! JSON that an earlier version printed. Keys may be added to it, but nothing else may change.
+
+use serde_json::Value;
+
+use crate::support::{data, json_lines, run};
+
+/// What a decoder needs may change from version to version, so these need only stay numbers.
+const SIZES: [&str; 4] = ["storage", "buffer", "index_slots", "perf_storage"];
+
+fn keeps(today: &Value, stored: &Value, is_size: bool) -> bool {
+    match (today, stored) {
+        (Value::Object(today), Value::Object(stored)) => stored.iter().all(|(key, old)| {
+            let is_size = is_size || SIZES.contains(&key.as_str());
+            today.get(key).is_some_and(|new| keeps(new, old, is_size))
+        }),
+        (Value::Array(today), Value::Array(stored)) => {
+            today.len() == stored.len()
+                && today.iter().zip(stored).all(|(new, old)| keeps(new, old, is_size))
+        }
+        (Value::Number(_), Value::Number(_)) if is_size => true,
+        _ => today == stored,
+    }
+}
+
+#[test]
+fn stored_json_is_still_printed() {
+    let list = String::from_utf8(data("compat/outputs/json/commands.txt")).unwrap();
+    let cases = Vec::from_iter(list.lines().map(|line| Vec::from_iter(line.split(' '))));
+    assert!(cases.len() >= 10);
+    for case in cases.iter().filter(|case| cfg!(feature = "hdf5") || !case[0].contains("hdf5")) {
+        let stored = json_lines(&data(&format!("compat/outputs/json/{}", case[0])));
+        let today = run(&case[1..], b"").lines();
+        assert!(!stored.is_empty() && today.len() == stored.len(), "{case:?}");
+        for (new, old) in today.iter().zip(&stored) {
+            assert!(keeps(new, old, false), "{case:?} prints\n{new}\nin place of\n{old}");
+        }
+    }
+}

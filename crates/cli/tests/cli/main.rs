@@ -1,0 +1,15 @@
+//! The commands, run as a user runs them.
+
+mod compat;
+mod follow;
+mod manual;
+mod messages;
+mod output;
+mod perfetto;
+mod pprof;
+mod reading;
+mod slice;
+mod support;
+#[cfg(feature = "hdf5")]
+mod tables;
+mod window;

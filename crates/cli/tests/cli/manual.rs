@@ -1,0 +1,29 @@
+use crate::support::Scratch;
+
+const COMMANDS: [&str; 8] =
+    ["cat", "check", "completions", "convert", "dump", "man", "slice", "stats"];
+
+#[test]
+fn each_shell_gets_every_command_and_its_flags() {
+    let scratch = Scratch::new();
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        let script = String::from_utf8(scratch.ok(&format!("completions {shell}"))).unwrap();
+        for word in COMMANDS.into_iter().chain(["tracewire", "field-tags", "max-storage"]) {
+            assert!(script.contains(word), "{shell}: {word}");
+        }
+    }
+}
+
+#[test]
+fn the_manual_has_a_page_for_each_command_that_it_names() {
+    let scratch = Scratch::new();
+    let page = String::from_utf8(scratch.ok("man")).unwrap();
+    assert!(page.contains(".TH tracewire 1") && page.contains("Exit status"), "{page}");
+    scratch.ok("man -o man/man1");
+    assert_eq!(scratch.path("man/man1").read_dir().unwrap().count(), 1 + COMMANDS.len());
+    for command in COMMANDS {
+        assert!(page.contains(&format!("tracewire\\-{command}(1)")), "{command}");
+        let own = scratch.read(&format!("man/man1/tracewire-{command}.1"));
+        assert!(String::from_utf8(own).unwrap().contains(".SH OPTIONS"), "{command}");
+    }
+}

@@ -1,0 +1,144 @@
+//! `convert --to parquet|arrow`, and `stats` for HDF5. The library's tests read the tables back.
+
+use std::fs;
+
+use serde_json::json;
+use walkdir::WalkDir;
+
+use crate::support::Scratch;
+
+const TICK: &[u8] = b"TRC\0\x01\x01\x07\0\x04\0Tick\x01\x01\0\x01\0n\x0b\x02\x07\0\x64\0\0\x2a";
+
+/// A directory to run in, with `in/tick.bin` and `in/robot.h5`.
+fn place() -> Scratch {
+    let place = Scratch::new();
+    place.write("in/tick.bin", TICK);
+    place.fetch("hdf5/robot.h5", "in/robot.h5");
+    place
+}
+
+/// Every file that is not an input, and every hidden directory.
+fn outputs(place: &Scratch) -> Vec<String> {
+    let root = place.path("");
+    let entries = WalkDir::new(&root).min_depth(1).sort_by_file_name().into_iter().flatten();
+    let shown = entries.filter(|entry| {
+        entry.file_type().is_file() || entry.file_name().as_encoded_bytes()[0] == b'.'
+    });
+    let paths = shown.map(|entry| {
+        entry.path().strip_prefix(&root).unwrap().to_string_lossy().replace('\\', "/")
+    });
+    paths.filter(|path| !path.starts_with("in/")).collect()
+}
+
+#[test]
+fn only_force_replaces_tables_and_nothing_replaces_other_files() {
+    let place = place();
+    fs::create_dir(place.path("out")).unwrap();
+    place.expect("convert in/tick.bin --to parquet -o out", 0, "");
+    place.expect("convert in/tick.bin --to arrow -o out", 2, "--force");
+    assert_eq!(outputs(&place), ["out/Tick.parquet"]);
+    place.expect("convert in/tick.bin --to arrow -o out --force", 0, "");
+    assert_eq!(outputs(&place), ["out/Tick.arrow"]);
+    place.write("out/notes.txt", b"");
+    place.expect("convert in/tick.bin --to parquet -o out --force", 2, "notes.txt");
+    assert_eq!(outputs(&place), ["out/Tick.arrow", "out/notes.txt"]);
+}
+
+#[test]
+fn a_failed_run_leaves_nothing_and_a_truncated_one_its_rows() {
+    let place = place();
+    place.write("in/bad.bin", [TICK, b"\xee"].concat());
+    place.write("in/cut.bin", [TICK, b"\x02\x07"].concat());
+    place.expect("convert in/tick.bin in/bad.bin --to parquet -o out", 1, "not written");
+    place.expect("convert in/bad.bin --to parquet -o fleet --partition host=a", 1, "not written");
+    place.expect("convert in/cut.bin --to parquet -o out --strict", 3, "not written");
+    assert_eq!(outputs(&place), [""; 0]);
+    place.expect("convert in/cut.bin --to parquet -o out", 0, "warning");
+    assert_eq!(outputs(&place), ["out/Tick.parquet"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_run_leaves_nothing() {
+    use std::io::Write;
+    use std::process::{Command, Stdio};
+
+    for flags in ["", " --partition host=a"] {
+        let place = place();
+        let mut command = place.command(&format!("convert - --to parquet -o out{flags}"));
+        let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        // Far more than a pipe holds, so the run has spooled rows by the time this returns.
+        stdin.write_all(&[TICK, &b"\x02\x07\0\x64\0\0\x2a".repeat(200_000)].concat()).unwrap();
+        assert!(outputs(&place).iter().any(|path| path.ends_with(".rows")));
+        assert!(
+            Command::new("sh")
+                .arg("-c")
+                .arg(format!("kill -TERM {}", child.id()))
+                .status()
+                .unwrap()
+                .success()
+        );
+        assert!(!child.wait().unwrap().success());
+        assert_eq!(outputs(&place), [""; 0]);
+    }
+}
+
+#[test]
+fn runs_add_to_a_dataset_side_by_side_and_a_repeat_adds_nothing() {
+    let place = place();
+    let line = |host| format!("convert in/tick.bin --to parquet -o fleet --partition host={host}");
+    let runs = Vec::from_iter((0..8).map(|host| place.command(&line(host)).spawn().unwrap()));
+    assert!(runs.into_iter().all(|mut run| run.wait().unwrap().success()));
+    let files = outputs(&place);
+    let directories = Vec::from_iter(files.iter().map(|file| file.rsplit_once('/').unwrap().0));
+    assert_eq!(directories, Vec::from_iter((0..8).map(|host| format!("fleet/Tick/host={host}"))));
+    place.expect(&line(0), 2, "--force");
+    place.expect(&(line(0) + " --force"), 0, "");
+    assert_eq!(outputs(&place), files);
+}
+
+#[test]
+fn flags_that_make_no_sense_are_refused() {
+    let place = place();
+    place.expect("convert in/tick.bin --to jsonl -o out --partition a=b", 2, "--to parquet");
+    place.expect(
+        "convert in/tick.bin --to arrow -o out --partition a=b --partition A=c",
+        2,
+        "twice",
+    );
+    place.expect("convert in/robot.h5 --to arrow -o out --index time", 2, "--index-unit");
+    place.expect("convert in/robot.h5 --to arrow -o out --no-structs", 2, "--layout components");
+    place.expect(
+        "convert in/robot.h5 --to arrow -o out --index time --index-unit s --since +1s",
+        2,
+        "nanoseconds",
+    );
+    place.expect("cat in/robot.h5", 2, "`convert`");
+    assert_eq!(outputs(&place), [""; 0]);
+}
+
+#[test]
+fn hdf5_converts_beside_a_trace() {
+    let place = place();
+    place.expect(
+        "convert in/robot.h5 in/tick.bin --to arrow -o out --root log --ignore codes --ignore x",
+        0,
+        "no /x to ignore",
+    );
+    assert_eq!(outputs(&place), ["out/Tick.arrow", "out/root.arrow"]);
+}
+
+#[test]
+fn stats_lists_datasets() {
+    let place = place();
+    let text = String::from_utf8(place.expect("stats in/robot.h5", 0, "").stdout).unwrap();
+    assert!(
+        text.lines().any(|line| line == "uint8      [6, 2, 3]          /camera/frame"),
+        "{text}"
+    );
+    let stats: serde_json::Value =
+        serde_json::from_slice(&place.expect("stats --json in/robot.h5", 0, "").stdout).unwrap();
+    let mass = json!({"file": "in/robot.h5", "path": "/mass", "shape": [], "dtype": "float64", "skipped": null});
+    assert_eq!(stats["datasets"][0], mass);
+}

@@ -1,5 +1,0 @@
-//! Arrow and Parquet output, read back with the readers of the arrow and parquet crates.
-
-mod events;
-mod hdf5;
-mod support;
