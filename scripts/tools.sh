@@ -2,7 +2,7 @@
 # Sourced by the other scripts. It moves to the repository's root, and gives them ways to install
 # a tool that is missing from PATH. Whatever can be kept out of the system goes under $TOOLS.
 
-cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+cd -P "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 TOOLS=${TRACEWIRE_TOOLS:-$PWD/target/toolchain}
 export PATH=$PATH:$TOOLS/bin
 

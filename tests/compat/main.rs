@@ -111,7 +111,8 @@ fn limits() {
 fn text() {
     let (good, bad) = (Text::from("a"), Text::new(b"\xff"));
     assert_eq!((good.as_str(), bad.as_str(), bad.as_bytes()), (Some("a"), None, bad.as_ref()));
-    assert!(good == "a" && Text::default() == *"" && bad.to_string() == "\u{fffd}");
+    assert!(good == "a" && Text::default() == *"");
+    assert_eq!(bad.to_string(), "\u{fffd}");
     #[cfg(feature = "alloc")]
     assert_eq!(bad.to_string_lossy(), "\u{fffd}");
 }
