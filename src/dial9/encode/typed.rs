@@ -45,6 +45,18 @@ use crate::{Error, ErrorKind, Sink};
 /// assert_eq!(decoder.next_event()?.unwrap().to_string(), r#""Request" @7 "route"="/" "latency"=120"#);
 /// # Ok::<(), tracewire::Error>(())
 /// ```
+///
+/// A field of any other type does not compile, and nor does pooling a number:
+///
+/// ```compile_fail,E0277
+/// #[derive(tracewire::dial9::Event)]
+/// struct Wide { id: u128 }
+/// ```
+///
+/// ```compile_fail,E0277
+/// #[derive(tracewire::dial9::Event)]
+/// struct Pooled { #[event(pooled)] id: u32 }
+/// ```
 pub trait Encode {
     /// The struct's event type.
     const SCHEMA: SchemaDef<'static>;
