@@ -77,6 +77,7 @@ impl<'a> Stack<'a> {
         Self(bytes.as_chunks().0.into())
     }
 
+    #[cfg(feature = "tables")]
     pub(crate) fn as_le_bytes(&self) -> &[u8] {
         self.0.as_flattened()
     }
