@@ -14,7 +14,8 @@ impl Progress {
     }
 
     pub(crate) fn shown() -> Self {
-        Self(ProgressBar::no_length())
+        // There is nothing to draw until a pass starts.
+        Self(ProgressBar::no_length().with_style(style("")))
     }
 
     /// Starts a pass over the inputs, towards `len` bytes if that is known.
@@ -22,13 +23,12 @@ impl Progress {
         if self.0.is_hidden() {
             return;
         }
-        match len() {
-            None => self.start(name, "{msg} {bytes}, {bytes_per_sec}"),
-            Some(len) => {
-                self.start(name, "{msg} {wide_bar} {bytes} of {total_bytes}, {eta} left");
-                self.0.set_length(len);
-            }
-        }
+        let len = len();
+        let template = match len {
+            Some(_) => "{msg} {wide_bar} {bytes} of {total_bytes}, {eta} left",
+            None => "{msg} {bytes}, {bytes_per_sec}",
+        };
+        self.start(name, template, len);
     }
 
     /// Has the bytes of `source` count towards the pass.
@@ -39,7 +39,7 @@ impl Progress {
     /// Shows that `work` goes on, though not how far it has come unless it counts its rows.
     pub(crate) fn writing<T>(&self, work: impl FnOnce() -> T) -> T {
         if !self.0.is_hidden() {
-            self.start("writing", "{spinner} {msg}");
+            self.start("writing", "{spinner} {msg}", None);
             self.0.enable_steady_tick(Duration::from_millis(100));
         }
         let outcome = work();
@@ -50,8 +50,8 @@ impl Progress {
     #[cfg(feature = "tables")]
     pub(crate) fn count_rows(&self, done: u64, total: u64) {
         if self.0.length().is_none() {
-            self.start("writing", "{msg} {wide_bar} {human_pos} of {human_len} rows, {eta} left");
-            self.0.set_length(total);
+            let template = "{msg} {wide_bar} {human_pos} of {human_len} rows, {eta} left";
+            self.start("writing", template, Some(total));
         }
         self.0.set_position(done);
     }
@@ -65,12 +65,16 @@ impl Progress {
         self.0.finish_and_clear();
     }
 
-    fn start(&self, name: &'static str, template: &str) {
-        if let Ok(style) = ProgressStyle::with_template(template) {
-            self.0.set_style(style);
-        }
-        self.0.set_message(name);
+    fn start(&self, name: &'static str, template: &str, len: Option<u64>) {
+        // Each step may draw, and must not show a mix of the old and the new.
+        self.0.set_style(style(""));
         self.0.reset();
-        self.0.unset_length();
+        len.map_or_else(|| self.0.unset_length(), |len| self.0.set_length(len));
+        self.0.set_style(style(template));
+        self.0.set_message(name);
     }
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner())
 }

@@ -8,14 +8,11 @@ use tracewire_convert::{Error, Export, JsonLines, Profile, ProfileKind, Slice, T
 
 use crate::job::Job;
 use crate::outcome::Exit;
-use crate::output::{self, Content};
-use crate::{args, files};
+use crate::{args, files, output};
 
 pub(crate) fn slice(args: &args::Slice) -> Exit {
     let job = Job::new(&args.inputs, &args.selection, &args.reading).with_progress();
-    compressible(&args.output, &job, Content::Binary, |out| {
-        run(&job, &args.output, Slice::new(out))
-    })
+    compressible(&args.output, &job, |out| run(&job, &args.output, Slice::new(out)))
 }
 
 pub(super) fn pprof(args: &args::Convert, job: &Job<'_>) -> Exit {
@@ -24,19 +21,15 @@ pub(super) fn pprof(args: &args::Convert, job: &Job<'_>) -> Exit {
         Some(args::Profile::Switches) => ProfileKind::Switches,
         Some(args::Profile::Alloc) => ProfileKind::Alloc,
     };
-    output::file(&args.output, &job.outcome, Content::Binary, |out| {
-        run(job, &args.output, Profile::new(out, kind))
-    })
+    output::file(&args.output, &job.outcome, |out| run(job, &args.output, Profile::new(out, kind)))
 }
 
 pub(super) fn perfetto(args: &args::Convert, job: &Job<'_>) -> Exit {
-    compressible(&args.output, job, Content::Binary, |out| {
-        run(job, &args.output, Timeline::new(out))
-    })
+    compressible(&args.output, job, |out| run(job, &args.output, Timeline::new(out)))
 }
 
 pub(super) fn jsonl(args: &args::Convert, job: &Job<'_>) -> Exit {
-    compressible(&args.output, job, Content::Text, |out| {
+    compressible(&args.output, job, |out| {
         job.read(&mut JsonLines::new(out));
         Ok(())
     })
@@ -46,10 +39,9 @@ pub(super) fn jsonl(args: &args::Convert, job: &Job<'_>) -> Exit {
 fn compressible(
     output: &args::Output,
     job: &Job<'_>,
-    content: Content,
     write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
 ) -> Exit {
-    output::file(output, &job.outcome, content, |out| {
+    output::file(output, &job.outcome, |out| {
         if output.path.extension().is_none_or(|extension| extension != "gz") {
             return write(out);
         }

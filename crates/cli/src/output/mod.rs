@@ -14,24 +14,17 @@ use crate::outcome::{Exit, Outcome};
 use crate::{args, files};
 use staged::Staged;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Content {
-    Text,
-    Binary,
-}
-
 /// Has `write` fill a file, and gives it its name if the outcome is then good.
 pub(crate) fn file(
     output: &args::Output,
     outcome: &Outcome,
-    content: Content,
     write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
 ) -> Exit {
     let path = &output.path;
     conclude(path, outcome, || {
         if files::is_stream(path) {
-            if content == Content::Binary && io::stdout().is_terminal() {
-                return Err(usage("this is a terminal, and the output is binary"));
+            if io::stdout().is_terminal() {
+                return Err(usage("this is a terminal; redirect it, or give -o a file"));
             }
             write(&mut io::stdout().lock())?;
             return io::stdout().flush().map_err(Error::Write);
