@@ -62,6 +62,17 @@ fn both_directions_draw_the_depth_limit_at_the_same_container() {
 }
 
 #[test]
+fn a_string_map_fits_inside_the_deepest_list() {
+    let deepest = Limits::new().with_max_depth(Limits::DEPTH_CEILING);
+    let mut list: &[Arg<'_>] = &[Arg::StringMap(&[["key", "value"]]), Arg::U8(7)];
+    for _ in 1..Limits::DEPTH_CEILING {
+        list = vec![Arg::List(list)].leak();
+    }
+    let (lines, error) = lines_under(&write(list, deepest).unwrap(), deepest);
+    assert!(error.is_none() && lines[0].contains(r#"{"key": "value"}, 7]"#), "{lines:?} {error:?}");
+}
+
+#[test]
 fn a_count_is_refused_as_soon_as_its_items_cannot_fit() {
     // A list, a map and a string map, each after the 10 bytes of its event; then the two pools.
     let event =
