@@ -20,6 +20,8 @@ pub(crate) enum Clue {
     Detail,
     /// The input begins as dial9 files did before March 2026.
     RetiredMagic,
+    /// The input begins as gzip does.
+    Gzip,
 }
 
 impl Error {
@@ -60,6 +62,7 @@ impl fmt::Display for Error {
             (Clue::RetiredMagic, _) => {
                 f.write_str(" (TOKIOTRC is dial9's retired format, from before March 2026)")
             }
+            (Clue::Gzip, _) => f.write_str(" (it looks gzipped: decompress it first)"),
             (Clue::Detail, ErrorKind::UnknownFrameTag) => write!(f, " ({:#04x})", self.detail),
             (Clue::Detail, _) => write!(f, " ({})", self.detail),
         }

@@ -133,11 +133,30 @@ def documented(page: str, language: str) -> list[str]:
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
+def polls_of(trace: Path) -> Iterator[tuple[Any, ...]]:
+    """Each poll's start, duration, task and spawn location."""
+    polling = {}
+    for event in cat(trace, "--event", "Poll*Event"):
+        fields, time = event["fields"], event["timestamp_ns"]
+        if event["event"] == "PollStartEvent":
+            polling[fields["worker_id"]] = (time, fields["task_id"], fields["spawn_loc"])
+        elif start := polling.pop(fields["worker_id"], None):
+            yield (start[0], time - start[0], *start[1:])
+
+
+def result_of(recipe: str) -> Any:
+    variables: dict[str, Any] = {"print": lambda _: None}
+    exec(recipe, variables)  # noqa: S102
+    return variables["polls"]
+
+
 def check_first_query() -> None:
     starts = cat(TRACES[1], "--event", "PollStartEvent")
     run("convert", TRACES[1], "--to", "parquet", "-o", "tables", "--force")
     got = duckdb.execute(documented("tables.md", "sql")[0]).fetchall()
     same(dict(got), Counter(start["fields"]["spawn_loc"] for start in starts), "polls by location")
+    longest = sorted(polls_of(TRACES[1]), key=lambda poll: (-poll[1], poll))[:10]
+    same((len(longest), result_of(documented("tables.md", "python")[0]).fetchall()), (10, longest), "the longest polls")
 
 
 def check_symbols() -> None:
@@ -178,24 +197,16 @@ def check_fleet(with_spark: bool) -> None:
         host, process = f"web {number % 2}", f"p/{number}"
         flags = ["--partition", f"host={host}", "--partition", f"process={process}"]
         runs.append(subprocess.Popen([BINARY, "convert", trace, "--to", "parquet", "-o", "fleet", *flags]))
-        polling = {}
-        for event in cat(trace, "--event", "Poll*Event"):
-            fields, time = event["fields"], event["timestamp_ns"]
-            if event["event"] == "PollStartEvent":
-                polling[fields["worker_id"]] = (time, fields["task_id"], fields["spawn_loc"])
-                starts += 1
-            elif start := polling.pop(fields["worker_id"], None):
-                wanted.append((host, process, start[0], time - start[0], *start[1:]))
+        wanted += [(host, process, *poll) for poll in polls_of(trace)]
+        starts += len(cat(trace, "--event", "PollStartEvent"))
     same([each.wait() for each in runs], [0] * len(runs), "runs side by side")
     same(pyarrow.dataset.dataset("fleet/PollStartEvent", partitioning="hive").to_table().num_rows, starts, "starts")
     wanted = sorted(wanted, key=lambda poll: (-poll[3], poll))[:10]
     same(len(wanted), 10, "polls")
     Path("polls.sql").write_text(documented("tables.md", "sql")[2])
-    in_duckdb, in_spark = documented("tables.md", "python")
+    _, in_duckdb, in_spark = documented("tables.md", "python")
     for recipe in [in_duckdb, in_spark] if with_spark else [in_duckdb]:
-        variables: dict[str, Any] = {}
-        exec(recipe, variables)  # noqa: S102
-        same([tuple(poll) for poll in variables["polls"]], wanted, recipe)
+        same([tuple(poll) for poll in result_of(recipe)], wanted, recipe)
 
 
 def check_stored() -> None:

@@ -7,10 +7,11 @@ use nom::Parser;
 
 use super::vocabulary::{Declared, FieldType, HEADER, TypeId, tag};
 use crate::ErrorKind;
+use crate::error::Clue;
 use crate::wire::read::{
     Fault, Parsed, byte, fail, le_u16, le_u24, le_u32, le_u64, need, take, varint,
 };
-use crate::wire::{low_half, to_len, to_offset};
+use crate::wire::{GZIP_START, low_half, to_len, to_offset};
 
 /// A header. Bytes that are none are refused as soon as one of them differs, but at the start of a
 /// stream it waits for the whole of the retired magic, so that the error can name that however the
@@ -27,8 +28,9 @@ pub(super) fn header(input: &[u8], is_first: bool) -> Parsed<'_, ()> {
         &[tag, ..] if !is_first && alike < input.len() => {
             Fault::blaming(ErrorKind::UnknownFrameTag, tag.into())
         }
-        _ if retired == RETIRED.len() => Fault::RETIRED_MAGIC,
-        _ if alike.max(retired) < input.len() => Fault::new(ErrorKind::BadMagic),
+        _ if retired == RETIRED.len() => Fault::bad_magic(Clue::RetiredMagic),
+        [GZIP_START, ..] => Fault::bad_magic(Clue::Gzip),
+        _ if alike.max(retired) < input.len() => Fault::bad_magic(Clue::None),
         // Any byte can show that it is no header, so they are asked for one by one.
         _ => return Err(need(1, &[])),
     };

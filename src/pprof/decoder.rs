@@ -6,8 +6,9 @@ use super::grammar::{
 };
 use super::index::{Filling, Slot, Table};
 use super::{Header, Profile, Sample, StringId};
+use crate::error::Clue;
 use crate::protobuf::{self, Field};
-use crate::wire::{to_len, to_offset};
+use crate::wire::{GZIP_START, to_len, to_offset};
 use crate::{Error, ErrorKind, Limits, Resource};
 
 /// How many [`Slot`]s are enough to index `input`: at most one for every two bytes.
@@ -42,8 +43,12 @@ impl<'a> Decoder<'a> {
         slots: &'a mut [Slot],
         limits: Limits,
     ) -> Result<Self, Error> {
-        if input.is_empty() {
-            return Err(Error::new(ErrorKind::Truncated, 0));
+        match input {
+            [] => return Err(Error::new(ErrorKind::Truncated, 0)),
+            [GZIP_START, 0x8b, ..] => {
+                return Err(Error::new(ErrorKind::UnknownWireType, 0).with_clue(Clue::Gzip, 0));
+            }
+            _ => {}
         }
         let fields = protobuf::Decoder::new(input).with_limits(limits);
         let census = Census::of(fields);

@@ -11,6 +11,9 @@ pub mod protobuf;
 pub(crate) mod read;
 pub(crate) mod write;
 
+/// The first byte of gzip, which begins no valid dial9 trace or protobuf message.
+pub(crate) const GZIP_START: u8 = 0x1f;
+
 /// A number from the input as a length. One that the target cannot hold saturates, and so fits
 /// no slice and no limit.
 #[inline]

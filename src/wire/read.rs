@@ -19,8 +19,10 @@ pub(crate) struct Fault {
 }
 
 impl Fault {
-    pub(crate) const RETIRED_MAGIC: Self =
-        Self { kind: ErrorKind::BadMagic, clue: Clue::RetiredMagic, detail: 0 };
+    #[inline]
+    pub(crate) const fn bad_magic(clue: Clue) -> Self {
+        Self { kind: ErrorKind::BadMagic, clue, detail: 0 }
+    }
 
     #[inline]
     pub(crate) const fn new(kind: ErrorKind) -> Self {

@@ -88,6 +88,13 @@ fn the_retired_magic_is_named_only_when_it_is_whole() {
 }
 
 #[test]
+fn gzip_is_named() {
+    let file = std::fs::read(crate::data("dial9/cpu.bin.gz")).unwrap();
+    let error = Decoder::new(&file, Storage::heap()).next_frame().unwrap_err();
+    assert!(error.kind() == ErrorKind::BadMagic && error.to_string().contains("gzipped"));
+}
+
+#[test]
 fn a_repeated_schema_must_agree_in_every_part() {
     let first = b"TRC\0\x01\x01\x01\0\x01\0E\x01\x01\0\x01\0v\x09";
     let verdict = |again: &[u8]| crate::lines_under(&[first, again].concat(), Default::default()).1;

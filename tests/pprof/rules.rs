@@ -121,3 +121,9 @@ fn a_slot_is_twelve_bytes_and_an_entry_at_least_two() {
     assert_eq!(size_of::<Slot>(), 12);
     assert_eq!(slots_needed(&b"\x32\0".repeat(1000)), 1000);
 }
+
+#[test]
+fn gzip_is_named() {
+    let error = Decoder::new(include_bytes!("../data/pprof/go-cpu.pb.gz"), &mut []).unwrap_err();
+    assert!(error.kind() == ErrorKind::UnknownWireType && error.to_string().contains("gzipped"));
+}

@@ -10,17 +10,24 @@ use tracewire_convert::{Error, Filter, Format, Options};
 
 use crate::window::Moment;
 
-const EXIT_CODES: &str = "Exit status:
-  0  Done. Outside `check`, also after a truncated tail or a soft fault,
-     each with a warning
-  1  Malformed input, or a limit was reached. Standard output has every whole
-     event before that point; a file named by -o is not written
+/// The sections that end the help, and the manual pages.
+pub(crate) const EXAMPLES: &str = "  tracewire stats traces/
+  tracewire cat trace.0.bin.gz --event 'Poll*' --since +1.5s
+  tracewire convert traces/ --to parquet -o tables
+  tracewire convert traces/ --to pprof -o cpu.pb.gz";
+pub(crate) const EXIT_STATUS: &str =
+    "  0  Done. Outside `check`, also after a truncated tail or a soft
+     fault, each with a warning
+  1  Malformed input, or a limit was reached. Standard output has every
+     whole event before that point; a file named by -o is not written
   2  Wrong usage, or a file that cannot be read or written
   3  Truncated input, from `check` or under --strict";
 
 /// Checks, prints and converts binary traces that cannot be trusted.
+///
+/// It reads dial9, pprof, EventHeader, perf.data, Perfetto's cells and HDF5, gzipped or not.
 #[derive(Debug, Parser)]
-#[command(name = "tracewire", version, after_help = EXIT_CODES)]
+#[command(name = "tracewire", version, after_help = format!("Examples:\n{EXAMPLES}\n\nExit status:\n{EXIT_STATUS}"))]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -168,7 +175,7 @@ pub(crate) enum Profile {
 
 #[derive(Debug, Args)]
 pub(crate) struct Output {
-    /// The file, or for tables the directory, which appears only when it is whole; or - for standard output
+    /// Where to write, or - for standard output. It appears only when it is whole
     #[arg(short = 'o', long = "output", value_name = "OUT")]
     pub(crate) path: PathBuf,
     /// Replace OUT if it exists
@@ -229,7 +236,7 @@ pub(crate) struct Reading {
     /// After damage, warn and go on at the next dial9 header or EventHeader event
     #[arg(long)]
     recover: bool,
-    /// Exit with 3 if the input is truncated
+    /// Exit with 3 if the input is truncated, as `check` always does
     #[arg(long, conflicts_with = "recover")]
     pub(crate) strict: bool,
     /// The most bytes to read from each input after decompression, such as 2GiB [default: no limit]

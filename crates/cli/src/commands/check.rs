@@ -52,7 +52,8 @@ fn verdict(
         let (events, bytes) =
             (counted(*events, "event", "events"), counted(*offset, "byte", "bytes"));
         let warnings = counted(*warnings, "warning", "warnings");
-        return format!("{}: {status}: {events} in {bytes}, {warnings}", printable(name));
+        let read = if fault.is_some() { "the first " } else { "" };
+        return format!("{}: {status}: {events} in {read}{bytes}, {warnings}", printable(name));
     }
     let error = fault.filter(|fault| fault.status() != Status::Truncated).map(|fault| fault.name());
     let numbers = [("offset", *offset), ("events", *events), ("warnings", *warnings)];

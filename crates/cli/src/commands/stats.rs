@@ -173,7 +173,7 @@ fn write_usage(f: &mut Formatter<'_>, usage: &Usage) -> fmt::Result {
     let Usage { schema_slots, string_slots, stack_slots, text, bytes, buffer, .. } = *usage;
     writeln!(
         f,
-        "\n\nA stream decoder with no heap needs {} bytes for this:",
+        "\n\nA stream decoder with no heap needs {} bytes for this, beside its stack:",
         grouped(total_bytes(usage) as u64)
     )?;
     writeln!(f, "    let mut buffer = [0; {buffer}];")?;
@@ -184,9 +184,9 @@ fn write_usage(f: &mut Formatter<'_>, usage: &Usage) -> fmt::Result {
     )
 }
 
+/// The size of the storage and the buffer on a 64-bit target, which no other exceeds.
 fn total_bytes(usage: &Usage) -> usize {
-    (usage.schema_slots + usage.string_slots + usage.stack_slots) * size_of::<Slot>()
-        + usage.text
-        + usage.bytes
-        + usage.buffer
+    let slots = (usage.schema_slots + usage.string_slots + usage.stack_slots) * size_of::<Slot>();
+    // The text has its length beside it.
+    slots + 8 + usage.text.next_multiple_of(8) + usage.bytes.next_multiple_of(8) + usage.buffer
 }

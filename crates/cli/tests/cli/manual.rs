@@ -18,12 +18,13 @@ fn each_shell_gets_every_command_and_its_flags() {
 fn the_manual_has_a_page_for_each_command_that_it_names() {
     let scratch = Scratch::new();
     let page = String::from_utf8(scratch.ok("man")).unwrap();
-    assert!(page.contains(".TH tracewire 1") && page.contains("Exit status"), "{page}");
+    assert!(page.contains(".TH tracewire 1") && page.contains(".SH EXAMPLES"), "{page}");
     scratch.ok("man -o man/man1");
     assert_eq!(scratch.path("man/man1").read_dir().unwrap().count(), 1 + COMMANDS.len());
     for command in COMMANDS {
         assert!(page.contains(&format!("tracewire\\-{command}(1)")), "{command}");
         let own = scratch.read(&format!("man/man1/tracewire-{command}.1"));
-        assert!(String::from_utf8(own).unwrap().contains(".SH OPTIONS"), "{command}");
+        let own = String::from_utf8(own).unwrap();
+        assert!(own.contains(".SH OPTIONS") && own.contains(".SH EXIT STATUS"), "{command}");
     }
 }

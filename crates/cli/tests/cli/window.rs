@@ -38,3 +38,13 @@ fn a_senseless_window_is_wrong_usage() {
         assert_eq!(scratch.run(&format!("cat a {window}")).code, 2, "{window}");
     }
 }
+
+#[test]
+fn a_selection_of_nothing_is_warned_of() {
+    let scratch = Scratch::new();
+    scratch.write("a", ticks([1]));
+    for selection in ["--since 2", "--event Tic"] {
+        let ran = scratch.run(&format!("cat a {selection}"));
+        assert_eq!((ran.code, ran.stderr.as_str()), (0, "warning: no event was selected\n"));
+    }
+}
