@@ -13,7 +13,7 @@ use std::hint::black_box;
 use criterion::{Criterion, Throughput};
 use tracepoint_decode::{EventHeaderEnumeratorContext, EventHeaderEnumeratorState as State};
 use tracewire::eventheader::{self, Arg, Arity, Draft, Encoding, Field, Item, TracepointName};
-use tracewire::perf::{self, Attr, Parts, Session, Slot, Source, Storage};
+use tracewire::perf::{self, Attr, Parts, Recording, Slot, Source, Storage};
 use tracewire::sink::SliceSink;
 
 /// Depends on where every name and value lies, on their lengths and types, and on their order.
@@ -151,7 +151,7 @@ fn made_perf() -> Vec<u8> {
     let attr = Attr::new(Attr::TRACEPOINT, 1, Attr::TIME | Attr::RAW);
     let sources = [Source::new("Files", attr, &[]).with_format("user_events", format)];
     let mut encoder = perf::Encoder::new(SliceSink::new(&mut file));
-    encoder.write_file(&Session::new(&sources), &[parts; 1000]).unwrap();
+    encoder.write_file(&Recording::new(&sources), &[parts; 1000]).unwrap();
     encoder.sink_mut().written().to_vec()
 }
 

@@ -37,7 +37,7 @@ fn samples() {
 fn encoder() {
     let encoder = any::<&mut Encoder<SliceSink<'_>>>;
     keep(Source::new(any(), Attr::new(any(), any(), any()), any()).with_format(any(), any()));
-    keep(Session::new(any()).with_byte_order(any()).with_clock(any()).with_32_bit_long());
+    keep(Recording::new(any()).with_byte_order(any()).with_clock(any()).with_32_bit_long());
     keep(Encoder::new(any::<SliceSink<'_>>()).with_limits(any()).into_sink());
     keep(encoder().write_pipe_header(any()));
     keep(encoder().write_sample(any(), any()));

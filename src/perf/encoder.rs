@@ -1,7 +1,7 @@
 //! Writes perf.data in either mode.
 
 use super::file::{FILE_HEADER_LEN, MAGIC, MIN_ENTRY_LEN, PIPE_HEADER_LEN, SECTION_LEN};
-use super::{Parts, Session, Words, feature, record};
+use super::{Parts, Recording, Words, feature, record};
 use crate::wire::order::ByteOrder;
 use crate::wire::output::{Output, encoder_methods};
 use crate::wire::write::Measure;
@@ -11,7 +11,7 @@ use crate::{Error, ErrorKind, Limits, Sink, wire};
 /// Writes perf.data. Each call writes all that it is given or nothing.
 ///
 /// For pipe mode, call [`write_pipe_header`](Self::write_pipe_header) and then
-/// [`write_sample`](Self::write_sample) with the same session. File mode states its sizes first, so
+/// [`write_sample`](Self::write_sample) with the same recording. File mode states its sizes first, so
 /// [`write_file`](Self::write_file) takes all the samples at once. Raw data is not looked into.
 #[derive(Debug)]
 pub struct Encoder<S> {
@@ -26,31 +26,35 @@ impl<S: Sink> Encoder<S> {
 
     encoder_methods!(out);
 
-    /// Begins a stream in pipe mode, with the session's attrs and features.
-    pub fn write_pipe_header(&mut self, session: &Session<'_>) -> Result<(), Error> {
-        self.write(session, |writer, sink| writer.pipe_header(sink))
+    /// Begins a stream in pipe mode, with the recording's attrs and features.
+    pub fn write_pipe_header(&mut self, recording: &Recording<'_>) -> Result<(), Error> {
+        self.write(recording, |writer, sink| writer.pipe_header(sink))
     }
 
     /// Adds a sample to a stream in pipe mode. Its id chooses the source, if there are several.
-    pub fn write_sample(&mut self, session: &Session<'_>, parts: &Parts<'_>) -> Result<(), Error> {
-        self.write(session, |writer, sink| writer.sample(sink, parts))
+    pub fn write_sample(
+        &mut self,
+        recording: &Recording<'_>,
+        parts: &Parts<'_>,
+    ) -> Result<(), Error> {
+        self.write(recording, |writer, sink| writer.sample(sink, parts))
     }
 
     /// Writes a whole file in file mode.
     pub fn write_file(
         &mut self,
-        session: &Session<'_>,
+        recording: &Recording<'_>,
         samples: &[Parts<'_>],
     ) -> Result<(), Error> {
-        self.write(session, |writer, sink| writer.file(sink, samples))
+        self.write(recording, |writer, sink| writer.file(sink, samples))
     }
 
     fn write(
         &mut self,
-        session: &Session<'_>,
+        recording: &Recording<'_>,
         frame: impl Fn(&Writer<'_>, &mut dyn Sink) -> Result<(), ErrorKind>,
     ) -> Result<(), Error> {
-        let writer = Writer { session, order: session.order, limits: self.out.limits };
+        let writer = Writer { recording, order: recording.order, limits: self.out.limits };
         let len = measure(|sink| frame(&writer, sink)).map_err(|kind| self.out.error(kind))?;
         self.out.write(len, |sink| frame(&writer, sink))
     }
@@ -64,7 +68,7 @@ pub(super) fn measure(
 }
 
 struct Writer<'a> {
-    session: &'a Session<'a>,
+    recording: &'a Recording<'a>,
     order: ByteOrder,
     limits: Limits,
 }
@@ -76,7 +80,7 @@ impl Writer<'_> {
     }
 
     fn feature_len(&self, number: u8) -> Result<usize, ErrorKind> {
-        self.within_limit(measure(|sink| self.session.write_feature(sink, number))?)
+        self.within_limit(measure(|sink| self.recording.write_feature(sink, number))?)
     }
 
     fn words(&self, sink: &mut dyn Sink, words: &[u64]) {
@@ -97,25 +101,25 @@ impl Writer<'_> {
     }
 
     fn sample(&self, sink: &mut dyn Sink, parts: &Parts<'_>) -> Result<(), ErrorKind> {
-        let attr = self.session.attr_of(parts.id)?;
+        let attr = self.recording.attr_of(parts.id)?;
         self.record(sink, record::SAMPLE, |sink| parts.write(sink, attr, self.order))
     }
 
     fn pipe_header(&self, sink: &mut dyn Sink) -> Result<(), ErrorKind> {
-        self.session.check()?;
+        self.recording.check()?;
         self.words(sink, &[MAGIC, PIPE_HEADER_LEN]);
-        for source in self.session.sources {
+        for source in self.recording.sources {
             self.record(sink, record::ATTR, |sink| {
                 source.attr.write(sink, self.order);
                 self.words(sink, source.ids);
                 Ok(())
             })?;
         }
-        self.session.features().try_for_each(|number| {
+        self.recording.features().try_for_each(|number| {
             if number != feature::TRACING_DATA {
                 return self.record(sink, record::FEATURE, |sink| {
                     self.words(sink, &[number.into()]);
-                    self.session.write_feature(sink, number)
+                    self.recording.write_feature(sink, number)
                 });
             }
             self.record(sink, record::TRACING_DATA, |sink| {
@@ -123,15 +127,15 @@ impl Writer<'_> {
                 self.order.put_u32(sink, 0);
                 Ok(())
             })?;
-            self.session.write_feature(sink, number)
+            self.recording.write_feature(sink, number)
         })?;
         self.record(sink, record::FINISHED_INIT, |_| Ok(()))
     }
 
     /// The header, the attrs, their ids, the data, the table of features, and the features.
     fn file(&self, sink: &mut dyn Sink, samples: &[Parts<'_>]) -> Result<(), ErrorKind> {
-        let Session { sources, .. } = *self.session;
-        self.session.check()?;
+        let Recording { sources, .. } = *self.recording;
+        self.recording.check()?;
         let data = |sink: &mut dyn Sink| {
             samples.iter().try_for_each(|parts| self.sample(sink, parts))?;
             // So the data is never empty, which would mean that the recording did not finish.
@@ -140,7 +144,7 @@ impl Writer<'_> {
         let ids_len = |ids: &[u64]| size_of_val(ids);
         let all_ids_len = sources.iter().fold(0usize, |sum, s| sum.saturating_add(ids_len(s.ids)));
         let features =
-            self.session.features().fold(0, |mask, n| mask | 1u64.wrapping_shl(n.into()));
+            self.recording.features().fold(0, |mask, n| mask | 1u64.wrapping_shl(n.into()));
 
         let mut end = FILE_HEADER_LEN;
         let entry_len = self.within_limit(MIN_ENTRY_LEN.into())?;
@@ -157,11 +161,11 @@ impl Writer<'_> {
         }
         sources.iter().for_each(|source| self.words(sink, source.ids));
         data(sink)?;
-        place(&mut end, self.session.features().count().saturating_mul(SECTION_LEN.into()));
-        for number in self.session.features() {
+        place(&mut end, self.recording.features().count().saturating_mul(SECTION_LEN.into()));
+        for number in self.recording.features() {
             self.words(sink, &place(&mut end, self.feature_len(number)?));
         }
-        self.session.features().try_for_each(|number| self.session.write_feature(sink, number))
+        self.recording.features().try_for_each(|number| self.recording.write_feature(sink, number))
     }
 }
 

@@ -7,7 +7,7 @@
 //!
 //! ```
 //! use tracewire::eventheader::{Item, Value};
-//! use tracewire::perf::{Attr, Decoder, Encoder, Parts, Session, Slot, Source, Storage};
+//! use tracewire::perf::{Attr, Decoder, Encoder, Parts, Recording, Slot, Source, Storage};
 //! use tracewire::sink::SliceSink;
 //!
 //! let format = "name: tick\nID: 7\nformat:\n\n\tfield:u32 count;\toffset:0;\tsize:4;\n";
@@ -18,7 +18,7 @@
 //!
 //! let mut buffer = [0; 1024];
 //! let mut encoder = Encoder::new(SliceSink::new(&mut buffer));
-//! encoder.write_file(&Session::new(&sources), &[parts])?;
+//! encoder.write_file(&Recording::new(&sources), &[parts])?;
 //! let sink = encoder.into_sink();
 //!
 //! let (mut slots, mut text) = ([Slot::EMPTY; 8], [0; 64]);
@@ -43,8 +43,8 @@ mod format;
 mod parser;
 mod parts;
 mod record;
+mod recording;
 mod sample;
-mod session;
 mod storage;
 mod tracepoint;
 
@@ -54,8 +54,8 @@ pub use encoder::Encoder;
 pub use feature::Clock;
 pub use parser::{Parser, Step};
 pub use parts::{Parts, Words};
+pub use recording::{Recording, Source};
 pub use sample::{Sample, SampleRecord};
-pub use session::{Session, Source};
 pub use storage::{Slot, Storage, Usage};
 pub use tracepoint::{Items, Tracepoint};
 

@@ -1,6 +1,6 @@
 use tracewire::eventheader::{ByteOrder, Item, Value};
 use tracewire::perf::{
-    Attr, Clock, Decoder, Encoder, Parser, Parts, Sample, Session, Slot, Source, Step, Storage,
+    Attr, Clock, Decoder, Encoder, Parser, Parts, Recording, Sample, Slot, Source, Step, Storage,
     Usage, Words, has_magic,
 };
 use tracewire::{Error, Limits};
@@ -31,16 +31,16 @@ fn parts() -> Parts<'static> {
 fn files() -> Result<impl Iterator<Item = (Vec<u8>, bool)>, Error> {
     let format = "name: tick\nID: 7\nformat:\n\n\tfield:u32 count;\toffset:0;\tsize:4;\n";
     let sources = [Source::new("demo:tick", ATTR, &[1]).with_format("demo", format)];
-    let session = Session::new(&sources)
+    let recording = Recording::new(&sources)
         .with_byte_order(ByteOrder::Little)
         .with_clock(CLOCK)
         .with_32_bit_long();
     let mut encoder = Encoder::new(Bytes::default()).with_limits(Limits::new());
-    encoder.write_file(&session, &[parts()])?;
+    encoder.write_file(&recording, &[parts()])?;
     assert_eq!(encoder.offset(), encoder.sink().0.len() as u64);
     let file = stored_and_fresh("perf-file.data", std::mem::take(encoder.sink_mut()));
-    encoder.write_pipe_header(&session)?;
-    encoder.write_sample(&session, &parts())?;
+    encoder.write_pipe_header(&recording)?;
+    encoder.write_sample(&recording, &parts())?;
     let pipe = stored_and_fresh("perf-pipe.data", encoder.into_sink());
     Ok(file.into_iter().chain(pipe).zip([true, true, false, false]))
 }

@@ -3,7 +3,7 @@
 use tracewire::eventheader::{
     ByteOrder, Draft, Encoder, Encoding, Field, Item, TracepointName, Value,
 };
-use tracewire::perf::{Attr, Parts, Sample, Session, Source};
+use tracewire::perf::{Attr, Parts, Recording, Sample, Source};
 use tracewire::{ErrorKind, Limits};
 
 use crate::generate::encode;
@@ -13,13 +13,13 @@ pub(crate) fn file(
     system: &str,
     text: &str,
     raw: &[u8],
-    adjust: fn(Session<'_>) -> Session<'_>,
+    adjust: fn(Recording<'_>) -> Recording<'_>,
 ) -> Vec<u8> {
     let attr = Attr::new(Attr::TRACEPOINT, 7, Attr::RAW);
     let sources = [Source::new("s:e", attr, &[]).with_format(system, text)];
     let mut parts = Parts::default();
     parts.raw = Some(raw);
-    encode(&adjust(Session::new(&sources)), &[parts], true)
+    encode(&adjust(Recording::new(&sources)), &[parts], true)
 }
 
 /// The fields in brief, or `None` if the sample has no format.
@@ -43,7 +43,7 @@ fn outline(sample: &Sample<'_>) -> Option<Result<String, ErrorKind>> {
 fn field(
     line: &str,
     raw: &[u8],
-    adjust: fn(Session<'_>) -> Session<'_>,
+    adjust: fn(Recording<'_>) -> Recording<'_>,
 ) -> Option<Result<String, ErrorKind>> {
     let text = format_text("e", 7, &format!("\tfield:{line}\n"));
     read(&file("s", &text, raw, adjust), outline).0.remove(0)

@@ -4,7 +4,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use tracewire::eventheader::ByteOrder;
-use tracewire::perf::{Attr, Clock, Encoder, Parts, Sample, Session, Source};
+use tracewire::perf::{Attr, Clock, Encoder, Parts, Recording, Sample, Source};
 
 pub(crate) fn config() -> Config {
     Config {
@@ -115,10 +115,10 @@ impl Recording {
             Source::new(&event.name, event.attr, &event.ids).with_format("s", &event.format)
         });
         let sources: Vec<_> = sources.collect();
-        let session = Session::new(&sources).with_byte_order(self.order);
-        let session = self.clock.map_or(session, |clock| session.with_clock(clock));
+        let recording = Recording::new(&sources).with_byte_order(self.order);
+        let recording = self.clock.map_or(recording, |clock| recording.with_clock(clock));
         let samples = self.all_parts();
-        encode(&session, &samples, self.is_pipe)
+        encode(&recording, &samples, self.is_pipe)
     }
 
     /// What [`view`] must give for each sample.
@@ -163,13 +163,13 @@ pub(crate) fn view(sample: &Sample<'_>) -> View {
 }
 
 /// A file in either mode.
-pub(crate) fn encode(session: &Session<'_>, samples: &[Parts<'_>], is_pipe: bool) -> Vec<u8> {
+pub(crate) fn encode(recording: &Recording<'_>, samples: &[Parts<'_>], is_pipe: bool) -> Vec<u8> {
     let mut encoder = Encoder::new(Vec::new());
     if is_pipe {
-        encoder.write_pipe_header(session).unwrap();
-        samples.iter().for_each(|parts| encoder.write_sample(session, parts).unwrap());
+        encoder.write_pipe_header(recording).unwrap();
+        samples.iter().for_each(|parts| encoder.write_sample(recording, parts).unwrap());
     } else {
-        encoder.write_file(session, samples).unwrap();
+        encoder.write_file(recording, samples).unwrap();
     }
     encoder.into_sink()
 }

@@ -2,7 +2,7 @@
 
 use tracewire::eventheader::ByteOrder;
 use tracewire::perf::{
-    Attr, Clock, Decoder, Encoder, Parser, Parts, Sample, Session, Source, Step, Storage,
+    Attr, Clock, Decoder, Encoder, Parser, Parts, Recording, Sample, Source, Step, Storage,
 };
 use tracewire::{ErrorKind, Limits, Resource};
 
@@ -44,7 +44,7 @@ fn two_samples() -> Vec<u8> {
         parts.time = Some(time);
         parts
     });
-    encode(&Session::new(&sources), &samples, false)
+    encode(&Recording::new(&sources), &samples, false)
 }
 
 const DATA: u64 = 104 + 80 + 8;
@@ -140,8 +140,8 @@ fn bad_headers_are_named() {
 #[test]
 fn the_feature_mask_of_a_32_bit_big_endian_machine_is_understood() {
     let sources = [Source::new("named", Attr::new(1, 0, 0), &[])];
-    let session = Session::new(&sources).with_byte_order(ByteOrder::Big);
-    let mut file = encode(&session, &[Parts::default()], false);
+    let recording = Recording::new(&sources).with_byte_order(ByteOrder::Big);
+    let mut file = encode(&recording, &[Parts::default()], false);
     file[72..80].rotate_left(4);
     assert_eq!(read(&file, |sample| sample.name().unwrap() == "named"), (vec![true], Ok(())));
 }
@@ -205,7 +205,7 @@ fn the_encoder_refuses_what_could_not_be_read_back() {
     let refusal = |sources: &[Source<'_>], parts: Parts<'_>, max_len| {
         let mut encoder =
             Encoder::new(Vec::new()).with_limits(Limits::new().with_max_frame_len(max_len));
-        let error = encoder.write_file(&Session::new(sources), &[parts]).unwrap_err();
+        let error = encoder.write_file(&Recording::new(sources), &[parts]).unwrap_err();
         assert!(encoder.into_sink().is_empty());
         error.kind()
     };

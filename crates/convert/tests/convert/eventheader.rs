@@ -7,7 +7,7 @@ use flate2::write::GzEncoder;
 use tracewire::eventheader::{
     self as eh, Arity, ByteOrder, Draft, Encoding, Field, Format as As, Header, TracepointName,
 };
-use tracewire::perf::{self, Attr, Clock, Parts, Session, Source};
+use tracewire::perf::{self, Attr, Clock, Parts, Recording, Source};
 use tracewire_convert::{
     Consumer, DataType, Error, Event, EventType, Format, Input, JsonLines, Options, Reader, Report,
 };
@@ -198,14 +198,14 @@ fn recording(is_pipe: bool, clock: Option<Clock>, times: usize) -> Vec<u8> {
     wake.raw = Some(b"\x10\0\0\0");
     (tick.id, tick.callchain) = (Some(2), Some([3, 4][..].into()));
 
-    let session = Session::new(&sources);
-    let session = clock.map_or(session, |clock| session.with_clock(clock));
+    let recording = Recording::new(&sources);
+    let recording = clock.map_or(recording, |clock| recording.with_clock(clock));
     let (mut encoder, samples) = (perf::Encoder::new(Vec::new()), [wake, tick].repeat(times));
     if is_pipe {
-        encoder.write_pipe_header(&session).unwrap();
-        samples.iter().for_each(|parts| encoder.write_sample(&session, parts).unwrap());
+        encoder.write_pipe_header(&recording).unwrap();
+        samples.iter().for_each(|parts| encoder.write_sample(&recording, parts).unwrap());
     } else {
-        encoder.write_file(&session, &samples).unwrap();
+        encoder.write_file(&recording, &samples).unwrap();
     }
     encoder.into_sink()
 }

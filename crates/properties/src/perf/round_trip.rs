@@ -3,7 +3,7 @@ use std::fmt::Write;
 use arbitrary::Unstructured;
 use bumpalo::Bump;
 use tracewire::eventheader::ByteOrder;
-use tracewire::perf::{Attr, Clock, Decoder, Encoder, Parts, Session, Source, Storage, Words};
+use tracewire::perf::{Attr, Clock, Decoder, Encoder, Parts, Recording, Source, Storage, Words};
 use tracewire::{ErrorClass, ErrorKind, Limits};
 
 use crate::draw;
@@ -53,23 +53,23 @@ pub fn round_trip(data: &[u8]) {
     }));
     let clock = draw::<Option<(u8, _, _)>>(noise)
         .map(|(id, wall_ns, clock_ns)| Clock::new(id.into(), wall_ns, clock_ns));
-    let session = Session::new(&sources).with_byte_order(order);
-    let session = clock.map_or(session, |clock| session.with_clock(clock));
-    let session = if draw(noise) { session.with_32_bit_long() } else { session };
+    let recording = Recording::new(&sources).with_byte_order(order);
+    let recording = clock.map_or(recording, |clock| recording.with_clock(clock));
+    let recording = if draw(noise) { recording.with_32_bit_long() } else { recording };
     let owners = Vec::from_iter((0..draw::<u8>(noise) % 4).map(|_| *noise.choose(&attrs).unwrap()));
     let samples = Vec::from_iter(owners.iter().map(|attr| parts(attr, noise, &arena)));
 
     let mut encoder = Encoder::new(Vec::new()).with_limits(limits);
     let mut whole = 0;
     let written = if is_pipe {
-        encoder.write_pipe_header(&session).and_then(|()| {
+        encoder.write_pipe_header(&recording).and_then(|()| {
             samples.iter().try_for_each(|parts| {
                 whole = encoder.sink_mut().len();
-                encoder.write_sample(&session, parts)
+                encoder.write_sample(&recording, parts)
             })
         })
     } else {
-        encoder.write_file(&session, &samples)
+        encoder.write_file(&recording, &samples)
     };
     let mut file = encoder.into_sink();
     if let Err(error) = written {

@@ -403,7 +403,7 @@ fn values_with_no_declared_type_are_native_unless_they_differ() {
 
 #[test]
 fn perf_data_has_meta_and_the_wall_time_of_its_clock() {
-    use tracewire::perf::{self, Attr, Clock, Parts, Session, Source};
+    use tracewire::perf::{self, Attr, Clock, Parts, Recording, Source};
     let format = "name: tick\nID: 7\nformat:\n\n\tfield:u32 count;\toffset:0;\tsize:4;\n";
     let attr = Attr::new(Attr::TRACEPOINT, 7, Attr::TIME | Attr::CPU | Attr::RAW);
     let sources = [Source::new("demo:tick", attr, &[1]).with_format("demo", format)];
@@ -412,9 +412,9 @@ fn perf_data_has_meta_and_the_wall_time_of_its_clock() {
         (parts.time, parts.cpu, parts.raw) = (Some(time), Some(cpu), Some(&[42, 0, 0, 0][..]));
         parts
     });
-    let session = Session::new(&sources).with_clock(Clock::new(1, 5000, 100));
+    let recording = Recording::new(&sources).with_clock(Clock::new(1, 5000, 100));
     let mut encoder = perf::Encoder::new(Vec::new());
-    encoder.write_file(&session, &samples).unwrap();
+    encoder.write_file(&recording, &samples).unwrap();
     let bytes = encoder.into_sink();
     for format in FORMATS {
         let table = plainly(format, &[&bytes]).tables.into_values().next().unwrap();

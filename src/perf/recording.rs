@@ -38,14 +38,14 @@ impl<'a> Source<'a> {
 
 /// All of a recording but its samples.
 #[derive(Clone, Copy, Debug)]
-pub struct Session<'a> {
+pub struct Recording<'a> {
     pub(super) sources: &'a [Source<'a>],
     pub(super) order: ByteOrder,
     clock: Option<Clock>,
     long_size: u8,
 }
 
-impl<'a> Session<'a> {
+impl<'a> Recording<'a> {
     /// A recording from a little-endian, 64-bit machine, with no wall-clock time.
     pub const fn new(sources: &'a [Source<'a>]) -> Self {
         Self { sources, order: ByteOrder::Little, clock: None, long_size: 8 }
