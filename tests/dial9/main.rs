@@ -4,6 +4,7 @@ mod conformance;
 mod encoder;
 mod limits;
 mod peer;
+mod reader;
 mod recovery;
 mod spec;
 mod storage;

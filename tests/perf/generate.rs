@@ -24,7 +24,7 @@ struct Event {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Recording {
+pub(crate) struct Model {
     events: Vec<Event>,
     /// The index of an event, and the numbers and raw data to fill its parts with.
     samples: Vec<(usize, [u64; 16], Vec<u8>)>,
@@ -33,7 +33,7 @@ pub(crate) struct Recording {
     pub(crate) is_pipe: bool,
 }
 
-pub(crate) fn recording() -> impl Strategy<Value = Recording> {
+pub(crate) fn recording() -> impl Strategy<Value = Model> {
     let events = vec((any::<bool>(), 0..0x800u64, 0..32u64, 1..4u64), 1..4);
     // Raw data of these lengths needs no padding.
     let raw = (0..3usize).prop_flat_map(|words| vec(any::<u8>(), 4 + 8 * words));
@@ -63,18 +63,12 @@ pub(crate) fn recording() -> impl Strategy<Value = Recording> {
                 (numbers[0], numbers[1]) = (numbers[0] % 4, numbers[1] >> 2);
                 (event, numbers, raw)
             });
-            Recording {
-                events: events.collect(),
-                samples: samples.collect(),
-                order,
-                clock,
-                is_pipe,
-            }
+            Model { events: events.collect(), samples: samples.collect(), order, clock, is_pipe }
         },
     )
 }
 
-impl Recording {
+impl Model {
     /// The peer needs the time, too, at one place in all samples, and in file mode it does not swap
     /// the bytes of sections.
     pub(crate) fn for_peer(mut self) -> Self {

@@ -172,7 +172,7 @@ fn run<'a>(frame: &[u8], input: &'a [u8], field: &mut Slot) -> Option<&'a [u8]> 
 mod tests {
     use alloc::vec::Vec;
 
-    use crate::dial9::decode::Machine;
+    use crate::dial9::decode::{Decoder, Machine, StreamDecoder};
     use crate::dial9::{Arg, FieldDef, FieldType, FrameEncoder, SchemaDef, Storage, TypeId};
 
     /// Whether the shortcut takes the second event of each type, once the grammar has read the first.
@@ -216,6 +216,18 @@ mod tests {
             assert!(takes(&[1], field.optional(), Arg::Absent));
         }
         assert!(!takes(&[1], FieldDef::new("", FieldType::List), Arg::List(&[])));
+    }
+
+    #[test]
+    fn both_decoders_offer_it_their_events() {
+        let event = b"\x02\x07\0\x64\0\0";
+        let trace = [&b"TRC\0\x01\x01\x07\0\0\0\x01\0\0"[..], event, event, event].concat();
+        let mut slice = Decoder::new(&trace, Storage::heap());
+        assert!(slice.next_event().unwrap().is_some() && slice.try_shortcut().is_some());
+        let (mut stream, chunk) = (StreamDecoder::heap(Storage::heap()), &mut &trace[..]);
+        assert!(
+            stream.next_event(chunk).unwrap().is_some() && stream.try_shortcut(chunk).is_some()
+        );
     }
 
     #[test]

@@ -97,7 +97,7 @@ impl<'a> Decoder<'a> {
     }
 
     #[inline(always)]
-    fn try_shortcut(&mut self) -> Option<(Step, &'a [u8])> {
+    pub(super) fn try_shortcut(&mut self) -> Option<(Step, &'a [u8])> {
         self.machine.try_shortcut(&mut self.rest, self.machine.limits.max_frame_len())
     }
 

@@ -201,7 +201,7 @@ impl<'s> StreamDecoder<'s> {
     }
 
     #[inline(always)]
-    fn try_shortcut<'c>(&mut self, chunk: &mut &'c [u8]) -> Option<(Step, &'c [u8])> {
+    pub(super) fn try_shortcut<'c>(&mut self, chunk: &mut &'c [u8]) -> Option<(Step, &'c [u8])> {
         if self.window == 0 {
             return None;
         }

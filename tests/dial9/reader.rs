@@ -1,0 +1,40 @@
+//! A source that fails.
+
+use std::error::Error;
+use std::io::{self, Read};
+
+use tracewire::dial9::{HEADER, ReadError, Reader};
+
+#[derive(Debug)]
+struct Unplugged(std::fmt::Error);
+
+impl std::fmt::Display for Unplugged {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("unplugged")
+    }
+}
+
+impl Error for Unplugged {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        Some(&self.0)
+    }
+}
+
+/// Gives its error, and then ends.
+struct FailsOnce(Option<io::Error>);
+
+impl Read for FailsOnce {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        self.0.take().map_or(Ok(0), Err)
+    }
+}
+
+#[test]
+fn an_error_of_the_source_is_passed_on_whole_and_loses_nothing() {
+    let failure = FailsOnce(Some(io::Error::other(Unplugged(std::fmt::Error))));
+    let mut reader = Reader::new(HEADER[..2].chain(failure).chain(&HEADER[2..]));
+    let error = reader.next_frame().unwrap_err();
+    assert!(matches!(error, ReadError::Io(_)) && error.to_string() == "unplugged");
+    assert!(error.source().is_some_and(|cause| cause.is::<std::fmt::Error>()));
+    assert_eq!(reader.next_frame().unwrap().unwrap().bytes(), HEADER);
+}
