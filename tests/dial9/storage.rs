@@ -65,6 +65,19 @@ fn repeated_definitions_take_no_more_room() {
 }
 
 #[test]
+fn a_repeated_annotation_is_looked_for_among_sixteen() {
+    let keys = Vec::from_iter((0..17).map(|key| key.to_string()));
+    let slots = |count: usize| {
+        let notes = Vec::from_iter(keys[..count].iter().map(|key| note(0, key, "")));
+        let repeat = |frames: &mut Frames| {
+            frames.write_annotations(ID, &notes).and(frames.write_annotations(ID, &notes[..1]))
+        };
+        usage(&trace(repeat)).schema_slots
+    };
+    assert_eq!([slots(16), slots(17)], [2 + 2 * 16, 2 + 2 * 18]);
+}
+
+#[test]
 fn a_frame_that_changes_a_definition_and_changes_it_back_ends_with_the_old_one() {
     let trace = trace(|frames| {
         frames.write_string_pool(&[(StringId(0), "old".into())])?;
