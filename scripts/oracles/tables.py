@@ -192,7 +192,8 @@ def check_time_axis() -> None:
 
 
 def check_fleet(with_spark: bool) -> None:
-    wanted, runs, starts = [], [], 0
+    wanted: list[tuple[Any, ...]] = []
+    runs, starts = [], 0
     for number, trace in enumerate(TRACES):
         host, process = f"web {number % 2}", f"p/{number}"
         flags = ["--partition", f"host={host}", "--partition", f"process={process}"]
