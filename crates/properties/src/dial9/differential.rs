@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use arbitrary::Unstructured;
 use bumpalo::Bump;
@@ -35,12 +35,19 @@ fn compare(input: &[u8]) {
     // The peer allocates what a count promises.
     let mut decoder =
         Decoder::new(input, Storage::heap()).with_limits(Limits::new().with_max_frame_len(1 << 16));
-    let (mut events, mut annotated) = (Vec::new(), HashSet::new());
+    let (mut events, mut annotated, mut timed) = (Vec::new(), HashSet::new(), HashMap::new());
     let (end, is_sound) = loop {
         let frame = match decoder.next_frame() {
             Ok(Some(frame)) => frame,
             Ok(None) => break (input.len(), true),
             Err(error) => match error.kind() {
+                // The peer does not compare timestamp flags.
+                ErrorKind::ConflictingSchema
+                    if timed[&error.detail().unwrap()]
+                        != is_timed(&input[error.offset() as usize..]) =>
+                {
+                    break (error.offset() as usize, true);
+                }
                 ErrorKind::BadMagic
                 | ErrorKind::UnknownFrameTag
                 | ErrorKind::UnknownTypeId
@@ -59,6 +66,7 @@ fn compare(input: &[u8]) {
             }
             // The peer refuses to repeat an annotated schema, and narrows an annotation's type id.
             FrameKind::Schema(schema) => {
+                timed.insert(u64::from(schema.type_id().0), schema.has_timestamp());
                 annotated.contains(&schema.type_id().0)
                     || any_invalid(schema.fields().map(|field| field.name()).chain([schema.name()]))
             }
@@ -83,6 +91,11 @@ fn compare(input: &[u8]) {
     peers.iter_mut().zip(&events).for_each(|(peers, ours)| peers.1 = ours.1.and(peers.1));
     assert_eq!(peers, events);
     assert!(peer_is_sound || !is_sound);
+}
+
+/// The flag of the schema frame that `frame` begins with.
+fn is_timed(frame: &[u8]) -> bool {
+    frame[5 + usize::from(u16::from_le_bytes([frame[3], frame[4]]))] != 0
 }
 
 fn any_invalid<'a>(mut texts: impl Iterator<Item = Text<'a>>) -> bool {
