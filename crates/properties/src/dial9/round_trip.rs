@@ -13,6 +13,8 @@ use crate::draw;
 /// of them: written afresh, copied frame by frame, or written on behind a decoded part.
 pub fn round_trip(noise: &[u8]) {
     let (place, trace): (u16, Trace) = draw(&mut Unstructured::new(noise));
+    // Raw bytes seldom nest, so every accessor is tried on these too.
+    super::raw(trace.bytes());
     let outcome = Outcome::of(trace.bytes(), Limits::new());
     assert_eq!((&outcome.events[..], outcome.error), (trace.events(), None));
     assert!(
