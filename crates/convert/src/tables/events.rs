@@ -171,15 +171,11 @@ impl Consumer for EventTables {
 
     #[inline]
     fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
-        let index = event.event_type.index;
-        if self.routes.len() <= index {
-            self.routes.resize_with(index + 1, || None);
-        }
-        let route = match &self.routes[index] {
+        let route = match event.event_type.slot(&mut self.routes) {
             Some(route) => route,
             None => {
                 let route = self.route(event.event_type)?;
-                self.routes[index].insert(route)
+                event.event_type.slot(&mut self.routes).insert(route)
             }
         };
         if route.is_anchor
