@@ -1,6 +1,5 @@
 //! The library, used from outside.
 
-mod compat;
 mod eventheader;
 mod pprof_cells;
 #[cfg(feature = "hdf5")]
