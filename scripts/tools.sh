@@ -38,11 +38,13 @@ need_conda() {
   export PATH=$PATH:$TOOLS/$2/bin
 }
 
-# need_python PACKAGE...: puts a virtual environment that has them first on PATH.
+# need_python PACKAGE...: puts a virtual environment that has them first on PATH. VENV names another
+# than the usual one.
 need_python() {
-  [ -x "$TOOLS/venv/bin/pip" ] || python3 -m venv "$TOOLS/venv"
-  "$TOOLS/venv/bin/pip" install --quiet --disable-pip-version-check "$@"
-  export PATH=$TOOLS/venv/bin:$PATH
+  local venv=$TOOLS/${VENV:-venv}
+  [ -x "$venv/bin/pip" ] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --disable-pip-version-check "$@"
+  export PATH=$venv/bin:$PATH
 }
 
 # need_llvm: sets LLVM_BIN to a folder of LLVM's tools, in the version that rustc uses.

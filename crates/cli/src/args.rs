@@ -25,7 +25,8 @@ pub(crate) const EXIT_STATUS: &str =
 
 /// Checks, prints and converts binary traces that cannot be trusted.
 ///
-/// It reads dial9, pprof, EventHeader, perf.data, Perfetto's cells and HDF5, gzipped or not.
+/// It reads dial9, pprof, EventHeader, perf.data, Perfetto's cells and HDF5, plain or under gzip
+/// or zstd.
 #[derive(Debug, Parser)]
 #[command(name = "tracewire", version, after_help = format!("Examples:\n{EXAMPLES}\n\nExit status:\n{EXIT_STATUS}"))]
 pub(crate) struct Cli {
@@ -37,7 +38,7 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Print one JSON object for each event
     Cat(Cat),
-    /// Validate a trace
+    /// Validate traces
     Check(Check),
     /// Count events and bytes, and size a decoder that has no heap
     Stats(Stats),
@@ -68,9 +69,9 @@ pub(crate) struct Cat {
 
 #[derive(Debug, Args)]
 pub(crate) struct Check {
-    /// A file, or - for standard input
-    pub(crate) file: PathBuf,
-    /// Print the verdict as JSON
+    #[command(flatten)]
+    pub(crate) inputs: Inputs,
+    /// Print each verdict as a line of JSON
     #[arg(long)]
     pub(crate) json: bool,
     #[command(flatten)]
@@ -178,7 +179,7 @@ pub(crate) struct Output {
     /// Where to write, or - for standard output. It appears only when it is whole
     #[arg(short = 'o', long = "output", value_name = "OUT")]
     pub(crate) path: PathBuf,
-    /// Replace OUT if it exists
+    /// Replace OUT if an earlier run of this kind wrote it
     #[arg(long)]
     pub(crate) force: bool,
 }
@@ -190,7 +191,7 @@ pub(crate) struct Inputs {
     pub(crate) files: Vec<PathBuf>,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Selection")]
 pub(crate) struct Selection {
     /// Only events whose type matches, with * and ?; may be repeated
@@ -239,7 +240,7 @@ pub(crate) struct Reading {
     /// Exit with 3 if the input is truncated, as `check` always does
     #[arg(long, conflicts_with = "recover")]
     pub(crate) strict: bool,
-    /// The most bytes to read from each input after decompression, such as 2GiB [default: no limit]
+    /// The most bytes to read from each input after decompression, such as 2GiB [default: decompression may give 256MiB, or 200 times what it reads]
     #[arg(long, value_name = "SIZE")]
     max_input: Option<ByteSize>,
     /// The longest frame or record, or pprof sample with its names filled in

@@ -6,9 +6,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use tracewire_convert::{Error, Format, Input, Options, Reader, Report, Status};
+use tracewire_convert::{Error, Format, Options, Reader, Status};
 
-use crate::files;
 use crate::progress::Progress;
 use crate::text::{self, printable};
 
@@ -32,52 +31,31 @@ impl From<Exit> for ExitCode {
     }
 }
 
-/// A trace can have a soft fault in every event, so only so many are shown for each input.
-const WARNINGS_SHOWN: u64 = 20;
-
 const STANDARD_INPUT: &str = "standard input";
 const STANDARD_OUTPUT: &str = "standard output";
 
 /// Tells the user how each input went, and remembers the worst.
 #[derive(Debug)]
 pub(crate) struct Outcome {
-    strict: bool,
+    /// Whether truncated input is an error.
+    pub(crate) is_strict: bool,
     exit: Cell<Exit>,
-    /// The current input, and how many warnings it has had.
+    /// What the next messages are about.
     name: RefCell<String>,
-    warnings: Cell<u64>,
     /// What a failure to write is about.
     output: RefCell<String>,
-    /// How many of the next warnings have been shown before.
-    repeats: Cell<u64>,
-    /// Whether to show warnings without end, for input that has none.
-    endless: Cell<bool>,
     pub(crate) progress: Progress,
 }
 
 impl Outcome {
-    /// Under `strict`, truncated input is an error.
-    pub(crate) fn new(strict: bool) -> Self {
+    pub(crate) fn new(is_strict: bool) -> Self {
         Self {
-            strict,
+            is_strict,
             exit: Cell::new(Exit::Done),
             name: RefCell::default(),
-            warnings: Cell::new(0),
             output: RefCell::new(STANDARD_OUTPUT.to_owned()),
-            repeats: Cell::new(0),
-            endless: Cell::new(false),
             progress: Progress::hidden(),
         }
-    }
-
-    /// Opens an input whose bytes count towards the progress.
-    pub(crate) fn open(&self, path: &Path) -> Result<Input<'static>, Error> {
-        let source = self.progress.counting(files::source(path)?);
-        // A thread would go on reading a pipe after the input has been given up.
-        Ok(match files::len(path) {
-            Some(_) => Input::threaded(source)?.with_path(path),
-            None => Input::new(source),
-        })
     }
 
     pub(crate) fn exit(&self) -> Exit {
@@ -86,28 +64,12 @@ impl Outcome {
 
     /// A reader whose warnings are shown here.
     pub(crate) fn reader(&self, options: Options) -> Reader<'_> {
-        // Each gap is reported, as each is a loss.
-        self.endless.set(options.recover);
-        Reader::new(options).on_warning(|warning| {
-            if let Some(repeats) = self.repeats.get().checked_sub(1) {
-                return self.repeats.set(repeats);
-            }
-            self.warnings.set(self.warnings.get() + 1);
-            if self.warnings.get() <= WARNINGS_SHOWN || self.endless.get() {
-                self.say("warning", warning);
-            }
-        })
-    }
-
-    /// Leaves out the first warnings of an input that is read again.
-    pub(crate) fn skip_warnings(&self, count: u64) {
-        self.repeats.set(count);
+        Reader::new(options).on_warning(|warning| self.say("warning", warning))
     }
 
     /// Says which file the next messages are about.
     pub(crate) fn begin(&self, path: &Path) {
         self.name.replace(text::name(path, STANDARD_INPUT));
-        self.warnings.set(0);
     }
 
     /// Says that the next messages are about no one file.
@@ -130,48 +92,11 @@ impl Outcome {
         self.name.borrow().clone()
     }
 
-    /// Runs `job` on each file that `paths` stand for. A bad input does not stop the others, but
-    /// an output that fails does, and then this returns false.
-    pub(crate) fn for_each_file(
-        &self,
-        paths: &[impl AsRef<Path>],
-        mut job: impl FnMut(&Path) -> Result<Report, Error>,
-    ) -> bool {
-        for path in paths {
-            self.begin(path.as_ref());
-            for file in files::expand(path.as_ref())
-                .inspect_err(|error| self.fail(error))
-                .unwrap_or_default()
-            {
-                self.begin(&file);
-                let error = job(&file).map_or_else(Some, |report| report.error);
-                self.end(error.as_ref());
-                if matches!(error, Some(Error::Write(_))) {
-                    return false;
-                }
-            }
-        }
-        true
-    }
-
-    /// Says how the current file ended.
-    pub(crate) fn end(&self, error: Option<&Error>) {
-        if self.warnings.get() > WARNINGS_SHOWN && !self.endless.get() {
-            self.say(
-                "warning",
-                &format_args!("{} more warnings", self.warnings.get() - WARNINGS_SHOWN),
-            );
-        }
-        if let Some(error) = error {
-            self.fail(error);
-        }
-    }
-
     pub(crate) fn fail(&self, error: &Error) {
         let exit = match error {
             Error::Write(error) if error.kind() == io::ErrorKind::BrokenPipe => return,
             Error::Input(fault) if fault.status() != Status::Truncated => Exit::BadInput,
-            Error::Input(_) if self.strict => Exit::Truncated,
+            Error::Input(_) if self.is_strict => Exit::Truncated,
             Error::Input(_) => return self.say("warning", error),
             _ => Exit::Trouble,
         };
@@ -184,7 +109,7 @@ impl Outcome {
 
     /// Prints a command's result.
     pub(crate) fn print(&self, text: impl Display) {
-        if let Err(error) = writeln!(io::stdout().lock(), "{text}") {
+        if let Err(error) = self.progress.aside(|| writeln!(io::stdout().lock(), "{text}")) {
             self.fail(&Error::Write(error));
         }
     }
@@ -200,8 +125,10 @@ impl Outcome {
 
 /// The flag that gets past an error.
 fn advice(error: &Error) -> String {
-    let flag = match error.fault().map(|fault| fault.name()) {
-        Some("frame_too_large") => "--max-frame",
+    let flag = match error.fault().filter(|fault| !fault.has_cure()).map(|fault| fault.name()) {
+        Some("frame_too_large") => {
+            return "; --max-frame raises it, and if a length is damaged, --recover goes on past it".to_owned();
+        }
         Some("too_deep") => "--max-depth",
         Some("too_much_work") => "--max-expansion",
         Some("storage_full") => "--max-storage",
@@ -221,7 +148,7 @@ fn advice(error: &Error) -> String {
         }
         Some(
             "unknown_frame_tag" | "unknown_type_id" | "unknown_field_type" | "conflicting_schema"
-            | "timestamp_overflow",
+            | "timestamp_overflow" | "unfinished_frame",
         ) => {
             return "; --recover goes on at the next header".to_owned();
         }

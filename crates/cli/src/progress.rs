@@ -1,9 +1,9 @@
 //! How far a run has come, drawn on standard error if that is a terminal.
 
-use std::io::Read;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressBarIter, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
+use tracewire_convert::Source;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Progress(ProgressBar);
@@ -32,8 +32,9 @@ impl Progress {
     }
 
     /// Has the bytes of `source` count towards the pass.
-    pub(crate) fn counting<R: Read>(&self, source: R) -> ProgressBarIter<R> {
-        self.0.wrap_read(source)
+    pub(crate) fn counting<'a>(&self, source: Source<'a>) -> Source<'a> {
+        let bar = self.0.clone();
+        source.on_read(move |len| bar.inc(len))
     }
 
     /// Shows that `work` goes on, though not how far it has come unless it counts its rows.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use tracewire_convert::Value;
+use tracewire_convert::input::display_name;
 
 /// Escapes whatever a terminal would not show as itself. Quotes and backslashes stay as they are,
 /// which `str::escape_debug` does not allow.
@@ -18,7 +19,7 @@ pub(crate) fn printable(text: &str) -> String {
 
 /// A path as it was given, or `stream` for `-`.
 pub(crate) fn name(path: &Path, stream: &str) -> String {
-    if crate::files::is_stream(path) { stream.into() } else { path.to_string_lossy().into() }
+    if crate::files::is_stream(path) { stream.into() } else { display_name(path) }
 }
 
 pub(crate) fn counted(count: u64, one: &str, many: &str) -> String {

@@ -24,6 +24,7 @@ pub struct Fault {
     status: Status,
     name: &'static str,
     message: String,
+    has_cure: bool,
 }
 
 /// The kinds of verdict on an input that is not sound.
@@ -59,12 +60,47 @@ impl Fault {
     pub fn name(&self) -> &'static str {
         self.name
     }
+
+    /// Whether its message says what to do about it.
+    pub fn has_cure(&self) -> bool {
+        self.has_cure
+    }
 }
 
 impl Error {
     /// A fault in the input. `message` gives its place and its cause.
     pub(crate) fn input(status: Status, name: &'static str, message: impl fmt::Display) -> Self {
-        Self::Input(Fault { status, name, message: message.to_string() })
+        Self::Input(Fault { status, name, message: message.to_string(), has_cure: false })
+    }
+
+    /// The same error, whose message says what to do about it.
+    pub(crate) fn cured(mut self) -> Self {
+        if let Self::Input(fault) = &mut self {
+            fault.has_cure = true;
+        }
+        self
+    }
+
+    /// The same error, with more said of a fault in the input.
+    pub(crate) fn adding(mut self, more: impl fmt::Display) -> Self {
+        if let Self::Input(fault) = &mut self {
+            fault.message = format!("{}; {more}", fault.message);
+        }
+        self
+    }
+
+    /// Whether the input ends early, and all before that is sound.
+    pub fn is_truncation(&self) -> bool {
+        self.fault().is_some_and(|fault| fault.status == Status::Truncated)
+    }
+
+    /// A frame that never ends, though the input goes on behind it. `marker` is what shows that.
+    pub(crate) fn bad_length(offset: u64, marker: &str) -> Self {
+        let message = format!(
+            "at byte {offset}: a frame runs past the end of the input, over {marker}: its length \
+             is damaged, or its writer stopped and began again"
+        );
+        Self::input(Status::Malformed, "unfinished_frame", message)
     }
 
     /// A temporary file could not be made, written or read back.

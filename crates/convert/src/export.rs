@@ -1,26 +1,20 @@
 //! What the outputs that gather all their inputs have in common.
 
 use std::io::Write;
-use std::path::PathBuf;
 
 use indexmap::IndexSet;
 use tracewire::sink::IoSink;
 
-use crate::{Error, Format, Input, Reader, Report};
+use crate::{Error, Format, Reader, Report, Source};
 
-/// An output that takes any number of inputs, and is whole only when it is finished. Only this crate
-/// implements it.
-pub trait Export: sealed::Sealed {
+/// An output that takes any number of inputs, and is whole only when it is finished.
+pub trait Export {
     /// Reads one more input. Give every input the same `reader`. After a fault, the output keeps all
     /// the events before it.
-    fn add(&mut self, reader: &mut Reader<'_>, input: Input<'_>) -> Report;
+    fn add(&mut self, reader: &mut Reader<'_>, source: Source<'_>) -> Report;
 
     /// Writes the rest.
     fn finish(self) -> Result<Written, Error>;
-}
-
-pub(crate) mod sealed {
-    pub trait Sealed {}
 }
 
 /// What a finished [`Export`] has to say.
@@ -29,13 +23,16 @@ pub(crate) mod sealed {
 pub struct Written {
     /// About the output as a whole, such as that it is empty.
     pub warnings: Vec<String>,
-    /// The files that it made. An export to a writer makes none.
-    pub files: Vec<PathBuf>,
+    /// Whether it has nothing in it, though events may have been selected.
+    pub is_empty: bool,
+    /// The tables that it made.
+    #[cfg(feature = "tables")]
+    pub tables: Vec<crate::tables::StagedTable>,
 }
 
 impl Written {
     pub(crate) fn with_warnings(warnings: impl IntoIterator<Item = String>) -> Self {
-        Self { warnings: warnings.into_iter().collect(), files: Vec::new() }
+        Self { warnings: warnings.into_iter().collect(), ..Self::default() }
     }
 }
 

@@ -4,8 +4,12 @@ use std::fmt;
 use std::io::Write;
 use std::str::FromStr;
 
+use crate::input::{Input, foreign};
 use crate::reader::Run;
-use crate::{Consumer, Error, Input, Options, Status, cells, dial9, eventheader, pprof};
+use crate::{Consumer, Error, Options, Status, cells, dial9, eventheader, pprof};
+
+/// How much of an input with no magic is looked at: as far as the magic behind a user block of 64 KiB.
+const LOOK_AHEAD: usize = (64 << 10) + 8;
 
 /// A format that can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -56,33 +60,44 @@ impl Format {
     }
 
     /// The format that was asked for, or else the one whose magic the input begins with.
-    pub(crate) fn detect(input: &mut Input<'_>, options: &Options) -> Option<Self> {
+    pub(crate) fn detect(input: &mut Input<'_>, options: &Options) -> Result<Self, Error> {
         let start = input.peek(8);
         if let Some(format) = options.format {
-            return Some(format);
+            return Ok(format);
         }
         if dial9::has_magic(start) {
-            return Some(Self::Dial9);
+            return Ok(Self::Dial9);
         }
         if tracewire::perf::has_magic(start) {
-            return Some(Self::Perf);
+            return Ok(Self::Perf);
         }
         if eventheader::is_dat(input) {
-            return Some(Self::EventHeader);
+            return Ok(Self::EventHeader);
         }
         #[cfg(feature = "hdf5")]
         if crate::hdf5::has_magic(input) {
-            return Some(Self::Hdf5);
+            return Ok(Self::Hdf5);
         }
-        // A stream that is joined in the middle has no magic.
-        if options.recover {
-            return Some(Self::Dial9);
+        // A trace that is joined in the middle has no magic. It may be live, so nothing waits for
+        // more of it than its first header.
+        let is_joined = options.recover && dial9::header_comes_within(input, LOOK_AHEAD);
+        if !is_joined {
+            input.peek(LOOK_AHEAD);
         }
         #[cfg(feature = "hdf5")]
         if crate::hdf5::has_user_block(input) {
-            return Some(Self::Hdf5);
+            return Ok(Self::Hdf5);
         }
-        pprof::may_begin(input).then_some(Self::Pprof)
+        let start = input.peek(0);
+        if let Some(error) = foreign::error(start) {
+            return Err(error);
+        }
+        if !options.recover {
+            return if pprof::may_begin(start) { Ok(Self::Pprof) } else { Err(unknown()) };
+        }
+        let is_profile = pprof::begins_surely(start)
+            || !is_joined && pprof::is_protobuf_throughout(input, options.limits.max_storage());
+        Ok(if is_profile { Self::Pprof } else { Self::Dial9 })
     }
 
     pub(crate) fn read(
@@ -107,6 +122,7 @@ impl Format {
         self,
         input: &mut Input<'_>,
         run: &mut Run<'_>,
+        field_tags: bool,
         out: &mut dyn Write,
     ) -> Result<(), Error> {
         match self {
@@ -116,8 +132,8 @@ impl Format {
             Self::Pprof | Self::Cells | Self::QueryResult => Err(Error::Usage(format!(
                 "the input is read as {self}, whose reference tool has no JSON; `cat` prints its events"
             ))),
-            Self::EventHeader => eventheader::dump(eventheader::dat, input, run, out),
-            Self::Perf => eventheader::dump(eventheader::perf, input, run, out),
+            Self::EventHeader => eventheader::dump(eventheader::dat, input, run, field_tags, out),
+            Self::Perf => eventheader::dump(eventheader::perf, input, run, field_tags, out),
         }
     }
 }

@@ -59,6 +59,8 @@ pub struct Event<'a> {
     pub meta: &'a [(&'a str, Value<'a>)],
     /// How many bytes of the input it takes.
     pub len: usize,
+    /// How much of the input, decompressed, it takes to know it.
+    pub end: u64,
 }
 
 impl<'a> Event<'a> {

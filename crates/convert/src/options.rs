@@ -21,8 +21,6 @@ pub struct Options {
     pub recover: bool,
     /// The sizes that chunks of cells were written with.
     pub cell_layout: cells::Layout,
-    /// Whether a dump of EventHeader events adds each field's tag to its key.
-    pub field_tags: bool,
     /// Which events are wanted.
     pub filter: Filter,
 }

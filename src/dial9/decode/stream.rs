@@ -153,6 +153,14 @@ impl<'s> StreamDecoder<'s> {
         self.machine.offset
     }
 
+    /// What has come of a frame that is not whole yet.
+    ///
+    /// If the input ends here, these are its torn tail. A [`HEADER`](crate::dial9::HEADER) among
+    /// them shows that it is no tail: a length is damaged, or the writer began again.
+    pub fn unfinished(&self) -> &[u8] {
+        clip(self.buffer.get(), self.held)
+    }
+
     /// The most storage and buffer that have been needed so far.
     pub fn usage(&self) -> Usage {
         Usage { buffer: self.longest_frame, ..self.machine.storage.usage() }

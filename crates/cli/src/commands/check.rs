@@ -1,11 +1,11 @@
 //! `tracewire check`
 
-use tracewire_convert::{Consumer, Error, Event, EventType, Filter, Interest, Report, Status};
+use tracewire_convert::{Consumer, Error, Event, EventType, Interest, Report, Status};
 
-use crate::outcome::{Exit, Outcome};
-use crate::progress::Progress;
+use crate::args;
+use crate::job::Job;
+use crate::outcome::Exit;
 use crate::text::{counted, object, printable};
-use crate::{args, files};
 
 /// The reader does all the checking and counting.
 struct Nobody;
@@ -21,24 +21,18 @@ impl Consumer for Nobody {
 }
 
 pub(crate) fn check(args: &args::Check) -> Exit {
-    let mut outcome = Outcome::new(true);
-    outcome.progress = Progress::shown();
-    outcome.progress.start_pass("checking", || files::len(&args.file));
-    let mut reader = outcome.reader(args.reading.options(Filter::default()));
-    outcome.begin(&args.file);
-    let report = outcome.open(&args.file).map(|input| reader.read(input, &mut Nobody));
-    outcome.progress.clear();
-    match report {
-        Ok(report) => {
-            outcome.end(report.error.as_ref());
-            // A file that could not be read gets no verdict.
-            if outcome.exit() != Exit::Trouble {
-                outcome.print(verdict(&report, &outcome.name(), args.json));
-            }
+    let everything = args::Selection::default();
+    let mut job = Job::new(&args.inputs.files, &everything, &args.reading).with_progress();
+    job.outcome.is_strict = true;
+    job.for_each_input(|reader, source| {
+        let report = reader.read(source, &mut Nobody);
+        // A file that could not be read gets no verdict.
+        if report.error.as_ref().is_none_or(|error| error.fault().is_some()) {
+            job.outcome.print(verdict(&report, &job.outcome.name(), args.json));
         }
-        Err(error) => outcome.fail(&error),
-    }
-    outcome.exit()
+        report
+    });
+    job.outcome.exit()
 }
 
 fn verdict(
@@ -58,5 +52,6 @@ fn verdict(
     let error = fault.filter(|fault| fault.status() != Status::Truncated).map(|fault| fault.name());
     let numbers = [("offset", *offset), ("events", *events), ("warnings", *warnings)];
     let words = [("status", status.into()), ("error", error.into())];
-    object(words.into_iter().chain(numbers.map(|(key, number)| (key, number.into())))).to_string()
+    let members = words.into_iter().chain(numbers.map(|(key, number)| (key, number.into())));
+    object(members.chain([("file", name.into())])).to_string()
 }

@@ -1,14 +1,19 @@
-//! `tracewire convert`
+//! `tracewire convert` and `tracewire slice`
 
-use tracewire_convert::Error;
+use tracewire_convert::{Error, ProfileKind};
 
-use super::export;
 use crate::args::{self, Target};
 use crate::job::Job;
 use crate::outcome::Exit;
+use crate::output::file::{self, Kind};
+
+pub(crate) fn slice(args: &args::Slice) -> Exit {
+    let job = Job::new(&args.inputs.files, &args.selection, &args.reading).with_progress();
+    file::write(&args.output, &job, Kind::Slice)
+}
 
 pub(crate) fn convert(args: &args::Convert) -> Exit {
-    let job = Job::new(&args.inputs, &args.selection, &args.reading).with_progress();
+    let job = Job::new(&args.inputs.files, &args.selection, &args.reading).with_progress();
     #[cfg(feature = "tables")]
     if let Some(exit) = super::tables::refuse_stray_flags(args, &job) {
         return exit;
@@ -17,11 +22,16 @@ pub(crate) fn convert(args: &args::Convert) -> Exit {
         job.outcome.fail(&Error::Usage("--profile is for --to pprof".to_owned()));
         return job.outcome.exit();
     }
-    match args.to {
+    let kind = match args.to {
         #[cfg(feature = "tables")]
-        Target::Parquet | Target::Arrow => super::tables::convert(args, &job),
-        Target::Pprof => export::pprof(args, &job),
-        Target::Perfetto => export::perfetto(args, &job),
-        Target::Jsonl => export::jsonl(args, &job),
-    }
+        Target::Parquet | Target::Arrow => return super::tables::convert(args, &job),
+        Target::Pprof => Kind::Profile(match args.profile {
+            None | Some(args::Profile::Cpu) => ProfileKind::Cpu,
+            Some(args::Profile::Switches) => ProfileKind::Switches,
+            Some(args::Profile::Alloc) => ProfileKind::Alloc,
+        }),
+        Target::Perfetto => Kind::Timeline,
+        Target::Jsonl => Kind::JsonLines,
+    };
+    file::write(&args.output, &job, kind)
 }

@@ -1,21 +1,24 @@
 //! `tracewire dump`
 
-use std::io;
+use std::{io, slice};
 
-use tracewire_convert::Filter;
+use tracewire_convert::Error;
 
-use crate::args;
-use crate::outcome::{Exit, Outcome};
+use crate::job::Job;
+use crate::outcome::Exit;
+use crate::{args, files};
 
 pub(crate) fn dump(args: &args::Dump) -> Exit {
-    let outcome = Outcome::new(args.reading.strict);
-    let mut options = args.reading.options(Filter::default());
-    options.field_tags = args.field_tags;
-    let mut reader = outcome.reader(options);
-    outcome.begin(&args.file);
-    let error = outcome
-        .open(&args.file)
-        .map_or_else(Some, |input| reader.dump(input, &mut io::stdout().lock()).error);
-    outcome.end(error.as_ref());
-    outcome.exit()
+    let everything = args::Selection::default();
+    let job = Job::new(slice::from_ref(&args.file), &everything, &args.reading);
+    if files::is_directory(&args.file) {
+        job.outcome.begin(&args.file);
+        job.outcome
+            .fail(&Error::Usage("this is a directory, and the command takes one file".into()));
+    } else {
+        job.for_each_input(|reader, source| {
+            reader.dump(source, args.field_tags, &mut io::stdout().lock())
+        });
+    }
+    job.outcome.exit()
 }

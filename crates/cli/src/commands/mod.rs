@@ -4,7 +4,6 @@ mod cat;
 mod check;
 mod convert;
 mod dump;
-mod export;
 #[cfg(feature = "hdf5")]
 mod hdf5;
 mod manual;
@@ -14,9 +13,8 @@ mod tables;
 
 pub(crate) use cat::cat;
 pub(crate) use check::check;
-pub(crate) use convert::convert;
+pub(crate) use convert::{convert, slice};
 pub(crate) use dump::dump;
-pub(crate) use export::slice;
 pub(crate) use manual::{completions, man};
 pub(crate) use stats::stats;
 #[cfg(feature = "tables")]

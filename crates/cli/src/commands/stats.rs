@@ -14,11 +14,11 @@ use crate::outcome::Exit;
 use crate::text::{counted, grouped, object, printable};
 
 pub(crate) fn stats(args: &args::Stats) -> Exit {
-    let job = Job::new(&args.inputs, &args.selection, &args.reading).with_progress();
+    let job = Job::new(&args.inputs.files, &args.selection, &args.reading).with_progress();
     let outcome = &job.outcome;
     let mut summary = Summary::default();
-    job.for_each_input(|reader, input| {
-        let report = reader.read(input, &mut summary.stats);
+    job.for_each_input(|reader, source| {
+        let report = reader.read(source, &mut summary.stats);
         summary.add(&report);
         #[cfg(feature = "hdf5")]
         summary.datasets.add(&summary.stats, &report, outcome.name());

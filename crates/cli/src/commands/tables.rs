@@ -1,12 +1,9 @@
 //! `tracewire convert --to parquet|arrow`
 
-use std::path::Path;
-
 use clap::Args;
 use tracewire_convert::Error;
-use tracewire_convert::tables::{FileFormat, Partition, TableOptions, Tables};
+use tracewire_convert::tables::{Dataset, FileFormat, Partition, TableOptions};
 
-use super::export;
 use crate::args::{self, Target};
 use crate::job::Job;
 use crate::outcome::Exit;
@@ -15,7 +12,7 @@ use crate::output;
 #[derive(Debug, Default, PartialEq, Args)]
 #[command(next_help_heading = "Tables")]
 pub(crate) struct TableArgs {
-    /// Add to a Hive-style dataset in OUT, which many runs may share; may be repeated
+    /// Add what is new to a Hive-style dataset in OUT, which many runs may share; may be repeated
     #[arg(long = "partition", value_name = "KEY=VALUE")]
     partitions: Vec<Partition>,
     #[cfg(feature = "hdf5")]
@@ -34,31 +31,24 @@ pub(super) fn refuse_stray_flags(args: &args::Convert, job: &Job<'_>) -> Option<
 }
 
 pub(super) fn convert(args: &args::Convert, job: &Job<'_>) -> Exit {
-    let format = if args.to == Target::Arrow { FileFormat::Arrow } else { FileFormat::Parquet };
-    let mut options = TableOptions::new(format);
-    options.partitions.clone_from(&args.tables.partitions);
-    #[cfg(feature = "hdf5")]
-    match args.tables.hdf5.options(&args.selection) {
-        Ok(hdf5) => options.hdf5 = hdf5,
+    match options(args) {
+        Ok((options, None)) => output::tables::write(&args.output, job, options),
+        Ok((options, Some(dataset))) => output::dataset::add(&args.output, job, &dataset, options),
         Err(error) => {
             job.outcome.fail(&error);
-            return job.outcome.exit();
+            job.outcome.exit()
         }
     }
+}
 
-    let outcome = &job.outcome;
-    let write = |directory: &Path| {
-        let progress = outcome.progress.clone();
-        let tables = Tables::create(directory, options)?;
-        export::run(
-            job,
-            &args.output,
-            tables.on_progress(move |done, all| progress.count_rows(done, all)),
-        )
+fn options(args: &args::Convert) -> Result<(TableOptions, Option<Dataset>), Error> {
+    let format = if args.to == Target::Arrow { FileFormat::Arrow } else { FileFormat::Parquet };
+    let options = TableOptions {
+        #[cfg(feature = "hdf5")]
+        hdf5: args.tables.hdf5.options(&args.selection)?,
+        ..TableOptions::new(format)
     };
-    if args.tables.partitions.is_empty() {
-        output::tables::directory(&args.output, outcome, write)
-    } else {
-        output::tables::addition(&args.output, outcome, write)
-    }
+    let partitions = Some(&args.tables.partitions).filter(|partitions| !partitions.is_empty());
+    let dataset = partitions.map(|partitions| Dataset::new(&args.output.path, partitions, format));
+    Ok((options, dataset.transpose()?))
 }

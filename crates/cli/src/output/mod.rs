@@ -1,56 +1,58 @@
-//! Output that appears under its final name only when it is whole.
+//! Output that appears under its final name only when it is whole, and costs no one their data.
 
-mod staged;
+mod cleanup;
+mod compress;
+#[cfg(feature = "tables")]
+pub(crate) mod dataset;
+mod draft;
+pub(crate) mod file;
 #[cfg(feature = "tables")]
 pub(crate) mod tables;
 
-use std::fs::File;
-use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use tracewire_convert::Error;
+use tracewire_convert::{Error, Export, Written};
 
-use crate::outcome::{Exit, Outcome};
-use crate::{args, files};
-use staged::Staged;
+use crate::job::Job;
+use crate::outcome::Exit;
 
-/// Has `write` fill a file, and gives it its name if the outcome is then good.
-pub(crate) fn file(
-    output: &args::Output,
-    outcome: &Outcome,
-    write: impl FnOnce(&mut dyn Write) -> Result<(), Error>,
-) -> Exit {
-    let path = &output.path;
-    conclude(path, outcome, || {
-        if files::is_stream(path) {
-            if io::stdout().is_terminal() {
-                return Err(usage("this is a terminal; redirect it, or give -o a file"));
-            }
-            write(&mut io::stdout().lock())?;
-            return io::stdout().flush().map_err(Error::Write);
-        }
-        if path.is_dir() {
-            return Err(usage("this is a directory, and the output is one file"));
-        }
-        // It is written to, never replaced.
-        if files::is_pipe(path) {
-            return write(&mut File::create(path).map_err(Error::Write)?);
-        }
-        let staged = Staged::new(path, output.force)?;
-        write(&mut File::create_new(&staged.draft).map_err(Error::Write)?)?;
-        staged.commit(outcome)
-    })
+/// Reads the inputs into `export`, and finishes it unless the run has failed. A stream cannot be
+/// taken back, so after a fault in an input it still gets all that came before.
+fn fill(job: &Job<'_>, mut export: impl Export, is_stream: bool) -> Result<Option<Written>, Error> {
+    job.for_each_input(|reader, source| export.add(reader, source));
+    let (outcome, exit) = (&job.outcome, job.outcome.exit());
+    if exit == Exit::Trouble && is_stream {
+        return Ok(None);
+    }
+    if exit != Exit::Done && !is_stream {
+        outcome.begin_output();
+        outcome.say("note", &"not written, as the run failed");
+        return Ok(None);
+    }
+    let written = outcome.progress.writing(|| export.finish())?;
+    written.warnings.iter().for_each(|warning| outcome.say("warning", warning));
+    Ok(Some(written))
 }
 
-fn conclude(path: &Path, outcome: &Outcome, make: impl FnOnce() -> Result<(), Error>) -> Exit {
-    outcome.set_output(path);
-    if let Err(error) = make() {
-        outcome.begin_output();
-        outcome.fail(&error);
+/// An input that came out empty by mishap must not cost the user their last good output.
+fn require_content(job: &Job<'_>, written: &Written) -> Result<(), Error> {
+    if written.is_empty || !job.has_selected_any() {
+        return Err(usage("not replaced, as this run has nothing to put in its place"));
     }
-    outcome.exit()
+    Ok(())
+}
+
+fn conclude(path: &Path, job: &Job<'_>, make: impl FnOnce() -> Result<(), Error>) -> Exit {
+    job.set_output(path);
+    if let Err(error) = make() {
+        job.outcome.begin_output();
+        job.outcome.fail(&error);
+    }
+    job.outcome.exit()
 }
 
 fn usage(message: impl Into<String>) -> Error {
     Error::Usage(message.into())
 }
+
+const EXISTS: &str = "this exists already; --force replaces it";

@@ -1,93 +1,105 @@
 //! Output that is a directory of tables.
 
 use std::fs;
-use std::path::Path;
+use std::path::{self, Path, PathBuf};
 
-use tracewire_convert::Error;
-use walkdir::WalkDir;
+use tracewire_convert::input::display_name;
+use tracewire_convert::tables::{Stored, TableOptions, Tables};
+use tracewire_convert::{Error, Written};
 
-use super::staged::{Staged, workshop};
-use super::{conclude, usage};
-use crate::outcome::{Exit, Outcome};
+use super::draft::{Draft, keep_access};
+use super::{EXISTS, conclude, fill, require_content, usage};
+use crate::job::Job;
+use crate::outcome::Exit;
 use crate::{args, files};
 
-/// Has `write` fill an empty directory, and gives it its name if the outcome is then good.
-/// `--force` replaces a directory only if it holds nothing but tables.
-pub(crate) fn directory(
-    output: &args::Output,
-    outcome: &Outcome,
-    write: impl FnOnce(&Path) -> Result<(), Error>,
-) -> Exit {
+/// Writes the job's tables to `output`, if the outcome is good.
+///
+/// A directory that exists stays the same directory, with its mode and group, and whatever shell is
+/// in it. Only its tables change.
+pub(crate) fn write(output: &args::Output, job: &Job<'_>, options: TableOptions) -> Exit {
     let path = &output.path;
-    conclude(path, outcome, || {
+    conclude(path, job, || {
         require_directory(path)?;
-        let staged = Staged::new(path, output.force)?;
-        if path.exists() {
-            require_only_tables(path)?;
-        }
-        fs::create_dir(&staged.draft).map_err(Error::Write)?;
-        write(&staged.draft)?;
-        staged.commit(outcome)
-    })
-}
-
-/// Has `write` fill an empty directory, and adds its files to those in the output if the outcome
-/// is then good. Other runs may be doing the same.
-pub(crate) fn addition(
-    output: &args::Output,
-    outcome: &Outcome,
-    write: impl FnOnce(&Path) -> Result<(), Error>,
-) -> Exit {
-    let path = &output.path;
-    conclude(path, outcome, || {
-        require_directory(path)?;
-        fs::create_dir_all(path).map_err(Error::Write)?;
-        let mut staged = Staged::new(&path.join("addition"), true)?;
-        staged.destination.clone_from(path);
-        write(&staged.draft)?;
-        if !staged.is_ready(outcome)? {
-            return Ok(());
-        }
-        let mut moves = Vec::new();
-        for entry in WalkDir::new(&staged.draft) {
-            let draft = entry.map_err(|error| Error::Write(error.into()))?.into_path();
-            let Some(name) = draft.strip_prefix(&staged.draft).ok().filter(|_| draft.is_file())
-            else {
-                continue;
-            };
-            if !output.force && path.join(name).exists() {
-                let name = name.display();
-                return Err(usage(format!(
-                    "these very rows are in {name} already; --force replaces them"
-                )));
+        let (destination, exists) = (path::absolute(path).map_err(Error::Write)?, path.is_dir());
+        let parent = destination.parent().filter(|_| !exists).unwrap_or(&destination);
+        let to_replace = || if exists { own_tables(path, output.force) } else { Ok(Vec::new()) };
+        to_replace()?;
+        let draft = Draft::new(parent)?;
+        let Some(written) = stage(job, &draft, options)? else { return Ok(()) };
+        let (old, new) = (draft.path().join("old"), draft.path().join("new"));
+        let directory = if exists { &destination } else { &new };
+        draft.publish(&staged_files(&written), |moves| {
+            let replaced = to_replace()?;
+            if !replaced.is_empty() {
+                require_content(job, &written)?;
             }
-            moves.push((path.join(name), draft));
-        }
-        let _no_signal_meanwhile = workshop();
-        let mut outcomes = moves.iter().map(|(to, from)| {
-            to.parent().map_or(Ok(()), fs::create_dir_all)?;
-            fs::rename(from, to)
-        });
-        outcomes.try_for_each(|outcome| outcome.map_err(Error::Write))
+            for table in &written.tables {
+                // A table that is new is as private as those that it joins.
+                let namesake = Some(path.join(&table.path)).filter(|path| path.exists());
+                namesake
+                    .iter()
+                    .chain(&replaced)
+                    .take(1)
+                    .try_for_each(|old| keep_access(old, &table.staged))?;
+            }
+            for (number, table) in replaced.iter().enumerate() {
+                moves.rename(table, &old.join(number.to_string()))?;
+            }
+            fs::create_dir_all(directory).map_err(Error::Write)?;
+            for table in &written.tables {
+                moves.rename(&table.staged, &directory.join(&table.path))?;
+            }
+            if exists { Ok(()) } else { moves.rename(&new, &destination) }
+        })
     })
 }
 
-fn require_directory(path: &Path) -> Result<(), Error> {
-    if files::is_stream(path) || (path.exists() && !path.is_dir()) {
+/// Reads the inputs into tables in `draft`, unless the run fails.
+pub(super) fn stage(
+    job: &Job<'_>,
+    draft: &Draft,
+    options: TableOptions,
+) -> Result<Option<Written>, Error> {
+    let progress = job.outcome.progress.clone();
+    let tables = Tables::create(draft.path(), options)?;
+    fill(job, tables.on_progress(move |done, all| progress.count_rows(done, all)), false)
+}
+
+pub(super) fn staged_files(written: &Written) -> Vec<&Path> {
+    written.tables.iter().map(|table| table.staged.as_path()).collect()
+}
+
+pub(super) fn require_directory(path: &Path) -> Result<(), Error> {
+    if files::is_stream(path) || (path.symlink_metadata().is_ok() && !path.is_dir()) {
         return Err(usage("tables are written to a directory, and this is not one"));
     }
     Ok(())
 }
 
-/// A slip of `-o` must not cost anyone a directory of other things.
-fn require_only_tables(directory: &Path) -> Result<(), Error> {
-    for entry in WalkDir::new(directory) {
-        let entry = entry.map_err(|error| Error::Write(error.into()))?;
-        let extension = entry.path().extension().unwrap_or_default();
-        if !entry.file_type().is_dir() && extension != "parquet" && extension != "arrow" {
-            let stranger = entry.path().display();
-            return Err(usage(format!("not replaced, as {stranger} is not a table")));
+/// The tables to replace. Fails if the directory has anything else but hidden files, as a slip of
+/// `-o` must not cost anyone their data.
+fn own_tables(directory: &Path, force: bool) -> Result<Vec<PathBuf>, Error> {
+    let mut tables = Vec::new();
+    for entry in directory.read_dir().map_err(Error::Write)? {
+        let entry = entry.map_err(Error::Write)?;
+        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            continue;
+        }
+        match Stored::of(&entry.path()) {
+            Stored::Table => tables.push(entry.path()),
+            Stored::Part => {
+                return Err(usage(
+                    "this is a dataset or a part of one; --partition adds to a dataset",
+                ));
+            }
+            Stored::Other => {
+                return Err(usage(format!(
+                    "this exists already, and {} is not a table that tracewire wrote; choose another directory",
+                    display_name(&entry.path())
+                )));
+            }
         }
     }
-    Ok(())
+    if force || tables.is_empty() { Ok(tables) } else { Err(usage(EXISTS)) }
 }

@@ -4,10 +4,7 @@ use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
-
-use crate::support::{Scratch, ticks};
+use crate::support::{Scratch, gzip, ticks};
 
 /// Only a failing test waits this long.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -20,7 +17,10 @@ struct Watcher {
 
 impl Watcher {
     fn new(scratch: &Scratch, line: &str) -> Self {
-        let mut command = scratch.command(line);
+        Self::of(&mut scratch.command(line))
+    }
+
+    fn of(command: &mut std::process::Command) -> Self {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
         let (stdout, (sender, times)) = (child.stdout.take().unwrap(), mpsc::channel());
@@ -71,12 +71,6 @@ fn append(scratch: &Scratch, name: &str, bytes: &[u8]) {
 
 fn seal(scratch: &Scratch, name: &str) {
     fs::rename(scratch.path(&format!("{name}.active")), scratch.path(name)).unwrap();
-}
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
 }
 
 #[test]
@@ -208,4 +202,18 @@ fn a_closed_pipe_ends_it_quietly() {
     child.stdout = None;
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+}
+
+#[cfg(unix)]
+#[test]
+fn handles_are_bounded() {
+    let scratch = Scratch::new();
+    (0..400).for_each(|n| scratch.write(&format!("d/{n}/t.0.bin.active"), ticks([n])));
+    let line = format!("ulimit -n 40 && exec {} cat --follow d", env!("CARGO_BIN_EXE_tracewire"));
+    let mut command = std::process::Command::new("sh");
+    let watcher = Watcher::of(command.args(["-c", &line]).current_dir(scratch.path("")));
+    watcher.expect(&Vec::from_iter(0..400));
+    append(&scratch, "d/0/t.0.bin.active", &ticks([400]));
+    watcher.expect(&[400]);
+    assert_eq!(watcher.stop(), "");
 }

@@ -1,6 +1,11 @@
 //! The commands, run as a user runs them.
 
 mod compat;
+mod compression;
+mod damage;
+#[cfg(feature = "hdf5")]
+mod datasets;
+mod directories;
 mod follow;
 mod manual;
 mod messages;

@@ -15,9 +15,9 @@ const UNKNOWN: &str = "error: text: at byte 0: the input is not in a format that
     first bytes; to name its format, pass --format dial9|";
 const EMPTY: &str = "warning: empty: at byte 0: the input is empty";
 const MISSING: &str = "error: missing: cannot read: ";
-const NO_TRACE: &str = "error: folder: this directory has no dial9 trace: no file in it ends in ";
+const NO_TRACE: &str = "error: folder: this directory has no dial9 trace: no file in it is named ";
 const ONE_FILE: &str = "error: folder: this is a directory, and the command takes one file";
-const EXISTS: &str = "error: text: this exists already; --force replaces it";
+const EXISTS: &str = "error: text: this exists already, and is not ";
 const NO_PARENT: &str = "error: missing/out: cannot write: its directory does not exist";
 const NOT_FOR_TABLES: &str = ": tables are written to a directory, and this is not one";
 
@@ -39,8 +39,8 @@ fn the_first_line_names_the_file_and_the_cause() {
         (&["cat", "stats", "dump"], "empty", 0, EMPTY),
         (&["check"], "empty", 3, "error: empty: at byte 0: the input is empty"),
         (makers, "empty -o out", 0, EMPTY),
-        (&["cat", "stats"], "folder", 2, NO_TRACE),
-        (&["check", "dump"], "folder", 2, ONE_FILE),
+        (&["cat", "check", "stats"], "folder", 2, NO_TRACE),
+        (&["dump"], "folder", 2, ONE_FILE),
         (makers, "folder -o out", 2, NO_TRACE),
         (PRINTERS, "missing", 2, MISSING),
         (&["cat --follow"], "missing", 2, MISSING),

@@ -1,3 +1,5 @@
+use std::fs;
+
 use crate::support::{Scratch, ticks, times};
 
 const COMMANDS: [&str; 3] = ["slice", "convert --to pprof", "convert --to perfetto"];
@@ -6,13 +8,19 @@ const COMMANDS: [&str; 3] = ["slice", "convert --to pprof", "convert --to perfet
 fn a_failed_run_leaves_nothing_and_replaces_nothing() {
     let scratch = Scratch::new();
     scratch.write("bad", [ticks([1]), vec![0x77]].concat());
-    scratch.write("old", "precious");
+    scratch.fetch("compat/outputs/trace.bin", "good");
     for command in COMMANDS {
+        scratch.ok(&format!("{command} good -o old"));
+        let precious = scratch.read("old");
         assert_eq!(scratch.run(&format!("{command} bad -o new")).code, 1);
         assert_eq!(scratch.run(&format!("{command} bad -o old --force")).code, 1);
         assert_eq!(scratch.run(&format!("{command} missing -o new")).code, 2);
-        assert_eq!(scratch.names(), ["bad", "old"]);
-        assert_eq!(scratch.read("old"), b"precious");
+        for nothing in ["-", "good --event None"] {
+            scratch.expect(&format!("{command} {nothing} -o old --force"), 2, "not replaced");
+        }
+        assert_eq!(scratch.names(), ["bad", "good", "old"]);
+        assert_eq!(scratch.read("old"), precious);
+        fs::remove_file(scratch.path("old")).unwrap();
     }
 }
 
@@ -30,13 +38,97 @@ fn a_stream_has_every_whole_event_before_a_fault() {
 }
 
 #[test]
-fn only_force_replaces() {
+fn force_replaces_only_what_a_run_of_the_same_kind_made() {
+    let scratch = Scratch::new();
+    scratch.fetch("compat/outputs/trace.bin", "good");
+    scratch.fetch("dial9/plain.bin", "recording");
+    scratch.fetch("pprof/go-cpu.pb.gz", "from-go");
+    let commands = [&COMMANDS[..], &["convert --to jsonl"]].concat();
+    for (number, command) in commands.iter().enumerate() {
+        scratch.ok(&format!("{command} good -o {number}.gz"));
+    }
+    for (number, command) in commands.iter().enumerate() {
+        for name in scratch.names().iter().filter(|&name| *name != format!("{number}.gz")) {
+            let ran =
+                scratch.expect(&format!("{command} good -o {name} --force"), 2, "tracewire wrote");
+            assert!(!ran.stderr.contains("--force"));
+        }
+        scratch.expect(&format!("{command} good -o {number}.gz"), 2, "--force replaces it");
+        scratch.ok(&format!("{command} good -o {number}.gz --force"));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_input_is_never_the_output() {
     let scratch = Scratch::new();
     scratch.write("a", ticks([1, 2]));
-    let refused = scratch.run("slice a --since 2 -o a");
-    assert!(refused.code == 2 && refused.stderr.contains("--force"));
-    scratch.ok("slice a --since 2 -o a --force");
-    assert_eq!(times(&scratch.cat("a")), [2]);
+    scratch.write("d/t.bin", ticks([3]));
+    scratch.ok("slice a -o d/s.bin");
+    std::os::unix::fs::symlink("d/s.bin", scratch.path("link")).unwrap();
+    let before = scratch.read("d/s.bin");
+    for line in ["d/s.bin -o d/s.bin", "d/s.bin -o link", "d -o d/s.bin"] {
+        scratch.expect(&format!("slice {line} --since 2 --force"), 2, "also the output");
+    }
+    let appended = fs::File::options().append(true).open(scratch.path("d/s.bin")).unwrap();
+    let done = scratch.command("cat d/s.bin").stdout(appended).output().unwrap();
+    assert_eq!((done.status.code(), scratch.read("d/s.bin")), (Some(2), before));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_that_the_shell_opened_is_added_to() {
+    let scratch = Scratch::new();
+    scratch.write("a", ticks([1]));
+    for (name, descriptor) in [("/dev/stdout", 1), ("/dev/fd/3", 3), ("/proc/self/fd/3", 3)] {
+        scratch.write("log", "earlier\n");
+        let binary = env!("CARGO_BIN_EXE_tracewire");
+        let line = format!("{binary} convert a --to jsonl --force -o {name} {descriptor}>>log");
+        let mut shell = std::process::Command::new("sh");
+        assert!(
+            shell.args(["-c", &line]).current_dir(scratch.path("")).status().unwrap().success()
+        );
+        assert_eq!(scratch.read("log"), [b"earlier\n".to_vec(), scratch.ok("cat a")].concat());
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_private_file_stays_private() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+
+    let scratch = Scratch::new();
+    scratch.write("a", ticks([1]));
+    scratch.write("out", "");
+    fs::set_permissions(scratch.path("out"), PermissionsExt::from_mode(0o640)).unwrap();
+    // Only root is sure to be allowed another group. Anyone else keeps their own.
+    _ = std::os::unix::fs::chown(scratch.path("out"), None, Some(54321));
+    let access =
+        || scratch.path("out").metadata().map(|found| (found.mode(), found.gid())).unwrap();
+    let before = access();
+    scratch.ok("slice a -o out --force");
+    assert_eq!((access(), times(&scratch.cat("out"))), (before, vec![1]));
+}
+
+#[test]
+fn a_file_is_compressed_as_its_name_says_or_not_written() {
+    let scratch = Scratch::new();
+    scratch.fetch("compat/outputs/trace.bin", "good");
+    for (number, command) in COMMANDS.into_iter().chain(["convert --to jsonl"]).enumerate() {
+        scratch.expect(&format!("{command} good -o x.xz"), 2, "a .xz file cannot be written");
+        scratch.ok(&format!("{command} good -o {number}.GZ"));
+        let mut plain = Vec::new();
+        let gzipped = scratch.read(&format!("{number}.GZ"));
+        std::io::copy(&mut flate2::read::GzDecoder::new(&gzipped[..]), &mut plain).unwrap();
+        #[cfg(feature = "zstd")]
+        {
+            scratch.ok(&format!("{command} good -o {number}.zst"));
+            assert_eq!(
+                zstd::decode_all(&scratch.read(&format!("{number}.zst"))[..]).unwrap(),
+                plain
+            );
+        }
+    }
 }
 
 #[test]
@@ -51,15 +143,26 @@ fn a_truncated_input_converts_up_to_the_cut() {
     assert_eq!(times(&scratch.cat("out.gz")), [1, 2]);
 }
 
-#[cfg(unix)]
+#[cfg(target_os = "linux")]
 #[test]
 fn a_signal_removes_the_draft() {
     use std::os::unix::process::ExitStatusExt;
     use std::process::{Command, Stdio};
 
-    for signal in [2, 15] {
+    for signal in [1, 2, 15] {
         let scratch = Scratch::new();
-        let mut child = scratch.command("slice - -o out").stdin(Stdio::piped()).spawn().unwrap();
+        // Whatever runs the tests may ignore signals, and a child inherits that.
+        let mut command = Command::new("env");
+        command.args([
+            "--default-signal",
+            env!("CARGO_BIN_EXE_tracewire"),
+            "slice",
+            "-",
+            "-o",
+            "out",
+        ]);
+        let mut child =
+            command.current_dir(scratch.path("")).stdin(Stdio::piped()).spawn().unwrap();
         let _held_open = child.stdin.take();
         while scratch.names().is_empty() && child.try_wait().unwrap().is_none() {
             std::thread::sleep(std::time::Duration::from_millis(10));
@@ -69,4 +172,23 @@ fn a_signal_removes_the_draft() {
         assert_eq!(child.wait().unwrap().signal(), Some(signal));
         assert_eq!(scratch.names(), [""; 0]);
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_run_under_nohup_outlives_its_terminal() {
+    use std::io::Write;
+    use std::process::{Command, Stdio};
+
+    let (scratch, mut command) = (Scratch::new(), Command::new("nohup"));
+    command
+        .args([env!("CARGO_BIN_EXE_tracewire"), "slice", "-", "-o", "out"])
+        .stdout(Stdio::null());
+    let mut child = command.current_dir(scratch.path("")).stdin(Stdio::piped()).spawn().unwrap();
+    // More than a pipe holds, so the run has begun by the time this returns.
+    child.stdin.as_ref().unwrap().write_all(&ticks(0..10_000)).unwrap();
+    let kill = format!("kill -HUP {}", child.id());
+    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    assert!(child.wait().unwrap().success());
+    assert_eq!(scratch.cat("out").len(), 10_000);
 }

@@ -1,17 +1,8 @@
 //! `cat`, `check`, `stats` and `dump` on dial9 traces, as users really have them.
 
-use std::fs;
-use std::io::Write;
-
 use serde_json::{Value, json};
 
-use crate::support::{data, run};
-
-fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
+use crate::support::{data, gzip, run};
 
 /// A trace of one event, whose type has this name and one byte for a field.
 fn one_event(name: &str) -> Vec<u8> {
@@ -98,40 +89,6 @@ fn globs_pick_event_types() {
 }
 
 #[test]
-fn a_directory_is_read_in_natural_order_and_each_trace_once() {
-    let directory = tempfile::tempdir().unwrap();
-    fs::create_dir(directory.path().join("abcd-7")).unwrap();
-    for (name, bytes) in [
-        ("trace.10.bin.gz", gzip(&one_event("ten"))),
-        ("trace.11.bin.active", [&one_event("eleven")[..], b"\x02"].concat()),
-        ("trace.2.bin", gzip(&one_event("two"))),
-        ("trace.3.bin", one_event("three")),
-        ("trace.3.bin.gz", gzip(&one_event("three"))[..12].to_vec()),
-        ("abcd-7/trace.0.bin", one_event("nested")),
-        ("notes.txt", b"not a trace".to_vec()),
-    ] {
-        fs::write(directory.path().join(name), bytes).unwrap();
-    }
-    let path = directory.path().to_str().unwrap();
-    let cat = run(&["cat", path], b"");
-    assert_eq!(
-        Vec::from_iter(cat.lines().iter().map(|event| &event["event"])),
-        ["nested", "two", "three", "ten", "eleven"]
-    );
-    assert!(
-        cat.code == 0
-            && cat.stderr.lines().count() == 1
-            && cat.stderr.contains("trace.11.bin.active: at byte"),
-        "{}",
-        cat.stderr
-    );
-    assert_eq!(
-        (run(&["cat", "--strict", path], b"").code, run(&["check", path], b"").code),
-        (3, 2)
-    );
-}
-
-#[test]
 fn what_follows_a_trace_is_named_after_its_events() {
     let trace = one_event("E");
     let mut wrong_sum = gzip(&trace);
@@ -162,19 +119,6 @@ fn what_follows_a_trace_is_named_after_its_events() {
             cat.stderr
         );
     }
-}
-
-#[test]
-fn events_before_damage_in_a_gzip_member_are_delivered() {
-    let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    gzip.write_all(&one_event("E").repeat(100)).and_then(|()| gzip.flush()).unwrap();
-    // No block is of type 3.
-    let cat = run(&["cat", "-"], &[&gzip.get_ref()[..], &[0b110; 9]].concat());
-    assert!(
-        cat.code == 1 && cat.lines().len() == 100 && cat.stderr.contains("is damaged"),
-        "{}",
-        cat.stderr
-    );
 }
 
 #[test]

@@ -78,7 +78,7 @@ fn an_empty_slice_is_a_valid_trace() {
     let scratch = Scratch::new();
     scratch.write("in", ticks([1]));
     let ran = scratch.run("slice in --since 2 -o -");
-    assert_eq!(ran.stdout, b"TRC\0\x01");
+    assert_eq!(ran.stdout, b"TRC\0\x01\x05tracewir");
     assert!(ran.stderr.contains("no event was selected"));
 }
 

@@ -53,6 +53,12 @@ pub(crate) fn run(args: &[&str], input: &[u8]) -> Ran {
     )
 }
 
+pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
 pub(crate) fn data(name: &str) -> Vec<u8> {
     std::fs::read(recorded(name)).unwrap()
 }
@@ -98,7 +104,6 @@ impl Scratch {
         Ran::of(&mut self.command(line), b"")
     }
 
-    #[cfg(feature = "hdf5")]
     #[track_caller]
     pub(crate) fn expect(&self, line: &str, code: i32, message: &str) -> Ran {
         let ran = self.run(line);

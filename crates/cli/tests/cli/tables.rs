@@ -68,9 +68,9 @@ fn an_interrupted_run_leaves_nothing() {
         let mut command = place.command(&format!("convert - --to parquet -o out{flags}"));
         let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
         let mut stdin = child.stdin.take().unwrap();
-        // Far more than a pipe holds, so the run has spooled rows by the time this returns.
+        // Far more than a pipe holds, so the run has its draft by the time this returns.
         stdin.write_all(&[TICK, &b"\x02\x07\0\x64\0\0\x2a".repeat(200_000)].concat()).unwrap();
-        assert!(outputs(&place).iter().any(|path| path.ends_with(".rows")));
+        assert!(outputs(&place).iter().any(|path| path.contains(".tracewire-")));
         assert!(
             Command::new("sh")
                 .arg("-c")
@@ -85,17 +85,69 @@ fn an_interrupted_run_leaves_nothing() {
 }
 
 #[test]
-fn runs_add_to_a_dataset_side_by_side_and_a_repeat_adds_nothing() {
+fn force_spares_tables_that_are_not_ours_and_those_that_nothing_would_replace() {
     let place = place();
-    let line = |host| format!("convert in/tick.bin --to parquet -o fleet --partition host={host}");
-    let runs = Vec::from_iter((0..8).map(|host| place.command(&line(host)).spawn().unwrap()));
-    assert!(runs.into_iter().all(|mut run| run.wait().unwrap().success()));
-    let files = outputs(&place);
-    let directories = Vec::from_iter(files.iter().map(|file| file.rsplit_once('/').unwrap().0));
-    assert_eq!(directories, Vec::from_iter((0..8).map(|host| format!("fleet/Tick/host={host}"))));
-    place.expect(&line(0), 2, "--force");
-    place.expect(&(line(0) + " --force"), 0, "");
-    assert_eq!(outputs(&place), files);
+    place.ok("convert in/tick.bin --to parquet -o out");
+    for nothing in ["-", "in/tick.bin --since 101"] {
+        place.expect(&format!("convert {nothing} --to parquet -o out --force"), 2, "not replaced");
+    }
+    for (name, bytes) in
+        [("sales.parquet", b"PAR1".to_vec()), ("kept.parquet", place.read("out/Tick.parquet"))]
+    {
+        place.write(&format!("out/{name}"), bytes);
+        place.expect("convert in/tick.bin --to parquet -o out --force", 2, name);
+        fs::remove_file(place.path(&format!("out/{name}"))).unwrap();
+    }
+    assert_eq!(outputs(&place), ["out/Tick.parquet"]);
+}
+
+#[test]
+fn force_replaces_the_tables_of_the_first_release() {
+    let place = place();
+    for entry in fs::read_dir(crate::support::recorded("compat/outputs/parquet")).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        place.fetch(&format!("compat/outputs/parquet/{name}"), &format!("out/{name}"));
+    }
+    place.ok("convert in/tick.bin --to parquet -o out --force");
+    assert_eq!(outputs(&place), ["out/Tick.parquet"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_directory_that_exists_stays_the_same_directory() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+
+    let place = place();
+    fs::create_dir(place.path("out")).unwrap();
+    let set_mode =
+        |name, mode| fs::set_permissions(place.path(name), PermissionsExt::from_mode(mode));
+    let identity =
+        |name| place.path(name).metadata().map(|found| (found.ino(), found.mode())).unwrap();
+    let convert_inside = || {
+        let mut command = place.command("convert ../in/tick.bin --to parquet -o . --force");
+        assert!(command.current_dir(place.path("out")).status().unwrap().success());
+    };
+    set_mode("out", 0o700).unwrap();
+    let before = identity("out");
+    convert_inside();
+    set_mode("out/Tick.parquet", 0o600).unwrap();
+    convert_inside();
+    assert_eq!((identity("out"), identity("out/Tick.parquet").1 & 0o777), (before, 0o600));
+    assert_eq!(outputs(&place), ["out/Tick.parquet"]);
+}
+
+#[test]
+fn a_table_names_only_the_inputs_that_gave_it_rows() {
+    let place = place();
+    place
+        .write("in/customer-acme.bin", crate::support::Trace::new().event("Other", 1, &[]).bytes());
+    for (flags, table) in [("", "Tick.arrow"), (" --partition host=a", "Tick/")] {
+        _ = fs::remove_dir_all(place.path("out"));
+        place.ok(&format!("convert in --to arrow -o out{flags}"));
+        let path = outputs(&place).into_iter().find(|path| path.contains(table)).unwrap();
+        let text = String::from_utf8_lossy(&place.read(&path)).into_owned();
+        assert!(text.contains("in/tick.bin") && !text.contains("acme"));
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ pub(crate) use chunks::read as read_chunks;
 pub(crate) use query::read as read_query_result;
 use tracewire::cells::Cell;
 
-use crate::reader::Run;
+use crate::reader::{Run, with_tail};
 use crate::{Consumer, Error, Event, EventType, Input, Interest, Status, Value};
 
 /// Calls `decode` with the input from the report's offset on, which `decode` moves past each whole
@@ -30,7 +30,8 @@ fn stream(
         };
         if len < wanted {
             input.consume(len);
-            return input.fill().and(outcome);
+            let tail_len = input.offset() - run.report.offset;
+            return input.fill().and(outcome).map_err(|error| with_tail(error, tail_len));
         }
         let used = (run.report.offset - start) as usize;
         input.consume(used);
@@ -60,14 +61,9 @@ fn deliver<'a>(
         }
         // A row's bytes lie all over its frame, so the rows share the frame evenly.
         let len = frame_len / rows + usize::from(row < frame_len % rows);
-        if run.admit(event_type, None, consumer) != Interest::Nothing {
-            consumer.event(&Event {
-                event_type,
-                timestamp_ns: None,
-                values: &values,
-                meta: &[],
-                len,
-            })?;
+        let event = Event { event_type, timestamp_ns: None, values: &values, meta: &[], len, end };
+        if run.admit(&event, consumer) != Interest::Nothing {
+            consumer.event(&event)?;
         }
     }
     Ok(())

@@ -34,8 +34,15 @@ impl FrameConsumer for Events<'_> {
         };
         let (timestamp_ns, len) = (event.timestamp_ns(), frame.bytes().len());
         let event_type = self.types.get(&event.schema(), run)?;
-        let bare = Event { event_type, timestamp_ns, values: &[], meta: &[], len };
-        let interest = run.admit(event_type, timestamp_ns, self.consumer);
+        let bare = Event {
+            event_type,
+            timestamp_ns,
+            values: &[],
+            meta: &[],
+            len,
+            end: frame.offset() + len as u64,
+        };
+        let interest = run.admit(&bare, self.consumer);
         let wants_values = matches!(interest, Interest::Values | Interest::Always);
         // Plain values own nothing, which dropping would find out with a call for each.
         let mut room = ManuallyDrop::new([const { Value::Null }; 16]);

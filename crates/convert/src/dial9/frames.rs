@@ -5,7 +5,8 @@ use tracewire::dial9::{
 };
 use tracewire::{ErrorKind, Text};
 
-use crate::reader::Run;
+use super::recovery::{has_header, is_sound};
+use crate::reader::{REST_LOST, Run, with_tail};
 use crate::{Error, Input, Status};
 
 /// Takes the frames of a trace.
@@ -28,11 +29,15 @@ pub(crate) fn for_each(
     consumer: &mut impl FrameConsumer,
 ) -> Result<(), Error> {
     let decoder = StreamDecoder::heap(Storage::heap()).with_limits(run.options.limits);
-    if run.options.recover {
-        recovering(RecoveringDecoder::new(decoder), input, run, consumer)
-    } else {
-        strict(decoder, input, run, consumer)
-    }
+    let limits = run.options.limits;
+    let outcome =
+        if run.options.recover && !input.reopen().is_some_and(|again| is_sound(again, limits)) {
+            recovering(RecoveringDecoder::new(decoder), input, run, consumer)
+        } else {
+            strict(decoder, input, run, consumer)
+        };
+    // Nothing can be found behind damage to the compression.
+    if run.report.batches == 0 { outcome } else { run.forgive(outcome, REST_LOST) }
 }
 
 fn strict(
@@ -52,11 +57,20 @@ fn strict(
         }
     });
     (run.report.offset, run.report.dial9_usage) = (decoder.offset(), Some(decoder.usage()));
-    outcome?;
-    decoder.finish().map_err(|error| match input.offset() {
-        0 => Error::input(Status::Truncated, error.kind().name(), "at byte 0: the input is empty"),
-        _ => error.into(),
-    })
+    if outcome.is_ok() && input.offset() == 0 {
+        return Err(empty());
+    }
+    let tail = decoder.unfinished();
+    match outcome.and_then(|()| Ok(decoder.finish()?)) {
+        Err(error) if error.is_truncation() && has_header(tail) => {
+            Err(Error::bad_length(decoder.offset(), "a header"))
+        }
+        outcome => outcome.map_err(|error| with_tail(error, tail.len() as u64)),
+    }
+}
+
+fn empty() -> Error {
+    Error::input(Status::Truncated, ErrorKind::Truncated.name(), "at byte 0: the input is empty")
 }
 
 fn recovering<C: FrameConsumer>(
@@ -65,11 +79,20 @@ fn recovering<C: FrameConsumer>(
     run: &mut Run<'_>,
     consumer: &mut C,
 ) -> Result<(), Error> {
+    let mut leading_gap = None;
     let mut take = |found: Recovered<'_>, consumer: &mut C| match found {
-        Recovered::Frame(frame) => deliver(&frame, run, consumer),
+        Recovered::Gap(gap) if run.report.batches == 0 => {
+            leading_gap = Some(gap);
+            Ok(())
+        }
         Recovered::Gap(gap) => {
             run.warn(gap);
             Ok(())
+        }
+        Recovered::Frame(frame) => {
+            // Only now is it known to be a gap in a trace, and not something else altogether.
+            leading_gap.take().into_iter().for_each(|gap| run.warn(gap));
+            deliver(&frame, run, consumer)
         }
     };
     let outcome = for_each_chunk(input, consumer, |mut chunk, consumer| {
@@ -82,15 +105,17 @@ fn recovering<C: FrameConsumer>(
         take(found, consumer)?;
     }
     (run.report.offset, run.report.dial9_usage) = (input.offset(), Some(decoder.usage()));
-    match outcome {
-        // Nothing can be found behind damaged gzip data.
-        Err(Error::Input(fault)) if fault.status() != Status::Limit => run.warn(fault),
-        outcome => outcome?,
+    outcome?;
+    if run.report.batches > 0 {
+        return Ok(());
     }
-    if run.report.batches == 0 && run.report.warnings == 0 {
-        run.warn("the input is empty");
+    run.report.offset = 0;
+    match leading_gap {
+        Some(gap) => {
+            Err(Error::from(gap.cause()).adding("there is no trace in it to recover").cured())
+        }
+        None => Err(empty()),
     }
-    Ok(())
 }
 
 fn for_each_chunk<C: FrameConsumer>(
@@ -112,6 +137,9 @@ fn explain(error: tracewire::Error) -> Error {
     let hint = match (error.kind(), error.detail()) {
         (ErrorKind::UnknownFrameTag, Some(0x1f)) => {
             "gzip data may have been joined to a plain trace"
+        }
+        (ErrorKind::UnknownFrameTag, Some(0x28)) => {
+            "zstd data may have been joined to a plain trace"
         }
         (ErrorKind::UnknownFrameTag, Some(0x00 | 0xff)) => "this may be padding or erased flash",
         _ => return error.into(),

@@ -4,8 +4,8 @@ use tracewire::ErrorKind;
 use tracewire::eventheader::{Decoder, Record, TracepointName};
 
 use super::entry::Entry;
-use super::{EVENT_LOST, EntryConsumer, REST_LOST, forgive};
-use crate::reader::Run;
+use super::{EVENT_LOST, EntryConsumer};
+use crate::reader::{REST_LOST, Run, with_tail};
 use crate::{Error, Input};
 
 /// The format has no magic, but a size and then a tracepoint's name are as telling.
@@ -25,7 +25,7 @@ pub(crate) fn for_each(
     consumer: &mut dyn EntryConsumer,
 ) -> Result<(), Error> {
     let outcome = records(input, run, consumer);
-    forgive(outcome, run, REST_LOST)
+    run.forgive(outcome, REST_LOST)
 }
 
 fn records(
@@ -44,7 +44,7 @@ fn records(
             match decoder.next_record() {
                 Ok(Some(record)) => {
                     let outcome = deliver(&record, run, consumer);
-                    forgive(outcome, run, EVENT_LOST)?;
+                    run.forgive(outcome, EVENT_LOST)?;
                     run.report.offset = decoder.offset();
                 }
                 Err(error) if error.kind() != ErrorKind::Truncated => return Err(error.into()),
@@ -52,17 +52,27 @@ fn records(
             }
         };
         between = decoder.resume(&[]);
+        let used = (between.offset() - start) as usize;
         if len < wanted {
+            if has_later_record(&window[used..]) {
+                return Err(Error::bad_length(between.offset(), "later records").cured());
+            }
             // Why the input ended, if it knows, says more than that a record is cut.
             input.consume(len);
-            input.fill()?;
-            return Ok(end?);
+            let outcome = input.fill().and_then(|_| Ok(end?));
+            return outcome.map_err(|error| with_tail(error, (len - used) as u64));
         }
-        let used = (between.offset() - start) as usize;
         input.consume(used);
         wanted = len - used + 1;
         consumer.flush()?;
     }
+}
+
+/// Whether an unfinished record holds a tracepoint's name beside its own. A name has the zeros of
+/// its record's size before it, and a NUL after it.
+fn has_later_record(unfinished: &[u8]) -> bool {
+    let texts = unfinished.get(4..).unwrap_or_default().split(|&byte| byte == 0);
+    texts.skip(1).any(|text| TracepointName::parse(text).is_some())
 }
 
 fn deliver(

@@ -15,10 +15,11 @@ pub(crate) fn dump(
     container: Container,
     input: &mut Input<'_>,
     run: &mut Run<'_>,
+    field_tags: bool,
     out: &mut dyn Write,
 ) -> Result<(), Error> {
     let out = BufWriter::with_capacity(json::BUFFER_LEN, out);
-    let mut dump = Dump { out, field_tags: run.options.field_tags, name: String::new() };
+    let mut dump = Dump { out, field_tags, name: String::new() };
     let outcome = container(input, run, &mut dump);
     let end: &[u8] = match run.report.events {
         0 if outcome.is_err() && run.report.offset == 0 => b"",

@@ -14,6 +14,7 @@ pub(crate) struct Entry<'a> {
     pub(super) event: Option<Event<'a>>,
     tracepoint: Option<Tracepoint<'a>>,
     pub(super) len: usize,
+    pub(super) end: u64,
 }
 
 impl<'a> Entry<'a> {
@@ -23,13 +24,18 @@ impl<'a> Entry<'a> {
         len: usize,
         run: &mut Run<'_>,
     ) -> Result<Self, Error> {
-        Self { sample: None, event: Some(event), tracepoint: None, len }.checked(offset, run)
+        Self { sample: None, event: Some(event), tracepoint: None, len, end: offset + len as u64 }
+            .checked(offset, run)
     }
 
-    pub(super) fn of_sample(sample: &'a Sample<'a>, run: &mut Run<'_>) -> Result<Self, Error> {
+    pub(super) fn of_sample(
+        sample: &'a Sample<'a>,
+        end: u64,
+        run: &mut Run<'_>,
+    ) -> Result<Self, Error> {
         let tracepoint = sample.tracepoint();
         let event = tracepoint.map_or(Ok(None), |tracepoint| tracepoint.event())?;
-        let entry = Self { sample: Some(sample), event, tracepoint, len: sample.size() };
+        let entry = Self { sample: Some(sample), event, tracepoint, len: sample.size(), end };
         entry.checked(sample.offset(), run)
     }
 

@@ -34,8 +34,15 @@ impl EntryConsumer for Events<'_> {
         let undescribed = entry.undescribed_fields();
         let event_type = self.event_type(entry, &undescribed, run)?;
         let (event_type, timestamp_ns) = (&*event_type, entry.timestamp_ns());
-        let bare = Event { event_type, timestamp_ns, values: &[], meta: &[], len: entry.len };
-        match run.admit(event_type, timestamp_ns, self.consumer) {
+        let bare = Event {
+            event_type,
+            timestamp_ns,
+            values: &[],
+            meta: &[],
+            len: entry.len,
+            end: entry.end,
+        };
+        match run.admit(&bare, self.consumer) {
             Interest::Nothing => Ok(()),
             Interest::Counts => self.consumer.event(&bare),
             Interest::Values | Interest::Always => {

@@ -15,7 +15,7 @@ pub(crate) use events::read;
 pub(crate) use perf::for_each as perf;
 
 use crate::reader::Run;
-use crate::{Error, Input, Status};
+use crate::{Error, Input};
 
 /// Hands every entry of an input to a consumer, and fills in the report but for its count of events.
 type Container = fn(&mut Input<'_>, &mut Run<'_>, &mut dyn EntryConsumer) -> Result<(), Error>;
@@ -27,18 +27,5 @@ pub(crate) trait EntryConsumer {
     fn flush(&mut self) -> Result<(), Error>;
 }
 
-/// Under `recover`, damage is a warning that ends in `loss`.
-fn forgive(outcome: Result<(), Error>, run: &mut Run<'_>, loss: &str) -> Result<(), Error> {
-    match outcome {
-        Err(Error::Input(fault)) if run.options.recover && fault.status() != Status::Limit => {
-            run.warn(format_args!("{fault}; {loss}"));
-            Ok(())
-        }
-        outcome => outcome,
-    }
-}
-
 /// A bad event lies in a sound record, so the next one can be found.
-const EVENT_LOST: &str = "the event is skipped";
-/// Records have no marker to search for.
-const REST_LOST: &str = "nothing after it can be read";
+const EVENT_LOST: &str = "; the event is skipped";

@@ -8,8 +8,8 @@ use tracewire::perf::{Attr, Parser, SampleRecord, Step, Storage};
 use super::entry::Entry;
 use super::unpack::Unpacker;
 use super::windows::Windows;
-use super::{EVENT_LOST, EntryConsumer, REST_LOST, forgive};
-use crate::reader::Run;
+use super::{EVENT_LOST, EntryConsumer};
+use crate::reader::{REST_LOST, Run, with_tail};
 use crate::{Error, Input};
 
 pub(crate) fn for_each(
@@ -28,7 +28,7 @@ pub(crate) fn for_each(
     if let bytes @ 1.. = parser.aux_bytes() {
         run.warn(format_args!("{bytes} bytes of hardware trace are not decoded"));
     }
-    forgive(outcome, run, REST_LOST)
+    run.forgive(outcome, REST_LOST)
 }
 
 fn records(
@@ -36,7 +36,7 @@ fn records(
     parser: &mut Parser<'_>,
     samples: &mut Samples<'_, '_>,
 ) -> Result<(), Error> {
-    let mut unpacker = Unpacker::new(samples.run.options);
+    let mut unpacker = Unpacker::new(samples.run.options.limits, windows.cap());
     let mut wanted = 0;
     loop {
         samples.run.report.offset = parser.offset();
@@ -66,6 +66,7 @@ fn records(
                     // Why the input ended, if it knows, says more than that a record is cut.
                     let len = windows.finish()?;
                     samples.run.report.offset = error.offset().min(len);
+                    return Err(with_tail(error.into(), len.saturating_sub(error.offset())));
                 }
                 return Err(error.into());
             }
@@ -103,9 +104,9 @@ impl Samples<'_, '_> {
                     sample.offset()
                 ));
             }
-            self.consumer.entry(&Entry::of_sample(&sample, self.run)?, self.run)
+            self.consumer.entry(&Entry::of_sample(&sample, parser.offset(), self.run)?, self.run)
         });
-        forgive(outcome, self.run, EVENT_LOST)
+        self.run.forgive(outcome, EVENT_LOST)
     }
 
     fn is_first_without_format(&mut self, config: u64) -> bool {

@@ -3,25 +3,29 @@
 use tracewire::perf::{Parser, SampleRecord, Step};
 use tracewire::{ErrorKind, Limits};
 
-use crate::{Error, Options, Status};
+use crate::input::Cap;
+use crate::{Error, Status};
 
 /// Unpacks a little at a time, so that memory does not depend on the ratio.
 pub(super) struct Unpacker {
     #[cfg(feature = "zstd")]
     zstd: Option<zstd::stream::raw::Decoder<'static>>,
     limits: Limits,
-    bytes_left: u64,
+    cap: Cap,
+    /// How many bytes it has given.
+    len: u64,
     /// The start of a record that a later piece ends.
     unread: Vec<u8>,
 }
 
 impl Unpacker {
-    pub(super) fn new(options: &Options) -> Self {
+    pub(super) fn new(limits: Limits, cap: Cap) -> Self {
         Self {
             #[cfg(feature = "zstd")]
             zstd: None,
-            limits: options.limits,
-            bytes_left: options.max_input_len.unwrap_or(u64::MAX),
+            limits,
+            cap,
+            len: 0,
             unread: Vec::new(),
         }
     }
@@ -39,11 +43,12 @@ impl Unpacker {
             if len == 0 && piece.is_empty() {
                 return Ok(());
             }
-            self.bytes_left = self.bytes_left.checked_sub(len as u64).ok_or_else(|| {
-                let message =
-                    format!("at byte {offset}: the records unpack to more than the limit");
-                Error::input(Status::Limit, "input_too_large", message)
-            })?;
+            self.len += len as u64;
+            if !self.cap.count_decompressed(len)
+                || self.cap.max_len().is_some_and(|max| self.len > max)
+            {
+                return Err(self.cap.refusal(offset));
+            }
             let mut unread = &self.unread[..];
             loop {
                 match parser.step_unpacked(&mut unread, false)? {

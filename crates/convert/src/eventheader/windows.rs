@@ -1,27 +1,25 @@
 //! The bytes at whatever offset the perf.data parser asks for.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read};
 
-use crate::{Error, Input};
+use crate::Error;
+use crate::input::{Cap, FileCursor, Input, Seekable};
 
 const READ_AHEAD: usize = 32 << 10;
 
 /// Streams the input, until it turns out to be in file mode.
 pub(super) struct Windows<'i, 'a> {
     input: &'i mut Input<'a>,
-    file: Option<Seekable>,
+    file: Option<Buffered>,
 }
 
-struct Seekable {
-    file: File,
+struct Buffered {
+    file: FileCursor,
     /// The offsets in the input of the file's first byte, of its end, and of `buffer`.
     start: u64,
     end: u64,
     buffered_at: u64,
     buffer: Vec<u8>,
-    /// What stopped the input from being copied whole.
-    cut: Option<Error>,
 }
 
 impl<'i, 'a> Windows<'i, 'a> {
@@ -29,20 +27,22 @@ impl<'i, 'a> Windows<'i, 'a> {
         Self { input, file: None }
     }
 
+    pub(super) fn cap(&self) -> Cap {
+        self.input.cap.clone()
+    }
+
     /// Lets later offsets go back as far as the latest window. A stream is copied to a temporary file.
     pub(super) fn allow_seeking(&mut self) -> Result<(), Error> {
         if self.file.is_some() {
             return Ok(());
         }
-        // A limit on its length is kept by reading it through.
-        let path = self.input.seekable_path().filter(|_| self.input.max_len == u64::MAX);
-        let (start, (file, cut)) = match path {
-            Some(path) => (0, (File::open(path).map_err(Error::Read)?, None)),
-            None => (self.input.offset(), self.input.copy_rest()?),
-        };
-        let end = start + file.metadata().map_err(Error::Read)?.len();
-        self.file =
-            Some(Seekable { file, start, end, buffered_at: start, buffer: Vec::new(), cut });
+        if let Some(file) = self.input.plain_file() {
+            // It is read from here on without the input's knowledge.
+            self.input.cap.count_read(file.len().saturating_sub(self.input.offset()) as usize);
+        }
+        let Seekable { file, start } = self.input.seekable()?;
+        let end = start + file.len();
+        self.file = Some(Buffered { file, start, end, buffered_at: start, buffer: Vec::new() });
         Ok(())
     }
 
@@ -61,7 +61,7 @@ impl<'i, 'a> Windows<'i, 'a> {
     /// The length of an input that has been read to its end, or why it ended early.
     pub(super) fn finish(self) -> Result<u64, Error> {
         if let Some(file) = self.file {
-            return file.cut.map_or(Ok(file.end), Err);
+            return self.input.take_cut().map_or(Ok(file.end), Err);
         }
         while let len @ 1.. = self.input.fill()?.len() {
             self.input.consume(len);
@@ -70,7 +70,7 @@ impl<'i, 'a> Windows<'i, 'a> {
     }
 }
 
-impl Seekable {
+impl Buffered {
     #[inline]
     fn at(&mut self, offset: u64, len: usize) -> io::Result<&[u8]> {
         let skip = offset.checked_sub(self.buffered_at).and_then(|skip| usize::try_from(skip).ok());
@@ -82,8 +82,7 @@ impl Seekable {
         if (self.start..self.end).contains(&offset) {
             let len = (len.max(READ_AHEAD) as u64).min(self.end - offset);
             self.buffer.reserve(len as usize);
-            self.file.seek(SeekFrom::Start(offset - self.start))?;
-            (&self.file).take(len).read_to_end(&mut self.buffer)?;
+            self.file.at(offset - self.start).take(len).read_to_end(&mut self.buffer)?;
         }
         Ok(&self.buffer)
     }

@@ -16,9 +16,10 @@ use super::types::Dataset;
 use super::walk::{Group, Walk};
 use super::{Hdf5Options, Layout};
 use crate::reader::Run;
-use crate::tables::directory::Directory;
+use crate::tables::dataset::Entry;
 use crate::tables::file::{MAX_COLUMNS, TableFile, from_arrow};
-use crate::tables::names::{TIMESTAMP, annotate};
+use crate::tables::names::{TIMESTAMP, annotate, metadata};
+use crate::tables::staging::Staging;
 use crate::{Error, Status};
 
 const ROW_INDEX: &str = "row_index";
@@ -32,10 +33,11 @@ const VALUE_BYTES: (u64, u64) = (1 << 30, 4096);
 pub(super) fn convert(
     file: &Opened,
     name: &str,
+    entries: &[Entry],
     run: &mut Run<'_>,
-    directory: &mut Directory,
+    staging: &mut Staging,
 ) -> Result<(), Error> {
-    let options = directory.options.hdf5.clone();
+    let options = staging.options.hdf5.clone();
     let mut walk = Walk::new(file, &options)?;
     let index = options
         .index
@@ -45,8 +47,15 @@ pub(super) fn convert(
     index.iter().try_for_each(|(dataset, _)| index::check(dataset))?;
     let allowed = VALUE_BYTES.0.saturating_add(file.len.saturating_mul(VALUE_BYTES.1));
     let bytes_left = run.options.max_input_len.unwrap_or(allowed);
-    let mut converter =
-        Converter { file, name, options: &options, index: index.as_ref(), directory, bytes_left };
+    let mut converter = Converter {
+        file,
+        name,
+        entries,
+        options: &options,
+        index: index.as_ref(),
+        staging,
+        bytes_left,
+    };
     while let Some(group) = walk.next_group(run)? {
         converter.group(&group, run)?;
     }
@@ -56,9 +65,11 @@ pub(super) fn convert(
 struct Converter<'a> {
     file: &'a Opened,
     name: &'a str,
+    /// For the ledger of a dataset.
+    entries: &'a [Entry],
     options: &'a Hdf5Options,
     index: Option<&'a (Dataset, TimeUnit)>,
-    directory: &'a mut Directory,
+    staging: &'a mut Staging,
     bytes_left: u64,
 }
 
@@ -104,6 +115,7 @@ impl Converter<'_> {
                 self.rows(&name, &group.path, fields, some, run)?;
             }
         }
+        run.report.selected += u64::from(!properties.is_empty());
         properties
             .chunks(MAX_COLUMNS)
             .try_for_each(|some| self.properties(&format!("{stem}.properties"), &group.path, some))
@@ -129,7 +141,7 @@ impl Converter<'_> {
         properties: &[Property],
     ) -> Result<(), Error> {
         let (mut fields, values): (Vec<_>, Vec<_>) = properties.iter().cloned().unzip();
-        self.directory.column_names(&[]).make_unique(&mut fields);
+        self.staging.column_names(&[]).make_unique(&mut fields);
         let layout = if self.options.layout == Layout::Flat {
             Layout::Flat
         } else {
@@ -162,7 +174,7 @@ impl Converter<'_> {
             ));
         }
         let axis = index.map(|_| TIMESTAMP).or((layout != Layout::Flat).then_some(ROW_INDEX));
-        self.directory.column_names(axis.as_slice()).make_unique(&mut fields);
+        self.staging.column_names(axis.as_slice()).make_unique(&mut fields);
         let fields = Fields::from(fields);
         let axis_field = axis.map(|name| Field::new(name, arrow_schema::DataType::Int64, true));
         let all_fields = axis_field.into_iter().chain(arranged_fields(&fields, layout)).collect();
@@ -196,6 +208,7 @@ impl Converter<'_> {
                 .iter()
                 .map(|array| array.to_data().get_slice_memory_size().unwrap_or(0))
                 .sum();
+            run.report.selected += batch.first().map_or(0, |column| column.len() as u64);
             table.write(batch, bytes).map_err(Error::Write)?;
             done += rows as u64;
         }
@@ -222,9 +235,10 @@ impl Converter<'_> {
         group: (&str, &str),
         fields: Vec<Field>,
     ) -> Result<TableFile, Error> {
-        let schema = Schema::new_with_metadata(fields, [group, ("tracewire.file", self.name)]);
-        let number = self.directory.add(name);
-        self.directory.create_file(number, schema).map_err(Error::Write)
+        let schema =
+            Schema::new_with_metadata(fields, metadata([group, ("tracewire.file", self.name)]));
+        let number = self.staging.add(name, false, self.entries).map_err(Error::Write)?;
+        self.staging.create_file(number, schema).map_err(Error::Write)
     }
 }
 
@@ -240,7 +254,7 @@ fn field(name: &str, column: &mut Column<'_>, attributes: &[Property]) -> Result
             annotate(&mut field, attribute.name(), text);
         }
     }
-    field.metadata_mut().insert("tracewire.shape", format!("{:?}", column.dataset.shape()));
+    field.metadata_mut().insert("tracewire.shape".into(), format!("{:?}", column.dataset.shape()));
     Ok(field)
 }
 

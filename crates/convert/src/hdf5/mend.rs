@@ -11,7 +11,6 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::CStr;
-use std::fs::File;
 use std::mem;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -19,6 +18,7 @@ use hdf5_pure::{FormatError, ReadSeekSource, Source, Superblock};
 
 use super::btree;
 use super::header::{self, Addressing, take};
+use crate::input::FileCursor;
 
 const LINK_MESSAGE: u16 = 0x06;
 const LAYOUT_MESSAGE: u16 = 0x08;
@@ -28,7 +28,7 @@ const UNFILTERED_EDGES: u8 = 0x01;
 
 #[derive(Clone)]
 pub(super) struct Mender {
-    file: Arc<ReadSeekSource<File>>,
+    file: Arc<ReadSeekSource<FileCursor>>,
     state: Arc<Mutex<State>>,
 }
 
@@ -55,7 +55,7 @@ pub(super) struct Notes {
 }
 
 impl Mender {
-    pub(super) fn new(file: File) -> Result<Self, FormatError> {
+    pub(super) fn new(file: FileCursor) -> Result<Self, FormatError> {
         Ok(Self { file: Arc::new(ReadSeekSource::new(file)?), state: Arc::default() })
     }
 

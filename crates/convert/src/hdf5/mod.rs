@@ -15,13 +15,16 @@ mod properties;
 mod types;
 mod walk;
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use index::{Index, TimeUnit};
 
 use crate::reader::Run;
-use crate::tables::directory::Directory;
-use crate::{Consumer, Error, Input, Status};
+use crate::tables::dataset::{Entries, Entry, Fingerprint};
+use crate::tables::names::file_stem;
+use crate::tables::staging::Staging;
+use crate::{Consumer, Error, Filter, Input, Status};
 use open::Opened;
 use walk::Walk;
 
@@ -52,6 +55,33 @@ impl Default for Hdf5Options {
             layout: Layout::Flat,
             window_bytes: 2 << 20,
         }
+    }
+}
+
+impl Hdf5Options {
+    /// The flags that decide what the tables hold. Datasets store this text, so it may not change.
+    fn flags(&self, filter: &Filter) -> String {
+        let layout = match self.layout {
+            Layout::Flat => "flat",
+            Layout::Components => "components",
+            Layout::UnpackedComponents => "components --no-structs",
+        };
+        let mut flags = vec![format!("--root {} --layout {layout}", normal(&self.root))];
+        flags.extend(BTreeSet::from_iter(
+            self.ignore.iter().map(|path| format!("--ignore {}", normal(path))),
+        ));
+        if let Some(Index { path, unit }) = &self.index {
+            let unit = match unit {
+                TimeUnit::Nanoseconds => "ns",
+                TimeUnit::Microseconds => "us",
+                TimeUnit::Milliseconds => "ms",
+                TimeUnit::Seconds => "s",
+            };
+            flags.push(format!("--index {} --index-unit {unit}", normal(path)));
+            flags.extend(filter.since_ns.map(|time| format!("--since {time}")));
+            flags.extend(filter.until_ns.map(|time| format!("--until {time}")));
+        }
+        flags.join(" ")
     }
 }
 
@@ -101,13 +131,42 @@ pub(crate) fn list(
 pub(crate) fn convert(
     input: &mut Input<'_>,
     run: &mut Run<'_>,
-    directory: &mut Directory,
+    staging: &mut Staging,
 ) -> Result<(), Error> {
-    let name = &input.name.clone();
-    let cut = directory.all_or_none(|directory| {
-        with_file(input, run, |file, run| groups::convert(file, name, run, directory))
-    })?;
-    cut.map_or(Ok(()), Err)
+    let (mut entry, mut known) = (None, Entries::new());
+    if let Some(ledger) = &staging.ledger {
+        let file = input.seekable()?.file;
+        known = ledger.find(&file).map_err(Error::Read)?;
+        let flags = Some(staging.options.hdf5.flags(&run.options.filter));
+        if let Some(other) = known.values().flatten().find(|other| other.flags != flags) {
+            return Err(Error::Usage(format!(
+                "the partition has this file already, converted with {}; pass the same flags, or \
+                 add it under another value",
+                other.flags.as_deref().unwrap_or_default()
+            )));
+        }
+        let fingerprint = Fingerprint::of(&file, [file.len()]).map_err(Error::Read)?;
+        entry = Some(Entry {
+            name: input.name.clone(),
+            fingerprint,
+            since_ns: None,
+            until_ns: None,
+            flags,
+        });
+    }
+    let (name, start, mut added) = (input.name.clone(), staging.len(), Vec::new());
+    let outcome = with_file(input, run, |file, run| {
+        groups::convert(file, &name, entry.as_slice(), run, staging)
+    });
+    staging.retain_from(start, |table| {
+        let is_new = outcome.is_ok() && !known.contains_key(&file_stem(table));
+        added.extend(is_new.then(|| file_stem(table)));
+        is_new
+    });
+    if let Some((ledger, entry)) = staging.ledger.as_mut().zip(entry) {
+        added.iter().for_each(|table| ledger.add(table, entry.clone()));
+    }
+    outcome?.map_or(Ok(()), Err)
 }
 
 /// Runs `job` on the file, and returns the fault to report after it if the file is cut short.

@@ -1,6 +1,6 @@
 //! From an input to an open HDF5 file.
 
-use std::fs::File;
+use std::io::Read;
 
 use hdf5_pure::{ChunkCacheConfig, FileAccessProperties, FormatError, WriteMarkPolicy};
 
@@ -15,16 +15,17 @@ pub(crate) fn has_magic(input: &mut Input<'_>) -> bool {
     input.peek(MAGIC.len()).starts_with(MAGIC)
 }
 
-/// Whether the magic comes after a user block, whose size is a power of two from 512. A stream is
-/// searched as far as 64 KiB.
+/// Whether the magic comes after a user block, whose size is a power of two from 512. Only a plain
+/// file is searched further than the bytes that are at hand.
 pub(crate) fn has_user_block(input: &mut Input<'_>) -> bool {
-    if let Some(path) = input.seekable_path() {
-        return hdf5_pure::is_hdf5(path).unwrap_or(false);
+    let mut offsets = (9..u64::BITS).map(|power| 1u64 << power);
+    if let Some(file) = input.plain_file() {
+        let mut found = [0; MAGIC.len()];
+        let mut offsets = offsets.take_while(|&offset| offset < file.len());
+        return offsets.any(|at| file.at(at).read_exact(&mut found).is_ok() && found == MAGIC);
     }
-    let mut offsets = (9..=16).map(|power| 1 << power);
-    offsets.any(|at| {
-        input.peek(at + MAGIC.len()).get(at..).is_some_and(|rest| rest.starts_with(MAGIC))
-    })
+    let start = input.peek(0);
+    offsets.any(|at| start.get(at as usize..).is_some_and(|rest| rest.starts_with(MAGIC)))
 }
 
 pub(super) struct Opened {
@@ -37,15 +38,10 @@ pub(super) struct Opened {
 
 impl Opened {
     pub(super) fn new(input: &mut Input<'_>, run: &mut Run<'_>) -> Result<Self, Error> {
-        let bytes = seekable(input)?;
-        let len = bytes.metadata().map_err(Error::Read)?.len();
-        if len > input.max_len {
-            return Err(Error::input(
-                Status::Limit,
-                "input_too_large",
-                "the input is longer than the limit",
-            ));
-        }
+        let bytes = input.seekable()?.file;
+        // The file's own length tells of a truncation.
+        input.take_cut().filter(|cut| !cut.is_truncation()).map_or(Ok(()), Err)?;
+        let len = bytes.len();
         run.report.offset = len;
         let mender = Mender::new(bytes).map_err(malformed)?;
         // Each dataset would have a cache of its own. Reads follow the chunks' bounds instead.
@@ -96,18 +92,4 @@ fn cut_short(len: u64) -> Error {
         "truncated",
         format!("at byte {len}: the HDF5 file is cut short"),
     )
-}
-
-/// The file itself or, for a pipe or gzip, a temporary copy of the content.
-fn seekable(input: &mut Input<'_>) -> Result<File, Error> {
-    input.peek(1);
-    if let Some(path) = input.seekable_path() {
-        return File::open(path).map_err(Error::Read);
-    }
-    match input.copy_rest()? {
-        (copy, None) => Ok(copy),
-        // The file's own length tells of the cut.
-        (copy, Some(Error::Input(fault))) if fault.status() == Status::Truncated => Ok(copy),
-        (_, Some(error)) => Err(error),
-    }
 }

@@ -11,6 +11,7 @@ use hdf5_pure::{AttrValue, Datatype};
 
 use super::column::fixed_size_lists;
 use crate::reader::Run;
+use crate::tables::names::metadata;
 
 pub(super) type Property = (Field, ArrayRef);
 
@@ -36,7 +37,7 @@ pub(super) fn attributes(
             return None;
         };
         let field = Field::new(name, value.data_type().clone(), true);
-        Some((field.with_metadata([("tracewire.attribute_of", path)]), value))
+        Some((field.with_metadata(metadata([("tracewire.attribute_of", path)])), value))
     });
     attributes.collect()
 }

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use super::Template;
-use crate::{Consumer, Error, Event, EventType, json};
+use crate::{Consumer, Error, Event, EventType, Export, Reader, Report, Source, Written, json};
 
 /// A [`Consumer`] that writes one JSON object for each event and line. It does its own buffering.
 #[derive(Debug)]
@@ -13,10 +13,20 @@ pub struct JsonLines<W: Write> {
     templates: Vec<Option<Template>>,
 }
 
+impl JsonLines<Vec<u8>> {
+    /// How every line begins.
+    pub const OPENING: &[u8] = br#"{"event":"#;
+}
+
 impl<W: Write> JsonLines<W> {
     /// Writes to `out`.
     pub fn new(out: W) -> Self {
         Self { out: BufWriter::with_capacity(json::BUFFER_LEN, out), templates: Vec::new() }
+    }
+
+    /// The writer, which has all up to the last flush.
+    pub(crate) fn get_ref(&self) -> &W {
+        self.out.get_ref()
     }
 
     fn line(&mut self, event: &Event<'_>) -> io::Result<()> {
@@ -42,7 +52,7 @@ impl<W: Write> JsonLines<W> {
 }
 
 fn template(event_type: &EventType) -> io::Result<Template> {
-    let mut head = br#"{"event":"#.to_vec();
+    let mut head = JsonLines::OPENING.to_vec();
     json::string(&mut head, &event_type.name)?;
     Template::new(head, event_type.fields.iter().map(|field| &field.name))
 }
@@ -54,5 +64,15 @@ impl<W: Write> Consumer for JsonLines<W> {
 
     fn flush(&mut self) -> Result<(), Error> {
         self.out.flush().map_err(Error::Write)
+    }
+}
+
+impl<W: Write> Export for JsonLines<W> {
+    fn add(&mut self, reader: &mut Reader<'_>, source: Source<'_>) -> Report {
+        reader.read(source, self)
+    }
+
+    fn finish(self) -> Result<Written, Error> {
+        Ok(Written::default())
     }
 }

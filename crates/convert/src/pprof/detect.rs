@@ -9,12 +9,36 @@ use crate::Input;
 const START_LEN: usize = 4096;
 
 /// Whether the input is worth reading whole: it has a profile's marks, or is protobuf so far.
-pub(crate) fn may_begin(input: &mut Input<'_>) -> bool {
-    let start = input.peek(START_LEN);
+pub(crate) fn may_begin(start: &[u8]) -> bool {
     let start = &start[..start.len().min(START_LEN)];
+    is_protobuf(start) || has_marks(start)
+}
+
+/// Whether it names a sample type or a period type, which other bytes do not do by chance.
+pub(crate) fn begins_surely(start: &[u8]) -> bool {
+    fields(start).any(|field| matches!(field.number(), 1 | 11) && is_value_type(&field))
+}
+
+/// Whether the whole input is protobuf, and no longer than `max_len`.
+pub(crate) fn is_protobuf_throughout(input: &mut Input<'_>, max_len: usize) -> bool {
+    let mut wanted = START_LEN;
+    loop {
+        let start = input.peek(wanted);
+        if start.len() > max_len || !is_protobuf(start) || crate::dial9::has_header(start) {
+            return false;
+        }
+        if start.len() < wanted {
+            return true;
+        }
+        wanted = start.len() * 2;
+    }
+}
+
+/// The last field may be cut short.
+fn is_protobuf(start: &[u8]) -> bool {
     let limits = Limits::new().with_max_frame_len(Limits::FRAME_LEN_CEILING);
     let mut fields = Decoder::new(start).with_limits(limits);
-    let is_protobuf = loop {
+    loop {
         match fields.next_field() {
             // No writer uses field 0, and a run of zeros would pass for it without end.
             Ok(Some(field)) if field.number() == 0 => break false,
@@ -22,21 +46,19 @@ pub(crate) fn may_begin(input: &mut Input<'_>) -> bool {
             Ok(None) => break true,
             Err(error) => break error.kind().class() == ErrorClass::Truncated,
         }
-    };
-    is_protobuf || has_marks(start)
+    }
 }
 
 /// Whether input that is no valid profile is still one that is cut or damaged, and not something
 /// else: it names a sample type or a period type, or begins a string table.
 pub(super) fn has_marks(input: &[u8]) -> bool {
+    begins_surely(input)
+        || fields(input).any(|field| field.number() == 6 && field.bytes() == Ok(&[]))
+}
+
+fn fields(input: &[u8]) -> impl Iterator<Item = Field<'_>> {
     let mut fields = Decoder::new(input);
-    std::iter::from_fn(|| fields.next_field().ok()?).take_while(|field| field.number() != 0).any(
-        |field| match field.number() {
-            1 | 11 => is_value_type(&field),
-            6 => field.bytes() == Ok(&[]),
-            _ => false,
-        },
-    )
+    std::iter::from_fn(move || fields.next_field().ok()?).take_while(|field| field.number() != 0)
 }
 
 fn is_value_type(message: &Field<'_>) -> bool {

@@ -5,7 +5,7 @@ use tracewire::pprof::{Decoder, Slot, slots_needed};
 
 use super::detect::has_marks;
 use super::names::{Budget, Names};
-use crate::reader::Run;
+use crate::reader::{Run, with_tail};
 use crate::{Consumer, DataType, Error, Event, Field, Input, Interest, Status};
 
 /// About what a slot and its entry in [`Names`] take.
@@ -21,7 +21,7 @@ pub(crate) fn read(
     let mut slots = Vec::new();
     let decoded = index(&bytes, &mut slots, &mut budget, run).and_then(|decoder| {
         let names = Names::new(&decoder.profile(), &mut budget, run)?;
-        samples(decoder, &names, run, consumer)
+        samples(decoder, &names, bytes.len() as u64, run, consumer)
     });
     match (decoded, arrived) {
         (Err(Error::Input(fault)), Ok(())) if fault.status() != Status::Limit => {
@@ -35,6 +35,7 @@ pub(crate) fn read(
         (Ok(()) | Err(Error::Input(_)), Err(cause)) => Err(cause),
         (decoded, _) => decoded,
     }
+    .map_err(|error| with_tail(error, input.offset().saturating_sub(run.report.offset)))
 }
 
 /// A sample may name what comes last in the file, so all of it is needed at once.
@@ -70,6 +71,7 @@ fn index<'a>(
 fn samples(
     mut decoder: Decoder<'_>,
     names: &Names<'_>,
+    end: u64,
     run: &mut Run<'_>,
     consumer: &mut dyn Consumer,
 ) -> Result<(), Error> {
@@ -92,8 +94,8 @@ fn samples(
             return Err(Error::input(Status::Limit, ErrorKind::FrameTooLarge.name(), message));
         }
         let len = (decoder.offset() - sample.offset()) as usize;
-        let bare = Event { event_type, timestamp_ns: None, values: &[], meta: &[], len };
-        match run.admit(event_type, None, consumer) {
+        let bare = Event { event_type, timestamp_ns: None, values: &[], meta: &[], len, end };
+        match run.admit(&bare, consumer) {
             Interest::Nothing => {}
             Interest::Counts => consumer.event(&bare)?,
             Interest::Values | Interest::Always => {

@@ -4,5 +4,5 @@ mod detect;
 mod events;
 mod names;
 
-pub(crate) use detect::may_begin;
+pub(crate) use detect::{begins_surely, is_protobuf_throughout, may_begin};
 pub(crate) use events::read;

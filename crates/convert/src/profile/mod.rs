@@ -15,10 +15,9 @@ use std::path::PathBuf;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::dial9::vocabulary::{self, Anchor, Context, Symbol};
-use crate::export::sealed::Sealed;
 use crate::export::{MAX_STACK_DEPTH, require_dial9};
 use crate::{
-    Consumer, Error, Event, EventType, Export, Input, Interest, Reader, Report, Value, Written,
+    Consumer, Error, Event, EventType, Export, Interest, Reader, Report, Source, Value, Written,
 };
 use code::Code;
 use weights::{Rate, Weight};
@@ -40,11 +39,17 @@ pub enum ProfileKind {
     Alloc,
 }
 
-/// Writes the samples of dial9 traces as one gzipped pprof profile, with their symbols.
+/// Writes the samples of dial9 traces as one pprof profile, with their symbols. It is not compressed.
 #[derive(Debug)]
 pub struct Profile<W> {
     out: W,
     samples: Samples,
+}
+
+impl Profile<Vec<u8>> {
+    /// How every profile of ours begins: with a mapping of all addresses, after the empty string.
+    pub const OPENING: &[u8] =
+        b"\x32\0\x1a\x15\x08\x01\x18\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01";
 }
 
 impl<W: Write> Profile<W> {
@@ -54,16 +59,14 @@ impl<W: Write> Profile<W> {
     }
 }
 
-impl<W: Write> Sealed for Profile<W> {}
-
 impl<W: Write> Export for Profile<W> {
-    fn add(&mut self, reader: &mut Reader<'_>, input: Input<'_>) -> Report {
+    fn add(&mut self, reader: &mut Reader<'_>, source: Source<'_>) -> Report {
         let samples = &mut self.samples;
-        if samples.process.directory != input.directory() {
-            samples.end_process();
-            samples.process.directory = input.directory();
-        }
-        reader.run(input, |format, input, run| {
+        reader.run(source, |format, input, run| {
+            if samples.process.directory != input.directory() {
+                samples.end_process();
+                samples.process.directory = input.directory();
+            }
             require_dial9(format, "a profile")?;
             let outcome = format.read(input, run, samples);
             if mem::take(&mut samples.awaits_symbols) {
@@ -76,7 +79,8 @@ impl<W: Write> Export for Profile<W> {
     fn finish(mut self) -> Result<Written, Error> {
         self.samples.end_process();
         write::profile(&self.samples, self.out)?;
-        Ok(Written::with_warnings(self.samples.warnings()))
+        let is_empty = self.samples.settled.totals.is_empty();
+        Ok(Written { is_empty, ..Written::with_warnings(self.samples.warnings()) })
     }
 }
 

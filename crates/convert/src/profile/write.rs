@@ -3,8 +3,6 @@
 use std::collections::HashMap;
 use std::io::{BufWriter, Write};
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use tracewire::pprof::{
     Encoder, Function, FunctionId, Header, Label, Line, Location, LocationId, Mapping, MappingId,
     StringId, ValueType,
@@ -17,10 +15,9 @@ use super::{Key, ProfileKind, Samples};
 use crate::export::blame;
 
 pub(super) fn profile(samples: &Samples, out: impl Write) -> Result<(), crate::Error> {
-    let mut sink = IoSink::new(BufWriter::new(GzEncoder::new(out, Compression::default())));
+    let mut sink = IoSink::new(BufWriter::new(out));
     encode(samples, &mut sink).map_err(|error| blame(&mut sink, error))?;
-    let gzip = sink.into_inner().into_inner().map_err(|error| error.into_error());
-    gzip.and_then(|gzip| gzip.finish()?.flush()).map_err(crate::Error::Write)
+    sink.into_inner().flush().map_err(crate::Error::Write)
 }
 
 fn encode(samples: &Samples, sink: impl Sink) -> Result<(), Error> {

@@ -78,11 +78,10 @@ impl<W: Write> Copier<W> {
         event: &Event<'_>,
         mut on_stack: impl FnMut(Stack<'_>),
     ) -> Result<(), tracewire::Error> {
-        let encoder = &mut self.encoder;
         if self.batch.is_none() {
-            encoder.write_header()?;
-            self.batches += 1;
+            self.begin_batch()?;
         }
+        let encoder = &mut self.encoder;
         let written = self.batch.get_or_insert_default();
         if written.types.insert(event.schema().type_id()) {
             encoder.copy_schema(&event.schema())?;
@@ -103,10 +102,20 @@ impl<W: Write> Copier<W> {
         encoder.copy_event(event)
     }
 
+    fn begin_batch(&mut self) -> Result<(), tracewire::Error> {
+        self.encoder.write_header()?;
+        self.batches += 1;
+        if self.batches == 1 {
+            // See `Slice::OPENING`.
+            self.encoder.write_timestamp_reset(u64::from_le_bytes(*b"tracewir"))?;
+        }
+        Ok(())
+    }
+
     /// Ends a trace that is valid even if nothing was copied.
     pub(super) fn finish(mut self) -> Result<W, Error> {
         if self.batches == 0 {
-            self.encoder.write_header().map_err(|error| blame(self.encoder.sink_mut(), error))?;
+            self.begin_batch().map_err(|error| blame(self.encoder.sink_mut(), error))?;
         }
         let buffer = self.encoder.into_sink().into_inner();
         buffer.into_inner().map_err(|error| Error::Write(error.into_error()))

@@ -12,9 +12,8 @@ use crate::dial9::frames::{self, FrameConsumer};
 use crate::dial9::spans::Timing;
 use crate::dial9::vocabulary::{Context, SYMBOL_ADDRESS};
 use crate::export::require_dial9;
-use crate::export::sealed::Sealed;
 use crate::reader::Run;
-use crate::{Error, EventType, Export, Filter, Input, Reader, Report, Written};
+use crate::{Error, EventType, Export, Filter, Reader, Report, Source, Written};
 use copier::Copier;
 use symbols::Symbols;
 
@@ -24,37 +23,40 @@ use symbols::Symbols;
 /// and pool entries stay only if they are used. It does its own buffering.
 ///
 /// ```
-/// use tracewire_convert::{Export, Input, Options, Reader, Slice};
+/// use tracewire_convert::{Export, Source, Options, Reader, Slice};
 ///
 /// let trace: &[u8] = b"TRC\0\x01\x01\x07\0\x04\0Tick\x01\0\0\x02\x07\0\x64\0\0";
 /// let mut options = Options::default();
 /// options.filter.since_ns = Some(101);
 /// let mut out = Vec::new();
 /// let mut slice = Slice::new(&mut out);
-/// assert!(slice.add(&mut Reader::new(options), Input::new(trace)).error.is_none());
+/// assert!(slice.add(&mut Reader::new(options), Source::new(trace)).error.is_none());
 /// slice.finish()?;
-/// assert_eq!(out, b"TRC\0\x01");
+/// assert_eq!(out, Slice::OPENING);
 /// # Ok::<(), tracewire_convert::Error>(())
 /// ```
 #[derive(Debug)]
 pub struct Slice<W: Write> {
     out: Copier<W>,
     symbols: Symbols,
-    selected_any: bool,
+}
+
+impl Slice<Vec<u8>> {
+    /// How every slice begins. Its first frame sets a time base that spells `tracewir`, which no
+    /// event uses, and which tells a slice from a recording.
+    pub const OPENING: &[u8] = b"TRC\0\x01\x05tracewir";
 }
 
 impl<W: Write> Slice<W> {
     /// Writes to `out`.
     pub fn new(out: W) -> Self {
-        Self { out: Copier::new(out), symbols: Symbols::new(), selected_any: false }
+        Self { out: Copier::new(out), symbols: Symbols::new() }
     }
 }
 
-impl<W: Write> Sealed for Slice<W> {}
-
 impl<W: Write> Export for Slice<W> {
-    fn add(&mut self, reader: &mut Reader<'_>, input: Input<'_>) -> Report {
-        reader.run(input, |format, input, run| {
+    fn add(&mut self, reader: &mut Reader<'_>, source: Source<'_>) -> Report {
+        reader.run(source, |format, input, run| {
             require_dial9(format, "a slice")?;
             let mut pass = Pass { slice: self, types: TypeTable::default(), rules: Vec::new() };
             frames::for_each(input, run, &mut pass)
@@ -64,7 +66,7 @@ impl<W: Write> Export for Slice<W> {
     fn finish(mut self) -> Result<Written, Error> {
         self.symbols.add_missing(&mut self.out)?;
         self.out.finish()?.flush().map_err(Error::Write)?;
-        Ok(Written::with_warnings((!self.selected_any).then(|| "no event was selected".to_owned())))
+        Ok(Written::default())
     }
 }
 
@@ -130,7 +132,7 @@ impl<W: Write> Pass<'_, W> {
         let rule =
             *event_type.slot(&mut self.rules).get_or_insert_with(|| Rule::of(event_type, filter));
         let integer = |position| event.value(position)?.as_u64();
-        let Slice { out, symbols, selected_any } = &mut *self.slice;
+        let Slice { out, symbols } = &mut *self.slice;
         let stays = match rule {
             Rule::None => false,
             Rule::All | Rule::Context => true,
@@ -147,7 +149,7 @@ impl<W: Write> Pass<'_, W> {
         if !stays {
             return Ok(());
         }
-        *selected_any |= matches!(rule, Rule::All | Rule::InWindow(_));
+        run.report.selected += u64::from(matches!(rule, Rule::All | Rule::InWindow(_)));
         out.copy(event, |stack| symbols.note_use(stack))
     }
 }

@@ -12,7 +12,7 @@ use tracewire::dial9::{Event, FrameKind, Stack, Storage, StreamDecoder};
 
 use super::copier::Copier;
 use crate::dial9::vocabulary::SYMBOL_ADDRESS;
-use crate::{Error, Input};
+use crate::{Error, Input, Source};
 
 /// How much of the symbols that are set aside is held in memory.
 const IN_MEMORY: usize = 4 << 20;
@@ -68,7 +68,7 @@ impl Symbols {
         }
         let mut aside = aside.finish()?;
         aside.rewind().map_err(Error::temporary)?;
-        let mut aside = Input::new(aside);
+        let mut aside = Input::new(Source::new(aside), None);
         // These frames were within the user's limits when they were first decoded.
         let limits = Limits::new()
             .with_max_frame_len(Limits::FRAME_LEN_CEILING)

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow_array::builder::{
     BinaryBuilder, BooleanBuilder, Float64Builder, Int32Builder, Int64Builder, MapBuilder,
-    StringBuilder, UInt64Builder,
+    MapFieldNames, StringBuilder, UInt64Builder,
 };
 use arrow_array::types::{UInt8Type, UInt16Type, UInt32Type};
 use arrow_array::{Array, ArrayRef, DictionaryArray, ListArray, StringArray};
@@ -78,7 +78,11 @@ impl Builder {
             Kind::Pooled => Self::Pooled(Int32Builder::with_capacity(0), strings()),
             Kind::Bytes => Self::Bytes(BinaryBuilder::with_capacity(0, 0)),
             Kind::Stack => Self::Stack(Lists::new(), Vec::new()),
-            Kind::StringMap => Self::StringMap(Box::new(MapBuilder::new(None, text(), text()))),
+            Kind::StringMap => {
+                let [entry, key, value] = ["entries", "key", "value"].map(String::from);
+                let names = Some(MapFieldNames { entry, key, value });
+                Self::StringMap(Box::new(MapBuilder::new(names, text(), text())))
+            }
             Kind::List(item) => Self::List(Lists::new(), Box::new(Self::new(item, dictionary))),
         }
     }

@@ -9,8 +9,8 @@ use arrow_schema::{ArrowError, DataType, Field, Fields};
 use super::arrays::Builder;
 use super::cells::Cursor;
 use super::columns::{Origin, TableColumn};
-use super::directory::Directory;
 use super::names::{Names, OWN_COLUMNS, TIMESTAMP, TRACE_FILE, WALL_TIME, annotate};
+use super::staging::Staging;
 use super::table::{Inputs, TIMED_ROW, UNTIMED_ROW};
 use crate::dial9::vocabulary::Anchor;
 
@@ -36,7 +36,6 @@ pub(super) struct Batch<'a> {
 
 impl<'a> Batch<'a> {
     pub(super) fn new(columns: &'a [TableColumn], inputs: &'a Inputs, has_wall_time: bool) -> Self {
-        let (file, anchor) = inputs.each.first().copied().unwrap_or_default();
         Self {
             columns,
             inputs,
@@ -51,19 +50,19 @@ impl<'a> Batch<'a> {
             rows: 0,
             bytes: 0,
             timestamp_ns: 0,
-            file,
-            anchor,
+            file: 0,
+            anchor: None,
         }
     }
 
     /// A field for each array of [`finish`](Self::finish), whose types an empty batch tells.
-    pub(super) fn fields(&mut self, directory: &Directory) -> Result<Vec<Field>, ArrowError> {
+    pub(super) fn fields(&mut self, staging: &Staging) -> Result<Vec<Field>, ArrowError> {
         let (mut fields, mut meta) = (Vec::new(), Vec::new());
         for (column, (builder, _)) in self.columns.iter().zip(&mut self.builders) {
             let field = field(column, builder.finish()?.data_type());
             if column.origin == Origin::Meta { &mut meta } else { &mut fields }.push(field);
         }
-        let mut names = directory.column_names(&OWN_COLUMNS);
+        let mut names = staging.column_names(&OWN_COLUMNS);
         let has_meta = !meta.is_empty();
         let meta_name =
             if !has_meta || names.take(META) { META.to_owned() } else { names.take_numbered(META) };
@@ -151,7 +150,7 @@ fn field(column: &TableColumn, data_type: &DataType) -> Field {
     let mut field = Field::new(&column.name, data_type.clone(), true);
     column.annotations.iter().for_each(|(key, value)| annotate(&mut field, key, value));
     if column.kind.is_json() {
-        field.metadata_mut().insert("tracewire.encoding", "json");
+        field.metadata_mut().insert("tracewire.encoding".into(), "json".into());
     }
     field
 }

@@ -4,16 +4,16 @@ use std::collections::HashMap;
 use std::panic::resume_unwind;
 use std::path::Path;
 use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 use std::{io, iter, thread};
 
-use arrow_array::StringArray;
-
 use super::cells::Kind;
+use super::dataset::{Entries, Entry, Fingerprint, Ledger};
 use super::dictionary::DICTIONARY_BYTES;
-use super::directory::Directory;
 use super::file::MAX_COLUMNS;
+use super::names::file_stem;
 use super::spool::Spool;
+use super::staging::Staging;
 use super::table::{Inputs, Setting, Table};
 use crate::dial9::vocabulary::{Anchor, Context};
 use crate::{Consumer, Error, Event, EventType, Filter, Interest, Status};
@@ -34,6 +34,10 @@ pub(super) struct EventTables {
     /// Each input's name and first anchor.
     inputs: Vec<(String, Option<Anchor>)>,
     setting: Setting,
+    /// What the dataset has of the current input.
+    known: Entries,
+    /// The tables that the current input has come to, whether or not it gave them a row.
+    reached: Vec<usize>,
 }
 
 /// Where a type's events go.
@@ -56,14 +60,37 @@ impl EventTables {
             filter: Filter::default(),
             inputs: Vec::new(),
             setting: Setting::default(),
+            known: Entries::new(),
+            reached: Vec::new(),
         }
     }
 
-    /// Begins an input.
-    pub(super) fn begin(&mut self, name: &str, filter: &Filter) {
+    /// Begins an input, of which the rows that are `known` are left out.
+    pub(super) fn begin(&mut self, name: &str, filter: &Filter, known: Entries) {
         self.setting = Setting { input: self.inputs.len(), anchor: None };
         self.inputs.push((name.to_owned(), None));
         self.filter.clone_from(filter);
+        self.known = known;
+        self.reached.drain(..).for_each(|table| self.tables[table].known = None);
+    }
+
+    /// Enters the current input in the ledger, for each table that it gave a row.
+    pub(super) fn account(&mut self, fingerprint: &Fingerprint, ledger: &mut Ledger) {
+        for &table in &self.reached {
+            let table = &mut self.tables[table];
+            if table.inputs.last() == Some(&self.setting.input) {
+                let is_windowed = Context::of(&table.name).is_none();
+                let entry = Entry {
+                    name: self.inputs[self.setting.input].0.clone(),
+                    fingerprint: fingerprint.clone(),
+                    since_ns: self.filter.since_ns.filter(|_| is_windowed),
+                    until_ns: self.filter.until_ns.filter(|_| is_windowed),
+                    flags: None,
+                };
+                ledger.add(&file_stem(&table.name), entry.clone());
+                table.entries.push(entry);
+            }
+        }
     }
 
     #[cold]
@@ -90,7 +117,7 @@ impl EventTables {
 
     pub(super) fn write(
         &mut self,
-        directory: &mut Directory,
+        staging: &mut Staging,
         progress: &mut dyn FnMut(u64, u64),
     ) -> io::Result<()> {
         // Anchors and symbols were read whatever the filter says, and may not be wanted as tables.
@@ -102,18 +129,21 @@ impl EventTables {
                     || has_stacks && Context::of(&table.name) == Some(Context::Symbol))
         };
         let wanted = self.tables.iter().enumerate().filter(|(_, table)| is_wanted(table));
-        let mut jobs: Vec<_> = wanted
-            .map(|(place, table)| (table, self.spool.take(place), directory.add(&table.name)))
-            .collect();
+        let jobs = wanted.map(|(place, table)| {
+            Ok((table, self.spool.take(place), staging.add(&table.name, true, &table.entries)?))
+        });
+        let mut jobs = jobs.collect::<io::Result<Vec<_>>>()?;
         // The longest are taken first, so that the threads end together.
         jobs.sort_by_key(|(table, ..)| table.rows);
         let total = jobs.iter().map(|(table, ..)| table.rows).sum();
-        let (jobs, inputs, directory) = (Mutex::new(jobs), self.inputs(), &*directory);
+        let (jobs, inputs, staging) = (Mutex::new(jobs), &self.inputs, &*staging);
+        let have_anchor = inputs.iter().any(|(_, anchor)| anchor.is_some());
         let jobs = || jobs.lock().unwrap_or_else(PoisonError::into_inner);
         let work = |batches: Sender<usize>| loop {
             let Some((table, rows, number)) = jobs().pop() else { return Ok(()) };
+            let inputs = Inputs::new(table.inputs.iter().map(|&input| &inputs[input]), have_anchor);
             let outcome =
-                table.write(rows, &inputs, directory, number, |rows| _ = batches.send(rows));
+                table.write(rows, &inputs, staging, number, |rows| _ = batches.send(rows));
             outcome.inspect_err(|_| jobs().clear())?;
         };
         thread::scope(|scope| {
@@ -130,22 +160,6 @@ impl EventTables {
                 .into_iter()
                 .try_for_each(|writer| writer.join().unwrap_or_else(|panic| resume_unwind(panic)))
         })
-    }
-
-    fn inputs(&self) -> Inputs {
-        let (mut names, mut keys) = (Vec::new(), HashMap::new());
-        let each = self.inputs.iter().map(|(name, anchor)| {
-            let key = keys.entry(name).or_insert_with(|| {
-                names.push(name.as_str());
-                names.len() as i32 - 1
-            });
-            (*key, *anchor)
-        });
-        Inputs {
-            each: each.collect(),
-            names: Arc::new(StringArray::from(names)),
-            have_anchor: self.inputs.iter().any(|(_, anchor)| anchor.is_some()),
-        }
     }
 }
 
@@ -185,6 +199,13 @@ impl Consumer for EventTables {
             self.inputs[self.setting.input].1.get_or_insert(anchor);
         }
         let table = &mut self.tables[route.table];
+        let known = table.known.get_or_insert_with(|| {
+            self.reached.push(route.table);
+            self.known.get(&file_stem(&table.name)).cloned().unwrap_or_default()
+        });
+        if known.iter().any(|entry| entry.covers(event.end, event.timestamp_ns)) {
+            return Ok(());
+        }
         self.spool.append(route.table, |out| {
             table.put(out, event, &route.places, &self.setting, &mut self.dictionary_bytes)
         })

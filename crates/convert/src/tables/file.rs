@@ -1,5 +1,6 @@
 //! One table's file, in either format.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::Path;
@@ -9,13 +10,13 @@ use arrow_array::{ArrayRef, RecordBatch};
 use arrow_ipc::writer::FileWriter;
 use arrow_schema::{ArrowError, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
-use parquet::basic::{Compression, Encoding, ZstdLevel};
+use parquet::basic::{Compression, ZstdLevel};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::schema::types::ColumnPath;
 
-const VERSION_KEY: &str = "tracewire.version";
+pub(super) const VERSION_KEY: &str = "tracewire.version";
 /// Rises when a reader of the present tables would misread the new ones.
 const VERSION: &str = "1";
 
@@ -37,6 +38,12 @@ pub enum FileFormat {
 }
 
 impl FileFormat {
+    /// The format that a file's name says it has.
+    pub(super) fn of(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        [Self::Parquet, Self::Arrow].into_iter().find(|format| extension == format.extension())
+    }
+
     pub(super) fn extension(self) -> &'static str {
         match self {
             Self::Parquet => "parquet",
@@ -57,7 +64,7 @@ enum Writer {
 
 impl TableFile {
     pub(super) fn create(path: &Path, format: FileFormat, mut schema: Schema) -> io::Result<Self> {
-        schema.metadata.insert(VERSION_KEY, VERSION);
+        schema.metadata.insert(VERSION_KEY.into(), VERSION.into());
         let (file, schema) = (File::create_new(path)?, Arc::new(schema));
         let writer = match format {
             FileFormat::Parquet => {
@@ -98,13 +105,15 @@ impl TableFile {
 
 fn properties(schema: &Schema) -> WriterProperties {
     // Engines that know nothing of Arrow's schema find the metadata here.
-    let metadata =
-        schema.metadata.iter().map(|(key, value)| KeyValue::new(key.clone(), value.clone()));
+    let metadata = BTreeMap::from_iter(schema.metadata.clone());
+    let metadata = metadata.into_iter().map(|(key, value)| KeyValue::new(key, value));
     // An index of pages would stay in memory until the file ends.
     let mut properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::default()))
         .set_key_value_metadata(Some(metadata.collect()))
         .set_dictionary_enabled(schema.flattened_fields().len() <= MAX_DICTIONARY_COLUMNS)
+        // fastparquet reads a map as null unless its parts have the names in the specification.
+        .set_coerce_types(true)
         .set_max_row_group_row_count(None)
         .set_statistics_enabled(EnabledStatistics::None)
         .set_offset_index_disabled(true);
@@ -113,12 +122,9 @@ fn properties(schema: &Schema) -> WriterProperties {
         let path = ColumnPath::from(field.name().as_str());
         properties =
             properties.set_column_statistics_enabled(path.clone(), EnabledStatistics::Chunk);
-        // On real traces, deltas are both smaller and quicker to make than a dictionary.
-        if field.data_type().is_integer() {
-            properties = properties
-                .set_column_dictionary_enabled(path.clone(), false)
-                .set_column_encoding(path, Encoding::DELTA_BINARY_PACKED);
-        }
+        // A dictionary of numbers is slow to make, and fastparquet misreads wide deltas. So they
+        // are plain, and left to zstd.
+        properties = properties.set_column_dictionary_enabled(path, false);
     }
     properties.build()
 }

@@ -10,6 +10,9 @@ pub(super) const WALL_TIME: &str = "wall_time_ns";
 pub(super) const TRACE_FILE: &str = "trace_file";
 pub(super) const OWN_COLUMNS: [&str; 3] = [TIMESTAMP, WALL_TIME, TRACE_FILE];
 
+/// The key in a table's metadata of its event type's true name.
+pub(super) const EVENT_KEY: &str = "tracewire.event";
+
 const LONGEST_STEM: usize = 100;
 
 /// A file name for a table. It depends on `name` alone, so that runs agree on it: a name that had
@@ -50,7 +53,12 @@ pub(crate) fn annotate(field: &mut Field, key: &str, value: &str) {
     let is_reserved =
         ["ARROW:", "PARQUET:", "tracewire."].iter().any(|prefix| key.starts_with(prefix));
     let prefix = if is_reserved { "tracewire.annotation." } else { "" };
-    field.metadata_mut().insert(format!("{prefix}{key}"), value);
+    field.metadata_mut().insert(format!("{prefix}{key}"), value.to_owned());
+}
+
+/// Our own metadata, in the form that Arrow takes.
+pub(crate) fn metadata<const N: usize>(entries: [(&str, &str); N]) -> HashMap<String, String> {
+    entries.map(|(key, value)| (key.to_owned(), value.to_owned())).into()
 }
 
 /// Hands out names that differ in more than case, which SQL engines and some file systems ignore.
@@ -89,7 +97,7 @@ impl Names {
         for field in clashing {
             let name = field.name().clone();
             field.set_name(self.take_numbered(&name));
-            field.metadata_mut().insert("tracewire.field", name);
+            field.metadata_mut().insert("tracewire.field".into(), name);
         }
     }
 }

@@ -8,13 +8,16 @@ use std::sync::Arc;
 
 use arrow_array::StringArray;
 use arrow_schema::Schema;
+use indexmap::IndexSet;
 
 use super::batch::Batch;
 use super::cells::{self, Cursor, Kind, MAX_ROW_BYTES, put_number, put_tagged};
 use super::columns::Columns;
-use super::directory::Directory;
+use super::dataset::Entry;
 use super::file::from_arrow;
+use super::names::{EVENT_KEY, metadata};
 use super::spool::Rows;
+use super::staging::Staging;
 use crate::dial9::vocabulary::Anchor;
 use crate::{Error, Event, Status, Value};
 
@@ -35,13 +38,26 @@ pub(super) struct Setting {
     pub(super) anchor: Option<Anchor>,
 }
 
-/// What is known of the inputs once they have all been read.
+/// What is known of the inputs that gave a table its rows, once all have been read.
 pub(super) struct Inputs {
     /// Each distinct name.
     pub(super) names: Arc<StringArray>,
-    /// By input: the place of its name, and its first anchor.
+    /// For each: the place of its name, and its first anchor.
     pub(super) each: Vec<(i32, Option<Anchor>)>,
-    pub(super) have_anchor: bool,
+    /// Whether any input has an anchor, even one that gave the table no row.
+    have_anchor: bool,
+}
+
+impl Inputs {
+    pub(super) fn new<'a>(
+        inputs: impl Iterator<Item = &'a (String, Option<Anchor>)>,
+        have_anchor: bool,
+    ) -> Self {
+        let mut names = IndexSet::new();
+        let each =
+            inputs.map(|(name, anchor)| (names.insert_full(name).0 as i32, *anchor)).collect();
+        Self { each, names: Arc::new(StringArray::from_iter_values(names)), have_anchor }
+    }
 }
 
 #[derive(Debug)]
@@ -49,9 +65,14 @@ pub(super) struct Table {
     pub(super) name: String,
     pub(super) columns: Columns,
     pub(super) rows: u64,
+    /// The numbers of the inputs that gave it rows.
+    pub(super) inputs: Vec<usize>,
+    /// For a dataset: what that has of the current input, and what this table adds.
+    pub(super) known: Option<Vec<Entry>>,
+    pub(super) entries: Vec<Entry>,
     is_timed: bool,
     /// As of the last row.
-    setting: Setting,
+    setting: Option<Setting>,
     /// The last one, from which the next is spooled as a step.
     timestamp_ns: u64,
 }
@@ -62,8 +83,11 @@ impl Table {
             name: name.to_owned(),
             columns: Columns::default(),
             rows: 0,
+            inputs: Vec::new(),
+            known: None,
+            entries: Vec::new(),
             is_timed: false,
-            setting: Setting::default(),
+            setting: None,
             timestamp_ns: 0,
         }
     }
@@ -79,11 +103,13 @@ impl Table {
         dictionary_bytes: &mut usize,
     ) -> Result<(), Error> {
         let limit = out.len() + MAX_ROW_BYTES;
-        let is_new_setting = self.setting != *setting;
+        let is_new_setting = self.setting != Some(*setting);
+        let is_new_input = is_new_setting && self.inputs.last() != Some(&setting.input);
         if is_new_setting {
+            let input = self.inputs.len() - usize::from(!is_new_input);
             let anchor =
                 setting.anchor.iter().flat_map(|anchor| [anchor.timestamp_ns, anchor.unix_ns]);
-            let head = [SETTING, setting.input as u64, setting.anchor.is_some().into()];
+            let head = [SETTING, input as u64, setting.anchor.is_some().into()];
             head.into_iter().chain(anchor).for_each(|number| put_number(out, number));
         }
         match event.timestamp_ns {
@@ -117,7 +143,8 @@ impl Table {
         }
         put_number(out, END);
         if is_new_setting {
-            self.setting = *setting;
+            self.setting = Some(*setting);
+            self.inputs.extend(is_new_input.then_some(setting.input));
         }
         self.timestamp_ns = event.timestamp_ns.unwrap_or(self.timestamp_ns);
         self.is_timed |= event.timestamp_ns.is_some();
@@ -158,12 +185,12 @@ impl Table {
         cells::put(out, &self.columns.all[place].kind, value, limit);
     }
 
-    /// Writes the table that has this `number` in `directory`. `progress` hears of each batch's rows.
+    /// Writes the table that has this `number` in `staging`. `progress` hears of each batch's rows.
     pub(super) fn write(
         &self,
         rows: Rows,
         inputs: &Inputs,
-        directory: &Directory,
+        staging: &Staging,
         number: usize,
         mut progress: impl FnMut(usize),
     ) -> io::Result<()> {
@@ -171,9 +198,9 @@ impl Table {
             inputs.have_anchor && self.is_timed && crate::dial9::tells_time(&self.name);
         let mut batch = Batch::new(&self.columns.all, inputs, has_wall_time);
         let batch_bytes = BATCH_BYTES.max(self.columns.all.len() * BATCH_BYTES_PER_COLUMN);
-        let fields = batch.fields(directory).map_err(from_arrow)?;
-        let schema = Schema::new_with_metadata(fields, [("tracewire.event", self.name.as_str())]);
-        let mut file = directory.create_file(number, schema)?;
+        let fields = batch.fields(staging).map_err(from_arrow)?;
+        let schema = Schema::new_with_metadata(fields, metadata([(EVENT_KEY, &self.name)]));
+        let mut file = staging.create_file(number, schema)?;
         let mut write = |batch: &mut Batch<'_>| {
             let (rows, bytes) = (batch.rows, batch.bytes);
             file.write(batch.finish().map_err(from_arrow)?, bytes)?;

@@ -15,8 +15,7 @@ mod tracks;
 
 use std::io::Write;
 
-use crate::export::sealed::Sealed;
-use crate::{Error, Export, Input, Reader, Report, Written};
+use crate::{Error, Export, Reader, Report, Source, Written};
 use gather::Gatherer;
 use mark::Mark;
 use packets::Packets;
@@ -32,6 +31,11 @@ pub struct Timeline<W> {
     gatherer: Gatherer,
 }
 
+impl Timeline<Vec<u8>> {
+    /// How every timeline of ours begins: with a packet that only clears the state of sequence 1.
+    pub const OPENING: &[u8] = b"\x0a\x04\x50\x01\x68\x01";
+}
+
 impl<W: Write> Timeline<W> {
     /// Writes to `out` when it is finished.
     pub fn new(out: W) -> Self {
@@ -39,11 +43,9 @@ impl<W: Write> Timeline<W> {
     }
 }
 
-impl<W: Write> Sealed for Timeline<W> {}
-
 impl<W: Write> Export for Timeline<W> {
-    fn add(&mut self, reader: &mut Reader<'_>, input: Input<'_>) -> Report {
-        reader.run(input, |format, input, run| {
+    fn add(&mut self, reader: &mut Reader<'_>, source: Source<'_>) -> Report {
+        reader.run(source, |format, input, run| {
             self.gatherer.begin_input(input.directory(), &run.options.filter);
             format.read(input, run, &mut self.gatherer)
         })

@@ -1,15 +1,15 @@
 //! `.dat` and perf.data files through the reader: as JSON lines, as a dump, and in every wrapping.
 
-use std::cell::RefCell;
 use std::io::{self, Read, Write};
+use std::sync::Mutex;
 
 use flate2::write::GzEncoder;
 use tracewire::eventheader::{
     self as eh, Arity, ByteOrder, Draft, Encoding, Field, Format as As, Header, TracepointName,
 };
-use tracewire::perf::{self, Attr, Clock, Parts, Recording, Source};
+use tracewire::perf::{self, Attr, Clock, Parts, Recording};
 use tracewire_convert::{
-    Consumer, DataType, Error, Event, EventType, Format, Input, JsonLines, Options, Reader, Report,
+    Consumer, DataType, Error, Event, EventType, Format, JsonLines, Options, Reader, Report, Source,
 };
 
 struct Outcome {
@@ -32,18 +32,17 @@ fn run(options: Options, job: impl FnOnce(&mut Reader<'_>, &mut Vec<u8>) -> Repo
     Outcome { json: String::from_utf8(json).unwrap(), warnings, report }
 }
 
-fn cat_with(options: Options, input: Input<'_>) -> Outcome {
+fn cat_with(options: Options, input: Source<'_>) -> Outcome {
     run(options, |reader, json| reader.read(input, &mut JsonLines::new(json)))
 }
 
 fn cat(bytes: &[u8]) -> Outcome {
-    cat_with(Options::default(), Input::new(bytes))
+    cat_with(Options::default(), Source::new(bytes))
 }
 
 fn dump(bytes: &[u8], field_tags: bool) -> Outcome {
-    let mut options = Options::default();
-    options.field_tags = field_tags;
-    run(options, |reader, json| reader.dump(Input::new(bytes), json))
+    let options = Options::default();
+    run(options, |reader, json| reader.dump(Source::new(bytes), field_tags, json))
 }
 
 fn gzip(bytes: &[u8]) -> Vec<u8> {
@@ -131,7 +130,7 @@ fn columns_have_types_and_annotations() {
     }
     let mut types = Types(Vec::new());
     let report =
-        Reader::new(Options::default()).read(Input::new(&record().repeat(2)[..]), &mut types);
+        Reader::new(Options::default()).read(Source::new(&record().repeat(2)[..]), &mut types);
     assert!(report.error.is_none());
     let [first, second] = &types.0[..] else { panic!() };
     assert_eq!(first, second);
@@ -157,7 +156,7 @@ fn a_bad_event_leaves_no_trace_in_the_output_and_can_be_skipped() {
 
     let mut options = Options::default();
     options.recover = true;
-    let outcome = cat_with(options, Input::new(&file[..]));
+    let outcome = cat_with(options, Source::new(&file[..]));
     assert_eq!((outcome.fault(), outcome.warnings.len()), (None, 1));
     assert_eq!(outcome.json, cat(&good).json.repeat(2));
 }
@@ -178,7 +177,7 @@ fn an_event_whose_values_would_not_fit_in_memory_is_refused() {
     let mut options = Options::default();
     options.limits = options.limits.with_max_storage(16 << 10);
     assert_eq!(
-        cat_with(options, Input::new(&encoder.into_sink()[..])).fault(),
+        cat_with(options, Source::new(&encoder.into_sink()[..])).fault(),
         Some("storage_full")
     );
 }
@@ -188,9 +187,9 @@ fn recording(is_pipe: bool, clock: Option<Clock>, times: usize) -> Vec<u8> {
     let parts = Attr::IDENTIFIER | Attr::TIME | Attr::TID;
     let format = "name: wake\nID: 7\nformat:\n\n\tfield:pid_t pid;\toffset:0;\tsize:4;\n";
     let sources = [
-        Source::new("sched:wake", Attr::new(Attr::TRACEPOINT, 7, parts | Attr::RAW), &[1])
+        perf::Source::new("sched:wake", Attr::new(Attr::TRACEPOINT, 7, parts | Attr::RAW), &[1])
             .with_format("sched", format),
-        Source::new("cpu-clock", Attr::new(1, 0, parts | Attr::CALLCHAIN), &[2]),
+        perf::Source::new("cpu-clock", Attr::new(1, 0, parts | Attr::CALLCHAIN), &[2]),
     ];
     let mut wake = Parts::default();
     (wake.id, wake.time, wake.pid, wake.tid) = (Some(1), Some(1_000_000_005), Some(8), Some(9));
@@ -245,9 +244,9 @@ fn every_container_reads_the_same_from_a_file_a_trickle_and_gzip() {
         std::fs::write(&file, &bytes).unwrap();
         let gzipped = gzip(&bytes);
         for input in [
-            Input::open(file.path()).unwrap(),
-            Input::new(Trickle(&bytes)),
-            Input::new(&gzipped[..]),
+            Source::open(file.path()).unwrap(),
+            Source::new(Trickle(&bytes)),
+            Source::new(&gzipped[..]),
         ] {
             let outcome = cat_with(Options::default(), input);
             assert_eq!((outcome.fault(), outcome.report.offset), (None, bytes.len() as u64));
@@ -258,10 +257,10 @@ fn every_container_reads_the_same_from_a_file_a_trickle_and_gzip() {
 
 #[test]
 fn a_stream_is_printed_before_more_is_asked_for() {
-    struct Shared<'a>(&'a RefCell<Vec<u8>>);
+    struct Shared<'a>(&'a Mutex<Vec<u8>>);
     impl Write for Shared<'_> {
         fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            self.0.borrow_mut().write(bytes)
+            self.0.lock().unwrap().write(bytes)
         }
         fn flush(&mut self) -> io::Result<()> {
             Ok(())
@@ -270,13 +269,13 @@ fn a_stream_is_printed_before_more_is_asked_for() {
     /// As an input, it ends at once, having checked that two events are out.
     impl Read for Shared<'_> {
         fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
-            assert_eq!(self.0.borrow().iter().filter(|&&byte| byte == b'\n').count(), 2);
+            assert_eq!(self.0.lock().unwrap().iter().filter(|&&byte| byte == b'\n').count(), 2);
             Ok(0)
         }
     }
     for bytes in [recording(true, None, 1), record().repeat(2)] {
-        let json = RefCell::default();
-        let input = Input::new(bytes.chain(Shared(&json)));
+        let json = Mutex::default();
+        let input = Source::new(bytes.chain(Shared(&json)));
         let report =
             Reader::new(Options::default()).read(input, &mut JsonLines::new(Shared(&json)));
         assert_eq!(report.events, 2);
@@ -364,5 +363,5 @@ fn compressed_records_are_unpacked() {
     assert_eq!(cat(&[&head[..], &perf_record(81, b"not zstd")].concat()).fault(), Some("bad_zstd"));
     let mut options = Options::default();
     options.max_input_len = Some(10_000);
-    assert_eq!(cat_with(options, Input::new(&file[..])).fault(), Some("input_too_large"));
+    assert_eq!(cat_with(options, Source::new(&file[..])).fault(), Some("input_too_large"));
 }

@@ -1,6 +1,7 @@
 //! The library, used from outside.
 
 mod eventheader;
+mod follow;
 mod pprof_cells;
 #[cfg(feature = "hdf5")]
 mod tables;

@@ -7,7 +7,7 @@ use tracewire::cells::query::Note;
 use tracewire::cells::{self, Cell, query};
 use tracewire::pprof::{self, Function, Line, Location, ValueType};
 use tracewire::{Limits, Text};
-use tracewire_convert::{Format, Input, JsonLines, Options, Reader, Report, Stats};
+use tracewire_convert::{Format, JsonLines, Options, Reader, Report, Source, Stats};
 
 use crate::data;
 
@@ -32,9 +32,9 @@ fn fields(lines: &[u8]) -> Vec<Value> {
     events.map(|event| event.unwrap()["fields"].take()).collect()
 }
 
-fn cat(input: impl Read, options: Options) -> (Vec<Value>, Report) {
+fn cat(input: impl Read + Send, options: Options) -> (Vec<Value>, Report) {
     let mut lines = Vec::new();
-    let report = Reader::new(options).read(Input::new(input), &mut JsonLines::new(&mut lines));
+    let report = Reader::new(options).read(Source::new(input), &mut JsonLines::new(&mut lines));
     (fields(&lines), report)
 }
 
@@ -42,7 +42,7 @@ fn fault(report: &Report) -> Option<&'static str> {
     report.error.as_ref().map(|error| error.fault().unwrap().name())
 }
 
-fn fault_in(input: impl Read, options: Options) -> Option<&'static str> {
+fn fault_in(input: impl Read + Send, options: Options) -> Option<&'static str> {
     fault(&cat(input, options).1)
 }
 
@@ -100,7 +100,7 @@ fn a_sample_that_expands_past_the_frame_limit_is_refused_by_cat_and_by_stats() {
     let (samples, report) = cat(&input[..], Options::default());
     assert_eq!((samples.len(), fault(&report)), (1, Some("frame_too_large")));
     let counted =
-        Reader::new(Options::default()).read(Input::new(&input[..]), &mut Stats::default());
+        Reader::new(Options::default()).read(Source::new(&input[..]), &mut Stats::default());
     assert_eq!(
         (counted.events, counted.offset, fault(&counted)),
         (1, report.offset, fault(&report))

@@ -3,8 +3,8 @@ use std::collections::{BTreeMap, HashSet};
 use arrow_schema::DataType;
 use serde_json::{Value, json};
 use tracewire::dial9::{Arg, Encoder, FieldDef, FieldType, SchemaDef, StackId, Storage};
-use tracewire_convert::tables::{FileFormat, Partition, TableOptions, Tables};
-use tracewire_convert::{Export, Format, Input, JsonLines, Options, Reader};
+use tracewire_convert::tables::{Dataset, FileFormat, Partition, TableOptions};
+use tracewire_convert::{Format, JsonLines, Options, Reader, Source};
 
 use super::support::{Converted, FORMATS, convert, data};
 
@@ -45,7 +45,7 @@ fn plainly(format: FileFormat, inputs: &[&[u8]]) -> Converted {
 fn a_real_trace_has_the_rows_that_cat_prints() {
     let (bytes, mut lines) = (data("dial9/plain.bin"), Vec::new());
     let report =
-        Reader::new(Options::default()).read(Input::new(&*bytes), &mut JsonLines::new(&mut lines));
+        Reader::new(Options::default()).read(Source::new(&*bytes), &mut JsonLines::new(&mut lines));
     assert!(report.error.is_none());
     let mut wanted = BTreeMap::<(String, String), Vec<Value>>::new();
     for event in
@@ -116,7 +116,8 @@ fn every_field_type_has_a_native_column() {
         assert_eq!(table.column("u8"), json!([255, null]));
         assert_eq!(table.field("u16").data_type(), &DataType::UInt16);
         assert!(matches!(table.field("pooled").data_type(), DataType::Dictionary(..)));
-        let annotations = Vec::from_iter(table.field("u64").metadata().keys());
+        let mut annotations = Vec::from_iter(table.field("u64").metadata().keys());
+        annotations.sort();
         assert_eq!(annotations, ["tracewire.annotation.ARROW:extension:name", "unit"]);
     }
 }
@@ -174,7 +175,7 @@ fn fields_whose_names_clash_are_numbered() {
     );
     for format in FORMATS {
         let mut options = TableOptions::new(format);
-        options.partitions = vec!["host=a".parse().unwrap()];
+        options.dataset = Dataset::new("none".as_ref(), &["host=a".parse().unwrap()], format).ok();
         let table =
             convert(&[&bytes], Options::default(), options).tables.into_values().next().unwrap();
         let columns = ["timestamp_ns_2", "a", "a_3", "A_4", "a_2", "_2", "trace_file_2", "host_2"];
@@ -340,40 +341,13 @@ fn too_many_fields_meet_a_limit() {
 }
 
 #[test]
-fn runs_add_to_a_dataset_but_not_twice() {
-    let out = tempfile::tempdir().unwrap();
-    let add = |bytes: &[u8]| {
-        let mut options = TableOptions::new(FileFormat::Parquet);
-        options.partitions =
-            ["day=2026-01-02", "host=../a b"].map(|text| text.parse().unwrap()).into();
-        let mut tables = Tables::create(out.path(), options).unwrap();
-        assert!(
-            tables.add(&mut Reader::new(Options::default()), Input::new(bytes)).error.is_none()
-        );
-        tables.finish().map(|written| written.files)
-    };
-    let (first, second) = (add(&tick(1)).unwrap(), add(&tick(2)).unwrap());
-    assert!(add(&tick(1)).is_err());
-    assert_ne!(first, second);
-    for path in [&first[0], &second[0]] {
-        assert!(path.is_file());
-        assert_eq!(path.parent().unwrap(), out.path().join("Tick/day=2026-01-02/host=..%2Fa%20b"));
-    }
+fn a_partition_is_a_key_and_an_escaped_value() {
+    assert_eq!("host=../a b".parse::<Partition>().unwrap().to_string(), "host=..%2Fa%20b");
     for bad in
         ["host", "host=", "=a", "_x=a", "a/b=c", "Timestamp_ns=1", &format!("a={}", "/".repeat(99))]
     {
         assert!(bad.parse::<Partition>().is_err(), "{bad}");
     }
-}
-
-#[test]
-fn an_unfinished_run_leaves_no_file() {
-    let out = tempfile::tempdir().unwrap();
-    let mut tables = Tables::create(out.path(), TableOptions::new(FileFormat::Parquet)).unwrap();
-    let bytes = one("Big", 0, &[("bytes", FieldType::Bytes)], &[Arg::Bytes(&vec![0; 2 << 20])]);
-    assert!(tables.add(&mut Reader::new(Options::default()), Input::new(&*bytes)).error.is_none());
-    drop(tables);
-    assert_eq!(out.path().read_dir().unwrap().count(), 0);
 }
 
 #[test]
@@ -384,8 +358,8 @@ fn values_with_no_declared_type_are_native_unless_they_differ() {
         [("ints", DataType::Int64), ("strings", DataType::Utf8), ("mixed", DataType::Utf8)]
     {
         let (bytes, mut lines) = (data(&format!("cells/{name}.cells")), Vec::new());
-        let report =
-            Reader::new(options.clone()).read(Input::new(&*bytes), &mut JsonLines::new(&mut lines));
+        let report = Reader::new(options.clone())
+            .read(Source::new(&*bytes), &mut JsonLines::new(&mut lines));
         assert!(report.error.is_none());
         let events = serde_json::Deserializer::from_slice(&lines).into_iter::<Value>();
         let printed = events.map(|event| event.unwrap()["fields"]["value"].take());

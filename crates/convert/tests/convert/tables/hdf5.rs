@@ -2,7 +2,7 @@ use arrow_schema::DataType;
 use serde_json::json;
 use tracewire_convert::hdf5::{Hdf5Options, Index, Layout, TimeUnit};
 use tracewire_convert::tables::{FileFormat, TableOptions};
-use tracewire_convert::{Error, Input, JsonLines, Options, Reader, Stats};
+use tracewire_convert::{Error, JsonLines, Options, Reader, Source, Stats};
 
 use super::support::{Converted, FORMATS, convert, data};
 
@@ -305,7 +305,7 @@ fn a_truncated_file_converts_up_to_the_cut() {
 fn stats_lists_datasets_and_cat_refuses_them() {
     let (bytes, mut stats) = (file("unsupported"), Stats::default());
     let mut reader = Reader::new(Options::default());
-    assert!(reader.read(Input::new(&*bytes), &mut stats).error.is_none());
+    assert!(reader.read(Source::new(&*bytes), &mut stats).error.is_none());
     let types = Vec::from_iter(stats.datasets().iter().map(|dataset| dataset.dtype.as_str()));
     assert_eq!(
         types,
@@ -325,6 +325,6 @@ fn stats_lists_datasets_and_cat_refuses_them() {
         (stats.datasets()[5].path.as_str(), stats.datasets()[5].shape.as_deref()),
         ("/kept", Some(&[8][..]))
     );
-    let report = reader.read(Input::new(&*bytes), &mut JsonLines::new(Vec::new()));
+    let report = reader.read(Source::new(&*bytes), &mut JsonLines::new(Vec::new()));
     assert!(matches!(report.error, Some(Error::Usage(_))));
 }

@@ -1,6 +1,6 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::Path;
 
 use arrow_array::cast::AsArray;
@@ -10,7 +10,7 @@ use arrow_schema::{DataType, Field, SchemaRef};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use serde_json::{Value, json};
 use tracewire_convert::tables::{FileFormat, TableOptions, Tables};
-use tracewire_convert::{Error, Export, Input, Options, Reader};
+use tracewire_convert::{Error, Export, Options, Reader, Source};
 
 pub(crate) use crate::data;
 
@@ -45,15 +45,12 @@ pub(crate) fn convert(
         Reader::new(options).on_warning(|warning| warnings.borrow_mut().push(warning.to_string()));
     let mut tables = Tables::create(out.path(), table_options).unwrap();
     let errors = inputs.iter().enumerate().filter_map(|(number, bytes)| {
-        tables.add(&mut reader, Input::new(*bytes).with_name(format!("input{number}"))).error
+        tables.add(&mut reader, Source::new(*bytes).with_name(format!("input{number}"))).error
     });
     let errors = errors.collect();
-    let paths = tables.finish().unwrap().files;
-    let is_hidden = |entry: fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
-    assert!(!fs::read_dir(out.path()).unwrap().flatten().any(is_hidden));
-    let tables = paths.iter().map(|path| {
-        let name = path.strip_prefix(out.path()).unwrap().with_extension("");
-        (name.to_str().unwrap().replace('\\', "/"), Table::read(path))
+    let tables = tables.finish().unwrap().tables.into_iter().map(|table| {
+        let name = table.path.with_extension("");
+        (name.to_str().unwrap().replace('\\', "/"), Table::read(&table.staged))
     });
     Converted { tables: tables.collect(), warnings: warnings.take(), errors }
 }
@@ -67,7 +64,7 @@ impl Table {
     pub(crate) fn read(path: &Path) -> Self {
         let file = File::open(path).unwrap();
         let (schema, batches): (_, Box<dyn RecordBatchReader>) =
-            if path.extension().unwrap() == "parquet" {
+            if std::fs::read(path).unwrap().starts_with(b"PAR1") {
                 let builder = ParquetRecordBatchReaderBuilder::try_new(file).unwrap();
                 (builder.schema().clone(), Box::new(builder.build().unwrap()))
             } else {

@@ -5,15 +5,15 @@ use std::str::FromStr;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::names::OWN_COLUMNS;
 use crate::Error;
+use crate::tables::names::OWN_COLUMNS;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
 
 /// A key and a value. It parses from `KEY=VALUE`, and displays as the name of its directory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Partition {
-    pub(super) key: String,
+    pub(crate) key: String,
     value: String,
 }
 

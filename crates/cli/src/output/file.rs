@@ -1,0 +1,126 @@
+//! Output that is one file, or a stream.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::path::{self, Path};
+
+use tracewire_convert::input::{self, Compression};
+use tracewire_convert::{Error, JsonLines, Profile, ProfileKind, Slice, Source, Timeline, Written};
+
+use super::draft::{Draft, keep_access};
+use super::{EXISTS, compress, conclude, fill, require_content, usage};
+use crate::job::Job;
+use crate::outcome::Exit;
+use crate::{args, files};
+
+/// What the file holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Slice,
+    Profile(ProfileKind),
+    Timeline,
+    JsonLines,
+}
+
+impl Kind {
+    fn write(
+        self,
+        job: &Job<'_>,
+        out: &mut dyn Write,
+        is_stream: bool,
+    ) -> Result<Option<Written>, Error> {
+        match self {
+            Self::Slice => fill(job, Slice::new(out), is_stream),
+            Self::Profile(kind) => fill(job, Profile::new(out, kind), is_stream),
+            Self::Timeline => fill(job, Timeline::new(out), is_stream),
+            Self::JsonLines => fill(job, JsonLines::new(out), is_stream),
+        }
+    }
+
+    /// What it is called, and how each one that we write begins.
+    fn marks(self) -> (&'static str, &'static [u8]) {
+        match self {
+            Self::Slice => ("a slice", Slice::OPENING),
+            Self::Profile(_) => ("a profile", Profile::OPENING),
+            Self::Timeline => ("a timeline", Timeline::OPENING),
+            Self::JsonLines => ("JSON lines", JsonLines::OPENING),
+        }
+    }
+}
+
+/// Writes the job's events to `output`, which gets its name only if the outcome is good.
+pub(crate) fn write(output: &args::Output, job: &Job<'_>, kind: Kind) -> Exit {
+    let path = &output.path;
+    conclude(path, job, || {
+        let is_profile = matches!(kind, Kind::Profile(_));
+        let compression = compress::named_by(path)?.or(is_profile.then_some(Compression::Gzip));
+        let write = |out: &mut dyn Write, is_stream| {
+            compress::through(compression, out, |out| kind.write(job, out, is_stream))
+        };
+        if let Some(mut stream) = stream(path)? {
+            return write(&mut stream, true).map(drop);
+        }
+        // Through a symbolic link, it is the target that is replaced.
+        let target = links(path).last().map_or(Ok(path.clone()), path::absolute);
+        let destination = target.map_err(Error::Write)?;
+        is_to_replace(&destination, output.force, kind)?;
+        let draft = Draft::new(destination.parent().unwrap_or(&destination))?;
+        let new = draft.path().join("new");
+        let Some(written) = write(&mut File::create_new(&new).map_err(Error::Write)?, false)?
+        else {
+            return Ok(());
+        };
+        draft.publish(&[&new], |moves| {
+            if is_to_replace(&destination, output.force, kind)? {
+                require_content(job, &written)?;
+            }
+            keep_access(&destination, &new)?;
+            moves.rename(&new, &destination)
+        })
+    })
+}
+
+/// What is written to as it is and never replaced: a pipe, a device, or a file that the shell opened.
+fn stream(path: &Path) -> Result<Option<Box<dyn Write>>, Error> {
+    let is_descriptor = links(path).any(|link| {
+        let directory = link.parent().and_then(|parent| parent.canonicalize().ok());
+        directory.is_some_and(|found| found == Path::new("/dev/fd") || found.starts_with("/proc"))
+    });
+    let stdout = files::id(Path::new("-"), "/dev/stdout");
+    if files::is_stream(path) || is_descriptor && stdout.is_some() && stdout == files::id(path, "")
+    {
+        if io::stdout().is_terminal() {
+            return Err(usage("this is a terminal; redirect it, or give -o a file"));
+        }
+        return Ok(Some(Box::new(io::stdout().lock())));
+    }
+    if path.is_dir() {
+        return Err(usage("this is a directory, and the output is one file"));
+    }
+    if is_descriptor || files::is_pipe(path) {
+        return Ok(Some(Box::new(File::options().append(true).open(path).map_err(Error::Write)?)));
+    }
+    Ok(None)
+}
+
+/// The path, and then each that its links lead to. Linux follows 40.
+fn links(path: &Path) -> impl Iterator<Item = path::PathBuf> {
+    let next = |link: &path::PathBuf| Some(link.parent()?.join(link.read_link().ok()?));
+    std::iter::successors(Some(path.to_owned()), next).take(41)
+}
+
+/// Whether there is content at `path` to replace. Fails if it may not be replaced.
+fn is_to_replace(path: &Path, force: bool, kind: Kind) -> Result<bool, Error> {
+    if path.symlink_metadata().is_err() {
+        return Ok(false);
+    }
+    let (name, opening) = kind.marks();
+    match input::starts_with(Source::open(path)?, opening).unwrap_or(Some(false)) {
+        Some(false) => Err(usage(format!(
+            "this exists already, and is not {name} that tracewire wrote; remove it, or choose \
+             another name"
+        ))),
+        _ if !force => Err(usage(EXISTS)),
+        content => Ok(content.is_some()),
+    }
+}

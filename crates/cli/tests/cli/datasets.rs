@@ -1,0 +1,197 @@
+//! `--partition` adds each row once.
+
+use std::fs::{self, File};
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Int32Type, UInt64Type};
+use walkdir::WalkDir;
+
+use crate::support::{Scratch, Trace, data, gzip, ticks};
+
+const ADD: &str = "--to arrow -o fleet --partition host=a";
+
+fn files(scratch: &Scratch, directory: &str) -> Vec<std::path::PathBuf> {
+    let entries = WalkDir::new(scratch.path(directory)).sort_by_file_name().into_iter().flatten();
+    entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
+}
+
+/// The time and the `trace_file` of each row of a table, in order of time.
+fn rows(scratch: &Scratch, table: &str) -> Vec<(u64, String)> {
+    let mut rows = Vec::new();
+    for file in files(scratch, &format!("fleet/{table}")) {
+        for batch in
+            arrow_ipc::reader::FileReader::try_new(File::open(file).unwrap(), None).unwrap()
+        {
+            let batch = batch.unwrap();
+            let names = batch["trace_file"].as_dictionary::<Int32Type>();
+            let name =
+                |row| names.values().as_string::<i32>().value(names.key(row).unwrap()).to_owned();
+            let times = batch["timestamp_ns"].as_primitive::<UInt64Type>().values().iter();
+            rows.extend(times.enumerate().map(|(row, &time)| (time, name(row))));
+        }
+    }
+    rows.sort();
+    rows
+}
+
+fn times(scratch: &Scratch, table: &str) -> Vec<u64> {
+    rows(scratch, table).into_iter().map(|(time, _)| time).collect()
+}
+
+#[test]
+fn a_trace_is_known_by_its_content() {
+    let scratch = Scratch::new();
+    scratch.write("in/t.0.bin", ticks([1, 2]));
+    scratch.ok(&format!("convert in in/t.0.bin {ADD}"));
+    let first = files(&scratch, "fleet");
+    scratch.write("moved.gz", gzip(&ticks([1, 2])));
+    scratch.ok(&format!("convert ./in/../in moved.gz {ADD} --force"));
+    assert_eq!(files(&scratch, "fleet"), first);
+
+    scratch.write("in/t.1.bin", ticks([3]));
+    scratch.ok(&format!("convert in {ADD}"));
+    let piped =
+        crate::support::Ran::of(&mut scratch.command(&format!("convert - {ADD}")), &ticks([3]));
+    assert_eq!((piped.code, times(&scratch, "Tick")), (0, vec![1, 2, 3]));
+
+    scratch.ok("convert in/t.1.bin --to arrow -o fleet --partition host=b");
+    assert_eq!(times(&scratch, "Tick"), [1, 2, 3, 3]);
+}
+
+#[test]
+fn a_trace_that_grows_adds_its_new_rows_under_its_first_name() {
+    let (scratch, whole) = (Scratch::new(), ticks(1..=9));
+    scratch.write("t.0.bin.active", &ticks(1..=5)[..ticks(1..=5).len() - 1]);
+    scratch.expect(&format!("convert t.0.bin.active {ADD}"), 0, "cut short");
+    scratch.write("t.0.bin.gz", gzip(&whole));
+    scratch.ok(&format!("convert t.0.bin.gz {ADD}"));
+    scratch.write("stale", ticks(1..=7));
+    scratch.expect(&format!("convert stale {ADD}"), 0, "a shorter copy of t.0.bin.active");
+    let wanted = Vec::from_iter((1..=9).map(|time| (time, "t.0.bin.active".to_owned())));
+    assert_eq!(rows(&scratch, "Tick"), wanted);
+}
+
+#[test]
+fn traces_that_only_begin_alike_are_both_added() {
+    for (first, second) in
+        [(&[1, 2, 3, 4][..], &[1, 2, 9][..]), (&[1, 2], &[1, 9, 10]), (&[1, 2], &[9])]
+    {
+        let scratch = Scratch::new();
+        for events in [first, second] {
+            scratch.write("t.bin", ticks(events.iter().copied()));
+            scratch.ok(&format!("convert t.bin {ADD}"));
+        }
+        assert_eq!(times(&scratch, "Tick").len(), first.len() + second.len());
+    }
+}
+
+#[test]
+fn a_wider_selection_adds_only_what_it_adds() {
+    let scratch = Scratch::new();
+    scratch.write("t.bin", [ticks(1..=5), Trace::new().event("Tock", 3, &[]).bytes()].concat());
+    for selection in
+        ["--event Tick --since 2 --until 3", "--event Tick --until 4", "--event T*", "--since 3"]
+    {
+        scratch.ok(&format!("convert t.bin {ADD} {selection}"));
+    }
+    assert_eq!((times(&scratch, "Tick"), times(&scratch, "Tock")), (vec![1, 2, 3, 4, 5], vec![3]));
+
+    // So a run that was killed between two of its files is made good by the next.
+    fs::remove_dir_all(scratch.path("fleet/Tock")).unwrap();
+    scratch.ok(&format!("convert t.bin {ADD}"));
+    assert_eq!((times(&scratch, "Tick").len(), times(&scratch, "Tock")), (5, vec![3]));
+}
+
+#[test]
+fn other_formats_are_added_once_too() {
+    let scratch = Scratch::new();
+    let names = [
+        "hdf5/robot.h5",
+        "compat/outputs/perf.data",
+        "compat/outputs/events.dat",
+        "pprof/go-heap.pb.gz",
+    ];
+    names.iter().enumerate().for_each(|(number, name)| scratch.fetch(name, &number.to_string()));
+    scratch.ok(&format!("convert 0 1 2 3 {ADD}"));
+    let first = files(&scratch, "fleet");
+    scratch.write("4", gzip(&data(names[0])));
+    scratch.ok(&format!("convert 4 3 2 1 {ADD}"));
+    scratch.expect(
+        &format!("convert 0 {ADD} --ignore log"),
+        2,
+        "converted with --root / --layout flat",
+    );
+    assert!(first.len() > 6 && files(&scratch, "fleet") == first);
+}
+
+#[test]
+fn runs_at_the_same_time_double_nothing() {
+    let scratch = Scratch::new();
+    scratch.write("t.bin", ticks(0..1000));
+    let line = |host| format!("convert t.bin --to arrow -o fleet --partition host={}", host % 2);
+    let runs = Vec::from_iter((0..8).map(|host| scratch.command(&line(host)).spawn().unwrap()));
+    assert!(runs.into_iter().all(|mut run| run.wait().unwrap().success()));
+    assert_eq!((times(&scratch, "Tick").len(), files(&scratch, "fleet").len()), (2000, 2));
+}
+
+#[test]
+fn a_run_that_would_not_fit_the_dataset_is_refused() {
+    let scratch = Scratch::new();
+    scratch.write("t.bin", ticks([1]));
+    scratch.ok("convert t.bin --to parquet -o fleet --partition day=1 --partition host=a");
+    scratch.ok("convert t.bin --to parquet -o tables");
+    let before = files(&scratch, "");
+    for (flags, message) in [
+        ("--to parquet -o fleet --partition host=b --partition day=1", "keys are day, host"),
+        ("--to parquet -o fleet --partition day=2", "keys are day, host"),
+        ("--to arrow -o fleet --partition day=2 --partition host=a", "pass --to parquet"),
+        ("--to parquet -o tables --partition day=2", "is in no partition"),
+        ("--to parquet -o fleet", "--partition adds"),
+        ("--to parquet -o fleet --force", "--partition adds"),
+        ("--to parquet -o fleet/Tick/day=1/host=a --force", "--partition adds"),
+    ] {
+        let ran = scratch.expect(&format!("convert t.bin {flags}"), 2, message);
+        assert!(!ran.stderr.contains("--force"), "{}", ran.stderr);
+    }
+    assert_eq!(files(&scratch, ""), before);
+}
+
+#[test]
+fn a_run_that_fails_while_it_publishes_leaves_no_part() {
+    let scratch = Scratch::new();
+    scratch.write("t.bin", Trace::new().event("A", 1, &[]).event("B", 1, &[]).bytes());
+    scratch.write("fleet/B", "a file where a directory is needed");
+    scratch.expect(&format!("convert t.bin {ADD}"), 2, "cannot write");
+    assert_eq!(files(&scratch, "fleet"), [scratch.path("fleet/B")]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn directories_do_not_depend_on_the_other_inputs() {
+    let scratch = Scratch::new();
+    scratch.write("lower", Trace::new().event("tick", 1, &[]).bytes());
+    scratch.write("upper", Trace::new().event("Tick", 2, &[]).bytes());
+    scratch.ok(&format!("convert lower upper {ADD}"));
+    scratch.ok("convert upper lower --to arrow -o fleet --partition host=b");
+    assert_eq!((times(&scratch, "tick"), times(&scratch, "Tick")), (vec![1, 1], vec![2, 2]));
+}
+
+#[test]
+fn a_partition_of_the_first_release_is_refused_and_others_are_added_beside_it() {
+    let scratch = Scratch::new();
+    let stored = std::path::PathBuf::from(crate::support::recorded("compat/outputs/dataset"));
+    for file in files(&scratch, stored.to_str().unwrap()) {
+        let name = file.strip_prefix(&stored).unwrap().to_str().unwrap();
+        scratch.write(&format!("fleet/{name}"), fs::read(&file).unwrap());
+    }
+    scratch.fetch("compat/0.1.0/dial9-derived.bin", "t.bin");
+    scratch.expect(
+        &format!("convert t.bin {ADD}"),
+        2,
+        "add under a new value, or remove fleet/*/host=a",
+    );
+    scratch.expect("convert t.bin --to arrow -o fleet --force", 2, "--partition adds");
+    assert_eq!(times(&scratch, "Request"), [7, 7]);
+    scratch.ok("convert t.bin --to arrow -o fleet --partition host=b");
+    assert_eq!(times(&scratch, "Request"), [7; 4]);
+}

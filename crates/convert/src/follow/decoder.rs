@@ -1,0 +1,242 @@
+//! Decoders that wait at the end of a file, so that one which grows is read only once.
+//!
+//! A [`Reader`] pulls its input, so each has a thread. Only one runs at a time: the follower waits
+//! while it does.
+
+use std::collections::VecDeque;
+use std::io::{self, Write};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::thread;
+
+use super::Watcher;
+use super::growing::Growing;
+use super::shown::{Digest, SharedShown, Verdict};
+use super::trace::Trace;
+use crate::input::{FileCursor, Source, TraceFile, Version};
+use crate::{Consumer, Error, Event, EventType, Filter, Interest, JsonLines, Options, Reader};
+
+/// A file that grows when it has no decoder is read from its start again.
+const MAX_DECODERS: usize = 256;
+/// A handle is kept so that what is written just before a file is removed can still be read.
+const MAX_HANDLES: usize = 16;
+
+const UNKNOWN: &str = "the file was rewritten too far from its start to tell which of its events \
+    are new, so some may be missing";
+
+/// Those of the files that grew last come last.
+#[derive(Debug, Default)]
+pub(super) struct Decoders(VecDeque<Decoder>);
+
+#[derive(Debug)]
+struct Decoder {
+    trace: Trace,
+    /// The file as it was when it was last read.
+    version: Version,
+    handle: Option<TraceFile>,
+    /// Dropping it ends the input.
+    files: Option<SyncSender<FileCursor>>,
+    messages: Receiver<Message>,
+}
+
+#[derive(Debug)]
+enum Message {
+    Lines(Vec<u8>),
+    Warning(String),
+    Stop(Stop),
+}
+
+#[derive(Debug)]
+enum Stop {
+    /// It has read all that there is.
+    Waiting,
+    Ended(Option<Error>),
+    /// The file has to be read from its start again.
+    Rewritten,
+}
+
+impl Decoders {
+    /// Reads `file` from its start, and shows what is new to `trace`.
+    pub(super) fn start(
+        &mut self,
+        trace: &Trace,
+        file: &TraceFile,
+        options: &Options,
+        watcher: &mut dyn Watcher,
+    ) -> io::Result<()> {
+        self.0.retain(|decoder| decoder.trace != *trace);
+        trace.set_outcome(None, watcher);
+        loop {
+            let decoder = Decoder::spawn(trace, file, options)?;
+            if self.run(decoder, watcher)? {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Reads on in `file` if that has a decoder and has only grown. Returns its trace if so.
+    pub(super) fn continue_in(
+        &mut self,
+        file: &TraceFile,
+        watcher: &mut dyn Watcher,
+    ) -> io::Result<Option<Trace>> {
+        let Some(mut decoder) = self.take(|decoder| decoder.version.id == *file.id()) else {
+            return Ok(None);
+        };
+        (decoder.version, decoder.handle) = (file.version.clone(), Some(file.clone()));
+        decoder.files.iter().for_each(|files| _ = files.send(file.file.clone()));
+        let trace = decoder.trace.clone();
+        Ok(self.run(decoder, watcher)?.then_some(trace))
+    }
+
+    /// Reads on in each file that has changed.
+    pub(super) fn read_on(&mut self, watcher: &mut dyn Watcher) -> io::Result<()> {
+        for trace in Vec::from_iter(self.0.iter().map(|decoder| decoder.trace.clone())) {
+            let decoder = self.0.iter().find(|decoder| decoder.trace == trace);
+            if let Some(file) = decoder.and_then(Decoder::changed_file) {
+                self.continue_in(&file, watcher)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Ends the input of a trace's decoder, if it has one.
+    pub(super) fn end(&mut self, trace: &Trace, watcher: &mut dyn Watcher) -> io::Result<()> {
+        if let Some(mut decoder) = self.take(|decoder| decoder.trace == *trace) {
+            decoder.files = None;
+            self.run(decoder, watcher)?;
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, is_wanted: impl Fn(&Decoder) -> bool) -> Option<Decoder> {
+        self.0.remove(self.0.iter().position(is_wanted)?)
+    }
+
+    /// Passes on what `decoder` says until it stops. Returns false if its file was rewritten.
+    fn run(&mut self, decoder: Decoder, watcher: &mut dyn Watcher) -> io::Result<bool> {
+        loop {
+            match decoder.messages.recv().map_err(io::Error::other)? {
+                Message::Lines(bytes) => watcher.write(&bytes)?,
+                Message::Warning(warning) => decoder.trace.warn(warning, watcher),
+                Message::Stop(Stop::Rewritten) => return Ok(false),
+                Message::Stop(Stop::Ended(error)) => {
+                    decoder.trace.set_outcome(error, watcher);
+                    return Ok(true);
+                }
+                Message::Stop(Stop::Waiting) => break,
+            }
+        }
+        self.0.push_back(decoder);
+        self.0.iter_mut().rev().skip(MAX_HANDLES).for_each(|older| older.handle = None);
+        if self.0.len() > MAX_DECODERS {
+            self.end(&self.0[0].trace.clone(), watcher)?;
+        }
+        Ok(true)
+    }
+}
+
+impl Decoder {
+    fn spawn(trace: &Trace, file: &TraceFile, options: &Options) -> io::Result<Self> {
+        let ((files, later), (sender, messages)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
+        let (start, options, shown) = (file.file.clone(), options.clone(), trace.shown());
+        thread::Builder::new().spawn(move || {
+            let stop = decode(start, later, options, shown, &sender);
+            _ = sender.send(Message::Stop(stop));
+        })?;
+        let (version, handle) = (file.version.clone(), Some(file.clone()));
+        Ok(Self { trace: trace.clone(), version, handle, files: Some(files), messages })
+    }
+
+    /// Its file, if that has changed. Whatever cannot be opened is left to the next listing.
+    fn changed_file(&self) -> Option<TraceFile> {
+        if let Some(handle) = &self.handle {
+            return handle.refreshed().ok().filter(|file| file.version != self.version);
+        }
+        let path = self.trace.path();
+        let version = Version::of(&path, &path.metadata().ok()?);
+        let has_changed = version.id == self.version.id && version != self.version;
+        has_changed.then(|| TraceFile::open(&path).ok())??
+    }
+}
+
+fn decode(
+    start: FileCursor,
+    later: Receiver<FileCursor>,
+    options: Options,
+    shown: SharedShown,
+    sender: &SyncSender<Message>,
+) -> Stop {
+    let mut growing = Growing::new(start, later, || _ = sender.send(Message::Stop(Stop::Waiting)));
+    let mut unseen = Unseen {
+        lines: JsonLines::new(Lines(sender)),
+        filter: options.filter.clone(),
+        passes_name: Vec::new(),
+        shown,
+        digest: Digest::new(),
+        index: 0,
+        is_other_trace: false,
+    };
+    let warn =
+        |warning: &crate::Warning<'_>| _ = sender.send(Message::Warning(warning.to_string()));
+    let report = Reader::new(options).on_warning(warn).read(Source::new(&mut growing), &mut unseen);
+    if growing.is_rewritten || unseen.is_other_trace {
+        return Stop::Rewritten;
+    }
+    // dial9 removes a last file to which it has written nothing.
+    Stop::Ended(report.error.filter(|error| !(growing.is_empty() && error.is_truncation())))
+}
+
+/// Prints the events that pass the filter and have not been shown.
+struct Unseen<'a> {
+    lines: JsonLines<Lines<'a>>,
+    filter: Filter,
+    /// By type index.
+    passes_name: Vec<bool>,
+    shown: SharedShown,
+    digest: Digest,
+    index: usize,
+    is_other_trace: bool,
+}
+
+impl Consumer for Unseen<'_> {
+    fn interest(&mut self, event_type: &EventType) -> Interest {
+        *event_type.slot(&mut self.passes_name) = self.filter.passes_name(&event_type.name);
+        Interest::Always
+    }
+
+    fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
+        let verdict = self.shown.lock().judge(self.index, self.digest.add(event)?);
+        self.index += 1;
+        let is_selected =
+            self.passes_name[event.event_type.index] && self.filter.passes_time(event.timestamp_ns);
+        match verdict {
+            Verdict::New if is_selected => self.lines.event(event),
+            Verdict::New | Verdict::Old => Ok(()),
+            Verdict::Unknown => {
+                _ = self.lines.get_ref().0.send(Message::Warning(UNKNOWN.to_owned()));
+                Ok(())
+            }
+            Verdict::OtherTrace => {
+                self.is_other_trace = true;
+                Err(Error::Write(io::ErrorKind::BrokenPipe.into()))
+            }
+        }
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        self.lines.flush()
+    }
+}
+
+struct Lines<'a>(&'a SyncSender<Message>);
+
+impl Write for Lines<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.send(Message::Lines(bytes.to_vec())).map_err(|_| io::ErrorKind::BrokenPipe)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,249 @@
+//! When two files are the same trace, and which of them to read.
+//!
+//! Copies are links to one file, or files of one directory and stem of which one begins with the
+//! other, once decompressed.
+
+use std::cmp::Ordering;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::source::Raw;
+use super::{FileCursor, FileId, Input, Source, Version, names};
+use crate::Error;
+
+const SMALL_LOT: usize = 8;
+const OPENING_LEN: usize = 4096;
+
+/// The files that share a stem, or are links to one of those. They need not all be one trace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Copies {
+    stem: PathBuf,
+    files: Vec<(PathBuf, Version)>,
+    /// Whether the user has named its file, which is then a trace whatever it looks like.
+    is_named: bool,
+}
+
+/// What a directory turns out to hold.
+#[derive(Debug)]
+pub enum Found {
+    /// The fullest copy of a trace.
+    Trace(TraceFile),
+    /// Something that is left out though it may hold events, and why.
+    Skipped(PathBuf, String),
+    /// A trace that cannot be opened.
+    Unreadable(PathBuf, Error),
+}
+
+impl Found {
+    /// What it is about.
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Trace(file) => &file.path,
+            Self::Skipped(path, _) | Self::Unreadable(path, _) => path,
+        }
+    }
+
+    /// What cannot be opened fails the run if it is named as a trace. Otherwise it may be anything,
+    /// such as `lost+found`.
+    pub(super) fn unreadable(path: PathBuf, cause: io::Error) -> Self {
+        if names::is_trace(&path) {
+            return Self::Unreadable(path, Error::Read(cause));
+        }
+        Self::Skipped(path, format!("this cannot be read, so any trace in it is left out: {cause}"))
+    }
+}
+
+/// An open file. It can still be read after it has been renamed or removed.
+#[derive(Clone, Debug)]
+pub struct TraceFile {
+    path: PathBuf,
+    pub(crate) version: Version,
+    pub(crate) file: FileCursor,
+}
+
+impl TraceFile {
+    /// `None` if there is no regular file at `path`.
+    pub(crate) fn open(path: &Path) -> io::Result<Option<Self>> {
+        // Opening a pipe would wait for its writer.
+        let opened =
+            path.metadata().and_then(|found| found.is_file().then(|| File::open(path)).transpose());
+        let file = match opened {
+            Ok(Some(file)) => file,
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => return Ok(None),
+        };
+        let version = Version::of(path, &file.metadata()?);
+        Ok(Some(Self { path: path.to_owned(), version, file: FileCursor::new(file)? }))
+    }
+
+    /// The same file, with the version that it has now.
+    pub(crate) fn refreshed(&self) -> io::Result<Self> {
+        Ok(Self { version: Version::of(&self.path, &self.file.metadata()?), ..self.clone() })
+    }
+
+    /// Where it was when it was opened.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Which file it is.
+    pub fn id(&self) -> &FileId {
+        &self.version.id
+    }
+
+    /// Its content, from the start.
+    pub fn source(&self) -> Source<'static> {
+        Source::of(Raw::File(self.file.clone())).with_path(&self.path)
+    }
+}
+
+impl Copies {
+    pub(crate) fn new(files: Vec<(PathBuf, Version)>) -> Self {
+        let stem = files.first().map(|(path, _)| names::stem(path)).unwrap_or_default();
+        Self { stem, files, is_named: false }
+    }
+
+    /// A file that the user has named.
+    pub(crate) fn named(file: (PathBuf, Version)) -> Self {
+        Self { stem: file.0.clone(), files: vec![file], is_named: true }
+    }
+
+    /// What no other copies of one listing have: the first file's path without its ending.
+    pub(crate) fn stem(&self) -> &Path {
+        &self.stem
+    }
+
+    pub(crate) fn has_stem_of(&self, other: &Path) -> bool {
+        self.files.iter().any(|(path, _)| names::folded_stem(path) == names::folded_stem(other))
+    }
+
+    pub(crate) fn series(&self) -> Option<names::Series> {
+        self.files.iter().find_map(|(path, _)| names::Series::of(path))
+    }
+
+    /// A file's time moves in ticks, so it can change again within one and keep its version.
+    pub(crate) fn is_settled(&self) -> bool {
+        const TICK: Duration = Duration::from_millis(20);
+        let mut ages =
+            self.files.iter().filter_map(|(_, version)| version.modified?.elapsed().ok());
+        ages.all(|age| age > TICK)
+    }
+
+    /// The size of the largest file that is named as a trace.
+    pub fn size(&self) -> u64 {
+        let traces = self.files.iter().filter(|(path, _)| names::is_trace(path));
+        traces.map(|(_, version)| version.len).max().unwrap_or(0)
+    }
+
+    /// Opens the fullest copy of each trace, under whatever name dial9 has given it since it was
+    /// listed. `max_len` is the user's limit on an input, which bounds the comparing too.
+    pub fn open(&self, max_len: Option<u64>) -> impl Iterator<Item = Found> {
+        self.lots().into_iter().flat_map(move |paths| open_fullest(&paths, self.is_named, max_len))
+    }
+
+    /// The paths, in lots that have no trace in common. A log rotator can give thousands of files
+    /// one stem, which are too many to hold open and to compare in pairs.
+    fn lots(&self) -> Vec<Vec<&Path>> {
+        let paths = self.files.iter().map(|(path, _)| path.as_path());
+        if paths.len() <= SMALL_LOT {
+            return vec![paths.collect()];
+        }
+        let mut sorted = Vec::from_iter(paths.map(|path| {
+            let file = TraceFile::open(path).ok().flatten();
+            (file.map(|file| opening(&file)).unwrap_or_default(), path)
+        }));
+        sorted.sort_by(|a, b| a.0.cmp(&b.0));
+        let lots = sorted.chunk_by(|a, b| b.0.starts_with(&a.0));
+        let mut lots =
+            Vec::from_iter(lots.map(|lot| Vec::from_iter(lot.iter().map(|file| file.1))));
+        lots.sort_by(|a, b| alphanumeric_sort::compare_path(a[0], b[0]));
+        lots
+    }
+}
+
+fn open_fullest(listed: &[&Path], is_named: bool, max_len: Option<u64>) -> Vec<Found> {
+    let named_as_traces = || listed.iter().filter(|path| names::is_trace(path));
+    // This is lazy, so a file's later names are looked for after its own has been tried.
+    let moved = named_as_traces().filter(|path| !path.exists()).flat_map(|path| later_names(path));
+    let (mut traces, mut found, mut opened) = (Vec::new(), Vec::new(), Vec::new());
+    for path in listed.iter().map(|path| path.to_path_buf()).chain(moved) {
+        match TraceFile::open(&path) {
+            Ok(Some(file)) if !opened.contains(file.id()) => {
+                opened.push(file.id().clone());
+                // A file is a trace if its name or its content says so.
+                if is_named || names::is_trace(&path) {
+                    keep_fullest(&mut traces, file, max_len);
+                    continue;
+                }
+                match opening(&file) {
+                    start if start.starts_with(b"TRC\0") => {
+                        keep_fullest(&mut traces, file, max_len)
+                    }
+                    start if tracewire::perf::has_magic(&start) => {
+                        let why = "this is perf.data, which is read only if it is named";
+                        found.push(Found::Skipped(path, why.to_owned()));
+                    }
+                    _ => {}
+                }
+            }
+            Ok(_) => {}
+            Err(cause) => found.push(Found::unreadable(path, cause)),
+        }
+    }
+    if let (true, Some(path)) = (traces.is_empty() && found.is_empty(), named_as_traces().next()) {
+        let why = "it was removed before it could be read";
+        found.push(Found::Skipped(path.to_path_buf(), why.to_owned()));
+    }
+    // A file that is still active is later than those that were sealed under its name.
+    traces.sort_by_key(|trace| names::is_active(&trace.path));
+    found.extend(traces.into_iter().map(Found::Trace));
+    found
+}
+
+/// The names that dial9 may have given a file since it was at `path`.
+pub(crate) fn later_names(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let stem = names::stem(path).into_os_string();
+    names::STAGES[1..].iter().map(move |ending| {
+        let mut name = stem.clone();
+        name.extend([".".as_ref(), std::ffi::OsStr::new(ending)]);
+        name.into()
+    })
+}
+
+/// The first bytes, decompressed.
+fn opening(file: &TraceFile) -> Vec<u8> {
+    // The limit keeps the decompressor from reading far ahead.
+    Input::new(file.source(), Some(OPENING_LEN as u64)).peek(OPENING_LEN).to_vec()
+}
+
+/// Adds `file` to `traces`, unless one of those has all that it has, and drops those that it begins with.
+fn keep_fullest(traces: &mut Vec<TraceFile>, file: TraceFile, max_len: Option<u64>) {
+    let mut is_needed = true;
+    traces.retain(|known| {
+        let order = if is_needed { compare(known, &file, max_len) } else { None };
+        is_needed &= order.is_none_or(Ordering::is_lt);
+        order != Some(Ordering::Less)
+    });
+    traces.extend(is_needed.then_some(file));
+}
+
+/// Which file is the fuller, or `None` if neither begins with the other. Of two that give the same
+/// bytes, one that ends cleanly is fuller than one that is still being compressed.
+fn compare(a: &TraceFile, b: &TraceFile, max_len: Option<u64>) -> Option<Ordering> {
+    let [mut a, mut b] = [a, b].map(|file| Input::new(file.source(), max_len));
+    loop {
+        let (left, right) = (a.peek(1), b.peek(1));
+        let len = left.len().min(right.len());
+        if len == 0 {
+            let order = left.len().cmp(&right.len());
+            return Some(order.then(a.fill().is_ok().cmp(&b.fill().is_ok())));
+        }
+        if left[..len] != right[..len] {
+            return None;
+        }
+        a.consume(len);
+        b.consume(len);
+    }
+}

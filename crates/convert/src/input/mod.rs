@@ -1,0 +1,150 @@
+//! Files, directories and streams, as the plain bytes that a format reads.
+
+mod ahead;
+mod buffer;
+mod cap;
+mod copies;
+mod decompress;
+mod directory;
+mod file;
+pub(crate) mod foreign;
+mod names;
+mod source;
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+
+pub(crate) use cap::Cap;
+pub(crate) use copies::later_names;
+pub use copies::{Copies, Found, TraceFile};
+pub use decompress::{Compression, starts_with};
+pub use directory::{Listing, list};
+pub use file::FileId;
+pub(crate) use file::{FileCursor, Version};
+pub use names::display_name;
+pub(crate) use names::{Series, is_active};
+pub use source::Source;
+
+use crate::Error;
+use ahead::Ahead;
+use buffer::Buffer;
+use source::Raw;
+
+/// A [`Source`] that is being read: decompressed, capped and buffered.
+pub(crate) struct Input<'a> {
+    bytes: Buffer<Box<dyn Read + 'a>>,
+    /// The regular file that the bytes come from, compressed or not.
+    raw_file: Option<FileCursor>,
+    /// A file that holds the bytes as they are.
+    plain: Option<Seekable>,
+    /// What ended the input early, once it has been copied to `plain`.
+    cut: Option<Error>,
+    pub(crate) cap: Cap,
+    pub(crate) name: String,
+    pub(crate) path: Option<PathBuf>,
+}
+
+/// The bytes of an [`Input`] from the offset `start` on, in a file.
+#[derive(Clone, Debug)]
+pub(crate) struct Seekable {
+    pub(crate) file: FileCursor,
+    pub(crate) start: u64,
+}
+
+impl<'a> Input<'a> {
+    /// Reads as much of `source` as tells whether it is compressed.
+    pub(crate) fn new(source: Source<'a>, max_len: Option<u64>) -> Self {
+        let Source { raw, name, path, on_read } = source;
+        let cap = Cap::new(max_len);
+        let (bytes, raw_file, is_plain): (Box<dyn Read + 'a>, _, _) = match raw {
+            Raw::Stream(stream) => {
+                (decompress::all_layers(cap.counting(stream, on_read), &cap).0, None, false)
+            }
+            Raw::File(file) => {
+                match decompress::all_layers(cap.counting(file.clone(), on_read), &cap) {
+                    (bytes, None) => (bytes, Some(file), true),
+                    // No thread is given a pipe, which it would hold after the input is given up.
+                    (bytes, Some(_)) => (Box::new(Ahead::new(bytes)), Some(file), false),
+                }
+            }
+        };
+        let plain = raw_file.clone().filter(|_| is_plain).map(|file| Seekable { file, start: 0 });
+        Self { bytes: Buffer::new(bytes), raw_file, plain, cut: None, cap, name, path }
+    }
+
+    /// The same input from its start, if it is a regular file.
+    pub(crate) fn reopen(&self) -> Option<Input<'static>> {
+        Some(Input::new(Source::of(Raw::File(self.raw_file.clone()?)), self.cap.max_len()))
+    }
+
+    /// The next bytes: at least `len`, unless the input ends or fails first. [`fill`](Self::fill)
+    /// reports a failure when the bytes before it have been consumed.
+    #[inline]
+    pub(crate) fn peek(&mut self, len: usize) -> &[u8] {
+        self.bytes.peek(len)
+    }
+
+    /// The next bytes, as many as are at hand. None means a clean end.
+    pub(crate) fn fill(&mut self) -> Result<&[u8], Error> {
+        match self.bytes.fill()? {
+            [] => self.cut.take().map_or(Ok(&[]), Err),
+            bytes => Ok(bytes),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn consume(&mut self, len: usize) {
+        self.bytes.consume(len);
+    }
+
+    /// How many bytes have been consumed.
+    #[inline]
+    pub(crate) fn offset(&self) -> u64 {
+        self.bytes.offset()
+    }
+
+    /// Where the file lies. dial9 gives each process a directory of its own.
+    pub(crate) fn directory(&self) -> Option<PathBuf> {
+        self.path.as_ref()?.parent().map(|parent| parent.join("."))?.canonicalize().ok()
+    }
+
+    /// The file that the bytes come from, if it holds them as they are.
+    pub(crate) fn plain_file(&self) -> Option<FileCursor> {
+        self.plain.clone().filter(|plain| plain.start == 0).map(|plain| plain.file)
+    }
+
+    /// A file with at least the bytes that are not consumed yet. Unless the input is a plain file,
+    /// this copies the rest of it to a temporary one, from which it can still be read as before.
+    pub(crate) fn seekable(&mut self) -> Result<Seekable, Error> {
+        if let Some(plain) = &mut self.plain {
+            if let Some(max_len) = self.cap.max_len().filter(|&max| plain.file.len() > max) {
+                plain.file.truncate(max_len);
+                self.cut = Some(self.cap.refusal(max_len));
+            }
+            return Ok(plain.clone());
+        }
+        let (start, mut copy) = (self.offset(), tempfile::tempfile().map_err(Error::temporary)?);
+        let cut = loop {
+            let len = match self.bytes.fill() {
+                Ok([]) => break None,
+                Ok(bytes) => copy.write(bytes).map_err(Error::temporary)?,
+                Err(cut) => break Some(cut),
+            };
+            self.consume(len);
+        };
+        let file = FileCursor::new(copy).map_err(Error::temporary)?;
+        self.bytes = Buffer::starting_at(start, Box::new(file.clone()));
+        self.cut = cut;
+        Ok(self.plain.insert(Seekable { file, start }).clone())
+    }
+
+    /// Why the file of [`seekable`](Self::seekable) holds less than the whole input, if it does.
+    pub(crate) fn take_cut(&mut self) -> Option<Error> {
+        self.cut.take()
+    }
+}
+
+/// Lets an error of ours pass through readers that know only [`io::Error`].
+fn tunnel(error: Error) -> io::Error {
+    io::Error::other(error)
+}

@@ -1,0 +1,67 @@
+//! A file or a stream that is yet to be read.
+
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::{FileCursor, display_name};
+use crate::Error;
+
+pub(super) type OnRead = Box<dyn FnMut(u64) + Send>;
+
+/// A file or a stream to read. It may be compressed with gzip or zstd, and needs no buffering.
+pub struct Source<'a> {
+    pub(super) raw: Raw<'a>,
+    pub(super) name: String,
+    pub(super) path: Option<PathBuf>,
+    pub(super) on_read: OnRead,
+}
+
+pub(super) enum Raw<'a> {
+    File(FileCursor),
+    Stream(Box<dyn Read + Send + 'a>),
+}
+
+impl<'a> Source<'a> {
+    /// Reads from a stream.
+    pub fn new(stream: impl Read + Send + 'a) -> Self {
+        Self::of(Raw::Stream(Box::new(stream)))
+    }
+
+    /// Opens a file, a pipe or a device, whose path is then its name.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let file = File::open(path).map_err(Error::Read)?;
+        if !file.metadata().map_err(Error::Read)?.is_file() {
+            return Ok(Self::new(file).with_name(display_name(path)));
+        }
+        Ok(Self::of(Raw::File(FileCursor::new(file).map_err(Error::Read)?)).with_path(path))
+    }
+
+    pub(super) fn of(raw: Raw<'a>) -> Self {
+        Self { raw, name: String::new(), path: None, on_read: Box::new(|_| {}) }
+    }
+
+    pub(crate) fn with_path(self, path: &Path) -> Self {
+        Self { path: Some(path.to_owned()), ..self.with_name(display_name(path)) }
+    }
+
+    /// Says what an output calls this input, as tables do in their column `trace_file`.
+    #[must_use]
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// The same source, calling `on_read` with the length of each read, before decompression.
+    #[must_use]
+    pub fn on_read(self, on_read: impl FnMut(u64) + Send + 'static) -> Self {
+        Self { on_read: Box::new(on_read), ..self }
+    }
+}
+
+impl fmt::Debug for Source<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Source").field("name", &self.name).finish_non_exhaustive()
+    }
+}
