@@ -3,12 +3,16 @@
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
-use clap::builder::{PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use tracewire::{Limits, cells};
-use tracewire_convert::{Error, Filter, Format, Options};
+use tracewire_convert::analysis::Moment;
+use tracewire_convert::formats::{FORMATS, Format, Options};
+#[cfg(feature = "tables")]
+use tracewire_convert::outputs::tables::FileFormat;
+use tracewire_convert::outputs::{FILE_OUTPUTS, FileOutput};
 
-use crate::window::Moment;
+use crate::window;
 
 /// The sections that end the help, and the manual pages.
 pub(crate) const EXAMPLES: &str = "  tracewire stats traces/
@@ -119,7 +123,7 @@ pub(crate) struct Convert {
     #[command(flatten)]
     pub(crate) inputs: Inputs,
     /// What to write
-    #[arg(long, value_name = "KIND")]
+    #[arg(long, value_name = "KIND", value_parser = target_parser())]
     pub(crate) to: Target,
     /// Which samples --to pprof takes [default: cpu]
     #[arg(long)]
@@ -148,20 +152,11 @@ pub(crate) struct Man {
     pub(crate) directory: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Target {
-    /// A directory of Parquet tables
     #[cfg(feature = "tables")]
-    Parquet,
-    /// A directory of Arrow IPC tables
-    #[cfg(feature = "tables")]
-    Arrow,
-    /// A gzipped profile of dial9's samples
-    Pprof,
-    /// A timeline for the Perfetto UI
-    Perfetto,
-    /// What `cat` prints
-    Jsonl,
+    Tables(FileFormat),
+    File(&'static FileOutput),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -197,31 +192,17 @@ pub(crate) struct Selection {
     /// Only events whose type matches, with * and ?; may be repeated
     #[arg(long = "event", value_name = "GLOB")]
     events: Vec<String>,
-    /// Only events from T on: a timestamp in nanoseconds, or +1.5s after the earliest event
-    #[arg(long, value_name = "T")]
+    /// Only events from T on: a timestamp in nanoseconds, a date such as 2026-08-14T19:37:01Z, +1.5s after the earliest event, or -1s before the latest
+    #[arg(long, value_name = "T", value_parser = window::moment, allow_hyphen_values = true)]
     since: Option<Moment>,
     /// Only events up to and including T
-    #[arg(long, value_name = "T")]
+    #[arg(long, value_name = "T", value_parser = window::moment, allow_hyphen_values = true)]
     until: Option<Moment>,
 }
 
 impl Selection {
-    /// The ends that were given.
-    pub(crate) fn window(&self) -> impl Iterator<Item = Moment> {
-        self.since.into_iter().chain(self.until)
-    }
-
-    pub(crate) fn filter(&self, earliest_ns: u64) -> Result<Filter, Error> {
-        let mut filter = Filter::default();
-        filter.events.clone_from(&self.events);
-        filter.since_ns = self.since.map(|moment| moment.timestamp_ns(earliest_ns));
-        filter.until_ns = self.until.map(|moment| moment.timestamp_ns(earliest_ns));
-        match filter.since_ns.zip(filter.until_ns) {
-            Some((since, until)) if since > until => {
-                Err(Error::Usage(format!("--since ({since}) is later than --until ({until})")))
-            }
-            _ => Ok(filter),
-        }
+    pub(crate) fn window(&self) -> [Option<Moment>; 2] {
+        [self.since, self.until]
     }
 }
 
@@ -230,7 +211,7 @@ impl Selection {
 pub(crate) struct Reading {
     /// The format, for input whose magic does not tell
     #[arg(long, value_parser = format_parser())]
-    format: Option<Format>,
+    format: Option<&'static Format>,
     /// The two sizes that chunks of cells were written with
     #[arg(long, value_name = "BITMAP,PAYLOAD", value_parser = cell_layout, default_value = "512,2048")]
     cell_layout: cells::Layout,
@@ -246,7 +227,7 @@ pub(crate) struct Reading {
     /// The longest frame or record, or pprof sample with its names filled in
     #[arg(long, value_name = "SIZE", value_parser = size_up_to(Limits::FRAME_LEN_CEILING), default_value = size_text(Limits::new().max_frame_len()))]
     max_frame: usize,
-    /// The most memory for schemas and pools, or for a profile and its index
+    /// The most memory for all that grows with the input: schemas, pools, symbols, stacks and rows
     #[arg(long, value_name = "SIZE", value_parser = size_up_to(usize::MAX), default_value = size_text(Limits::new().max_storage()))]
     max_storage: usize,
     /// How many containers may lie inside one another
@@ -258,25 +239,57 @@ pub(crate) struct Reading {
 }
 
 impl Reading {
-    pub(crate) fn options(&self, filter: Filter) -> Options {
-        let mut options = Options::default();
-        options.format = self.format;
-        options.cell_layout = self.cell_layout;
-        options.recover = self.recover;
-        options.max_input_len = self.max_input.map(|size| size.as_u64());
-        options.limits = Limits::new()
+    /// An end of the window that depends on the events is left open.
+    pub(crate) fn options(&self, selection: &Selection) -> Options {
+        let limits = Limits::new()
             .with_max_frame_len(self.max_frame)
             .with_max_storage(self.max_storage)
             .with_max_depth(self.max_depth)
             .with_max_expansion(self.max_expansion);
-        options.filter = filter;
+        let mut options = Options::new(limits);
+        options.format = self.format;
+        options.cell_layout = self.cell_layout;
+        options.recover = self.recover;
+        options.max_input_len = self.max_input.map(|size| size.as_u64());
+        options.filter.events.clone_from(&selection.events);
+        [options.filter.since, options.filter.until] = selection.window().map(|end| end?.bound());
         options
     }
 }
 
-fn format_parser() -> impl TypedValueParser<Value = Format> {
-    PossibleValuesParser::new(Format::ALL.iter().map(|format| format.name()))
-        .try_map(|name| name.parse())
+/// Takes the name of one of the `choices`, and gives its value.
+fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: Vec<(PossibleValue, T)>,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|(name, _)| name.clone())).try_map(move |text| {
+        choices
+            .iter()
+            .find(|(name, _)| name.get_name() == text)
+            .map(|&(_, value)| value)
+            .ok_or("not a choice")
+    })
+}
+
+fn format_parser() -> impl TypedValueParser<Value = &'static Format> {
+    one_of(FORMATS.iter().map(|&format| (format.name().into(), format)).collect())
+}
+
+fn target_parser() -> impl TypedValueParser<Value = Target> {
+    let tables = [
+        #[cfg(feature = "tables")]
+        ("parquet", "A directory of Parquet tables", Target::Tables(FileFormat::Parquet)),
+        #[cfg(feature = "tables")]
+        ("arrow", "A directory of Arrow IPC tables", Target::Tables(FileFormat::Arrow)),
+    ];
+    let files =
+        FILE_OUTPUTS.iter().map(|&output| (output.name, output.about, Target::File(output)));
+    one_of(
+        tables
+            .into_iter()
+            .chain(files)
+            .map(|(name, help, target)| (PossibleValue::new(name).help(help), target))
+            .collect(),
+    )
 }
 
 fn cell_layout(text: &str) -> Result<cells::Layout, &'static str> {

@@ -3,8 +3,9 @@
 use std::io;
 use std::path::Path;
 
+use tracewire_convert::input::Source;
 use tracewire_convert::input::{FileId, Listing};
-use tracewire_convert::{Error, Source};
+use tracewire_convert::model::Error;
 
 /// An input as the user gave it.
 pub(crate) enum Argument<'a> {

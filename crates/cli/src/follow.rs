@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use tracewire_convert::{Error, Follower, Watcher};
+use tracewire_convert::model::Error;
+use tracewire_convert::{Follower, Watcher};
 
 use crate::files;
 use crate::job::Job;

@@ -6,14 +6,17 @@ use std::io::{self, Read, Seek, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
+use tracewire_convert::analysis::Moment;
+use tracewire_convert::formats::{Options, Report};
+use tracewire_convert::input::Source;
 use tracewire_convert::input::{FileId, Found};
-use tracewire_convert::{Error, Filter, Options, Reader, Report, Source, Stats};
+use tracewire_convert::model::{Bound, Error};
+use tracewire_convert::{Reader, Survey};
 
 use crate::args;
 use crate::files::{self, Argument};
 use crate::outcome::Outcome;
 use crate::progress::Progress;
-use crate::window::Moment;
 
 const NO_TRACE: &str = "this directory has no dial9 trace: no file in it is named like trace.bin, \
     or begins as a trace does";
@@ -22,8 +25,9 @@ const NO_TRACE: &str = "this directory has no dial9 trace: no file in it is name
 pub(crate) struct Job<'a> {
     pub(crate) outcome: Outcome,
     paths: &'a [PathBuf],
-    selection: &'a args::Selection,
-    reading: &'a args::Reading,
+    /// Its filter has only those ends of the `window` that do not depend on the events.
+    pub(crate) options: Options,
+    window: [Option<Moment>; 2],
     /// The file that the run writes to, which it may not also read.
     output: RefCell<Option<FileId>>,
     /// Over the inputs so far.
@@ -34,14 +38,14 @@ pub(crate) struct Job<'a> {
 impl<'a> Job<'a> {
     pub(crate) fn new(
         paths: &'a [PathBuf],
-        selection: &'a args::Selection,
-        reading: &'a args::Reading,
+        selection: &args::Selection,
+        reading: &args::Reading,
     ) -> Self {
         Self {
             outcome: Outcome::new(reading.strict),
             paths,
-            selection,
-            reading,
+            options: reading.options(selection),
+            window: selection.window(),
             output: files::id(Path::new("-"), "/dev/stdout").into(),
             events: Cell::new(0),
             selected: Cell::new(0),
@@ -60,49 +64,57 @@ impl<'a> Job<'a> {
         self.output.replace(files::id(path, "/dev/stdout"));
     }
 
-    /// Whether the inputs had an event that the selection passed, or a row of HDF5.
-    pub(crate) fn has_selected_any(&self) -> bool {
-        self.selected.get() > 0
-    }
-
     /// Runs `step` on each input. A bad input does not stop the others, but an output that fails
     /// does. The outcome has the faults.
     pub(crate) fn for_each_input(&self, step: impl FnMut(&mut Reader<'_>, Source<'_>) -> Report) {
+        self.read_with(Reader::new, step);
+    }
+
+    /// The same with a reader from `new_reader`, which is given back unless the window is refused.
+    pub(crate) fn read_with<'j>(
+        &'j self,
+        new_reader: fn(Options) -> Reader<'j>,
+        step: impl FnMut(&mut Reader<'_>, Source<'_>) -> Report,
+    ) -> Option<Reader<'j>> {
         let arguments = Vec::from_iter(self.paths.iter().map(|path| Argument::new(path)));
         let mut spools = Vec::new();
-        let origin_ns = self.origin_ns(&arguments, &mut spools);
-        let is_whole = match origin_ns.and_then(|origin_ns| self.options(origin_ns.unwrap_or(0))) {
-            Ok(options) => self.read(arguments, spools, options, step).is_continue(),
-            Err(error) => return self.outcome.fail(&error),
-        };
+        let (options, _) = self
+            .windowed(&arguments, &mut spools)
+            .inspect_err(|error| self.outcome.fail(error))
+            .ok()?;
+        let mut reader =
+            new_reader(options).on_warning(|warning| self.outcome.say("warning", warning));
+        let is_whole = self.read(arguments, spools, &mut reader, step).is_continue();
         self.outcome.progress.clear();
         self.outcome.begin_all();
-        if is_whole && self.events.get() > 0 && !self.has_selected_any() {
+        if is_whole && self.events.get() > 0 && self.selected.get() == 0 {
             self.outcome.say("warning", &"no event was selected");
         }
+        Some(reader)
     }
 
     /// The options for inputs that may yet grow. A window counts from what they hold now.
     pub(crate) fn options_for_files(&self) -> Result<Options, Error> {
+        // A date needs no first pass here, as each file's anchors come as it is read.
+        if self.window.iter().flatten().all(|end| end.bound().is_some()) {
+            return in_order(self.options.clone());
+        }
         let arguments = Vec::from_iter(self.paths.iter().map(|path| Argument::new(path)));
-        let no_origin = || Error::Usage("there is no event yet for a + time to count from".into());
-        self.options(self.origin_ns(&arguments, &mut Vec::new())?.ok_or_else(no_origin)?)
-    }
-
-    fn options(&self, origin_ns: u64) -> Result<Options, Error> {
-        self.outcome.begin_all();
-        Ok(self.reading.options(self.selection.filter(origin_ns)?))
+        match self.windowed(&arguments, &mut Vec::new())? {
+            (options, true) => Ok(options),
+            _ => Err(Error::Usage("there is no event yet for a + or - time to count from".into())),
+        }
     }
 
     fn read(
         &self,
         arguments: Vec<Argument<'_>>,
         spools: Vec<Option<File>>,
-        options: Options,
+        reader: &mut Reader<'_>,
         mut step: impl FnMut(&mut Reader<'_>, Source<'_>) -> Report,
     ) -> ControlFlow<()> {
-        let (max_len, outcome) = (options.max_input_len, &self.outcome);
-        let (mut reader, mut spools) = (outcome.reader(options), spools.into_iter());
+        let (max_len, outcome, mut spools) =
+            (self.options.max_input_len, &self.outcome, spools.into_iter());
         let mut read = |id: Option<&FileId>, source: Result<Source<'_>, Error>| {
             let source = match id {
                 Some(id) if self.output.borrow().as_ref() == Some(id) => {
@@ -112,7 +124,7 @@ impl<'a> Job<'a> {
             };
             let error = source.map_or_else(Some, |source| {
                 let report =
-                    step(&mut reader, outcome.progress.counting(source.with_name(outcome.name())));
+                    step(reader, outcome.progress.counting(source.with_name(outcome.name())));
                 self.events.set(self.events.get() + report.events);
                 self.selected.set(self.selected.get() + report.selected);
                 report.error
@@ -155,29 +167,28 @@ impl<'a> Job<'a> {
         ControlFlow::Continue(())
     }
 
-    /// What the window counts from. No trace is in time order, so a relative time takes a pass of
-    /// its own, which leaves faults to the next. `spools` gets a copy of each argument that is a pipe.
-    fn origin_ns(
+    /// The options with their whole window, and whether that had any time to count from. No trace is
+    /// in time order, so all but a timestamp takes a pass of its own, which leaves faults to the
+    /// next. `spools` gets a copy of each argument that is a pipe.
+    fn windowed(
         &self,
         arguments: &[Argument<'_>],
         spools: &mut Vec<Option<File>>,
-    ) -> Result<Option<u64>, Error> {
-        if !self.selection.window().any(Moment::is_relative) {
-            return Ok(Some(0));
+    ) -> Result<(Options, bool), Error> {
+        let (mut options, progress) = (self.options.clone(), &self.outcome.progress);
+        if self.window.iter().flatten().all(|end| matches!(end, Moment::Trace(_))) {
+            return Ok((in_order(options)?, true));
         }
-        let (options, progress) = (self.reading.options(Filter::default()), &self.outcome.progress);
-        let (max_len, mut reader, mut stats) =
-            (options.max_input_len, Reader::new(options), Stats::default());
-        let mut read = |source: Source<'_>| _ = reader.read(progress.counting(source), &mut stats);
-        progress.start_pass("finding the earliest event", || {
-            arguments.iter().map(Argument::size).sum()
-        });
+        let (max_len, mut survey) = (options.max_input_len, Survey::new(&options));
+        let mut read = |source: Source<'_>| survey.add(progress.counting(source));
+        progress.start_pass("finding the window", || arguments.iter().map(Argument::size).sum());
         for argument in arguments {
             let mut spool = None;
             match argument {
                 Argument::One(path) if files::is_pipe(path) => {
                     self.outcome.begin(path);
-                    spool = Some(copy_as_it_is_read(path, &mut read)?);
+                    let name = self.outcome.name();
+                    spool = Some(copy_as_it_is_read(path, |source| read(source.with_name(name)))?);
                 }
                 Argument::One(path) => files::source(path).into_iter().for_each(&mut read),
                 Argument::Directory(_, listing) => {
@@ -190,8 +201,25 @@ impl<'a> Job<'a> {
             }
             spools.push(spool);
         }
-        Ok(stats.time_span_ns().map(|span| *span.start()))
+        self.outcome.begin_all();
+        let has_times = survey.has_times();
+        for assumption in survey.select(&mut options.filter, self.window)? {
+            self.outcome.say("warning", &assumption);
+        }
+        Ok((in_order(options)?, has_times))
     }
+}
+
+fn in_order(options: Options) -> Result<Options, Error> {
+    let (since, until) = match (options.filter.since, options.filter.until) {
+        (Some(Bound::Trace(since)), Some(Bound::Trace(until))) => (since.into(), until.into()),
+        (Some(Bound::Wall(since)), Some(Bound::Wall(until))) => (since, until),
+        _ => (0, 0),
+    };
+    if since > until {
+        return Err(Error::Usage(format!("--since ({since}) is later than --until ({until})")));
+    }
+    Ok(options)
 }
 
 /// The copy ends where the reader's limits stopped it.
@@ -208,7 +236,7 @@ fn copy_as_it_is_read(path: &Path, read: impl FnOnce(Source<'_>)) -> Result<File
 }
 
 fn cannot_copy(error: io::Error) -> Error {
-    Error::Usage(format!("a relative time needs a temporary copy of this input: {error}"))
+    Error::Usage(format!("this window needs a temporary copy of this input: {error}"))
 }
 
 struct Tee {

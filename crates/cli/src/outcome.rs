@@ -6,10 +6,11 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use tracewire_convert::{Error, Format, Options, Reader, Status};
+use tracewire_convert::formats::FORMATS;
+use tracewire_convert::model::{Error, Status, printable};
 
 use crate::progress::Progress;
-use crate::text::{self, printable};
+use crate::text;
 
 /// How a run ends, from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,11 +61,6 @@ impl Outcome {
 
     pub(crate) fn exit(&self) -> Exit {
         self.exit.get()
-    }
-
-    /// A reader whose warnings are shown here.
-    pub(crate) fn reader(&self, options: Options) -> Reader<'_> {
-        Reader::new(options).on_warning(|warning| self.say("warning", warning))
     }
 
     /// Says which file the next messages are about.
@@ -134,7 +130,7 @@ fn advice(error: &Error) -> String {
         Some("storage_full") => "--max-storage",
         Some("input_too_large") => "--max-input",
         Some("bad_magic") => {
-            let formats: Vec<_> = Format::ALL.iter().map(|format| format.name()).collect();
+            let formats: Vec<_> = FORMATS.iter().map(|format| format.name()).collect();
             return format!("; to name its format, pass --format {}", formats.join("|"));
         }
         Some("bad_chunk_length" | "too_many_cells") => {
@@ -143,7 +139,10 @@ fn advice(error: &Error) -> String {
         Some("bad_event_header" | "bad_metadata" | "value_overrun" | "unknown_sample_id") => {
             return "; --recover goes on at the next event".to_owned();
         }
-        Some("too_many_columns" | "row_too_large") => {
+        Some("row_too_large") => {
+            return "; --max-storage raises it, and --event can leave it out".to_owned();
+        }
+        Some("too_many_columns") => {
             return "; --event can leave it out".to_owned();
         }
         Some(

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use tracewire_convert::Source;
+use tracewire_convert::input::Source;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Progress(ProgressBar);

@@ -2,20 +2,8 @@
 
 use std::path::Path;
 
-use tracewire_convert::Value;
 use tracewire_convert::input::display_name;
-
-/// Escapes whatever a terminal would not show as itself. Quotes and backslashes stay as they are,
-/// which `str::escape_debug` does not allow.
-pub(crate) fn printable(text: &str) -> String {
-    text.chars().fold(String::new(), |mut printable, c| {
-        match c {
-            '"' | '\'' | '\\' => printable.push(c),
-            _ => printable.extend(c.escape_debug()),
-        }
-        printable
-    })
-}
+use tracewire_convert::model::write_json;
 
 /// A path as it was given, or `stream` for `-`.
 pub(crate) fn name(path: &Path, stream: &str) -> String {
@@ -30,7 +18,9 @@ pub(crate) fn grouped(number: u64) -> String {
     thousands::Separable::separate_with_commas(&number)
 }
 
-/// It displays as JSON.
-pub(crate) fn object<'a>(members: impl IntoIterator<Item = (&'a str, Value<'a>)>) -> Value<'a> {
-    Value::Object(members.into_iter().map(|(key, value)| (key.into(), value)).collect())
+pub(crate) fn json(value: &serde_json::Value) -> String {
+    let mut text = Vec::new();
+    // Nothing can fail: the keys are text, and the writer is memory.
+    _ = write_json(&mut text, value);
+    String::from_utf8_lossy(&text).into_owned()
 }

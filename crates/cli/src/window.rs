@@ -1,38 +1,23 @@
 //! `--since` and `--until`.
 
-use std::str::FromStr;
+use chrono::DateTime;
+use tracewire_convert::analysis::Moment;
 
-/// One end of a time window.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Moment {
-    /// Nanoseconds on the trace's clock.
-    At(u64),
-    /// Nanoseconds after the earliest event.
-    After(u64),
-}
+const FORMS: &str = "expected a timestamp in nanoseconds, a date such as 2026-08-14T19:37:01Z, or \
+    a duration such as +1.5s or -1s";
 
-impl Moment {
-    pub(crate) fn is_relative(self) -> bool {
-        matches!(self, Self::After(_))
-    }
-
-    pub(crate) fn timestamp_ns(self, earliest_ns: u64) -> u64 {
-        match self {
-            Self::At(timestamp) => timestamp,
-            Self::After(elapsed) => earliest_ns.saturating_add(elapsed),
-        }
-    }
-}
-
-impl FromStr for Moment {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let Some(duration) = text.strip_prefix('+') else {
-            let expected = "expected a timestamp in nanoseconds, or a duration such as +1.5s";
-            return text.parse().map(Self::At).map_err(|_| expected.to_owned());
-        };
-        let duration = humantime::parse_duration(duration).map_err(|error| error.to_string())?;
-        Ok(Self::After(duration.as_nanos().try_into().unwrap_or(u64::MAX)))
+pub(crate) fn moment(text: &str) -> Result<Moment, String> {
+    let nanoseconds = |duration| match humantime::parse_duration(duration) {
+        Ok(duration) => Ok(duration.as_nanos().try_into().unwrap_or(u64::MAX)),
+        Err(error) => Err(format!("{error}; {FORMS}")),
+    };
+    match (text.split_at_checked(1), DateTime::parse_from_rfc3339(text)) {
+        (Some(("+", duration)), _) => nanoseconds(duration).map(Moment::AfterStart),
+        (Some(("-", duration)), _) => nanoseconds(duration).map(Moment::BeforeEnd),
+        (_, Ok(date)) => Ok(Moment::Wall(
+            i128::from(date.timestamp()) * 1_000_000_000
+                + i128::from(date.timestamp_subsec_nanos()),
+        )),
+        _ => text.parse().map(Moment::Trace).map_err(|_| FORMS.to_owned()),
     }
 }

@@ -1,74 +1,79 @@
-//! What the outputs that gather all their inputs have in common.
+//! Joins a reader to an output that takes any number of inputs, and is whole only when it is finished.
 
 use std::io::Write;
 
-use indexmap::IndexSet;
-use tracewire::sink::IoSink;
+use crate::formats::{Report, Slice};
+use crate::input::Source;
+use crate::model::{Error, Written};
+use crate::outputs::Output;
+use crate::reader::Reader;
 
-use crate::{Error, Format, Reader, Report, Source};
-
-/// An output that takes any number of inputs, and is whole only when it is finished.
+/// An output on its way.
 pub trait Export {
+    /// Whether its reader must be one [with origins](Reader::with_origins).
+    fn needs_origins(&self) -> bool {
+        true
+    }
+
     /// Reads one more input. Give every input the same `reader`. After a fault, the output keeps all
     /// the events before it.
     fn add(&mut self, reader: &mut Reader<'_>, source: Source<'_>) -> Report;
 
     /// Writes the rest.
-    fn finish(self) -> Result<Written, Error>;
+    fn finish(self, reader: Reader<'_>) -> Result<Written, Error>;
 }
 
-/// What a finished [`Export`] has to say.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Written {
-    /// About the output as a whole, such as that it is empty.
-    pub warnings: Vec<String>,
-    /// Whether it has nothing in it, though events may have been selected.
-    pub is_empty: bool,
-    /// The tables that it made.
-    #[cfg(feature = "tables")]
-    pub tables: Vec<crate::tables::StagedTable>,
-}
+impl Export for Box<dyn Output + '_> {
+    fn needs_origins(&self) -> bool {
+        Output::needs_origins(&**self)
+    }
 
-impl Written {
-    pub(crate) fn with_warnings(warnings: impl IntoIterator<Item = String>) -> Self {
-        Self { warnings: warnings.into_iter().collect(), ..Self::default() }
+    fn add(&mut self, reader: &mut Reader<'_>, source: Source<'_>) -> Report {
+        reader.run(source, |format, input, run| {
+            if self.needs_samples() && !format.has_samples {
+                let name = format.name();
+                return Err(Error::Usage(format!(
+                    "a profile is made from the samples of dial9 traces, and this is {name}"
+                )));
+            }
+            let outcome = (format.read)(input, run, &mut **self);
+            self.flush().and(outcome)
+        })
+    }
+
+    fn finish(self, reader: Reader<'_>) -> Result<Written, Error> {
+        Output::finish(self, &reader.into_origins())
     }
 }
 
-/// A pool lets a few bytes stand for a long text or a deep stack, over and over. These bound the
-/// work that one event can ask for, far above what real traces hold.
-pub(crate) const MAX_TEXT_LEN: usize = 16 << 10;
-pub(crate) const MAX_STACK_DEPTH: usize = 1024;
-
-pub(crate) fn shortened(text: &str) -> &str {
-    let end = (0..=MAX_TEXT_LEN.min(text.len())).rev().find(|&end| text.is_char_boundary(end));
-    &text[..end.unwrap_or(0)]
-}
-
-/// Numbers distinct texts from 0.
-#[derive(Debug, Default)]
-pub(crate) struct Names(IndexSet<Box<str>>);
-
-impl Names {
-    pub(crate) fn id(&mut self, text: &str) -> usize {
-        let text = shortened(text);
-        self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.into()).0)
+impl<W: Write> Export for Slice<W> {
+    fn add(&mut self, reader: &mut Reader<'_>, source: Source<'_>) -> Report {
+        reader.run(source, |format, input, run| self.add_input(format, input, run))
     }
 
-    pub(crate) fn text(&self, id: usize) -> &str {
-        &self.0[id]
+    fn finish(self, _: Reader<'_>) -> Result<Written, Error> {
+        self.end()
     }
 }
 
-pub(crate) fn require_dial9(format: Format, output: &str) -> Result<(), Error> {
-    if format == Format::Dial9 {
-        return Ok(());
+#[cfg(feature = "tables")]
+impl Export for crate::outputs::tables::Tables {
+    fn add(&mut self, reader: &mut Reader<'_>, source: Source<'_>) -> Report {
+        reader.run(source, |format, input, run| {
+            if let Some(columns) = &format.columns {
+                let flags = (columns.flags)(run.options);
+                return self.add_whole_tables(input, flags, |input, sink| {
+                    (columns.write)(input, run, sink)
+                });
+            }
+            self.begin_events(input)?.into_iter().for_each(|warning| run.warn(warning));
+            let outcome = (format.read)(input, run, self.events());
+            self.end_events(run.landmarks.ends())?;
+            outcome
+        })
     }
-    Err(Error::Usage(format!("{output} is made from dial9 traces, and this is {format}")))
-}
 
-/// Blames the writer if that is what made an encoder fail.
-pub(crate) fn blame<W: Write>(sink: &mut IoSink<W>, error: tracewire::Error) -> Error {
-    Error::Write(sink.take_error().unwrap_or_else(|| std::io::Error::other(error)))
+    fn finish(self, reader: Reader<'_>) -> Result<Written, Error> {
+        self.write(&reader.into_origins())
+    }
 }

@@ -1,11 +1,23 @@
 //! Reads every format that `tracewire` knows into one event model, and writes that model out.
 //!
-//! A [`Reader`] takes [`Source`]s, finds their [`Format`], and hands [`Event`]s to a [`Consumer`].
-//! [`JsonLines`] and [`Stats`] are consumers. An output that is whole only when it is finished is an
-//! [`Export`]: [`Slice`], [`Profile`], [`Timeline`] and `tables::Tables`.
+//! It has five layers, of which each imports only those that are named with it:
+//!
+//! | Layer | Job | Imports |
+//! |---|---|---|
+//! | [`model`] | Events, values, what they mean, the budget and errors | |
+//! | [`input`] | Files, directories, decompression and caps | `model` |
+//! | [`formats`] | From bytes to the model | `model`, `input` |
+//! | [`analysis`] | From the model to facts: origins, clocks, symbols and intervals | `model`, `input` |
+//! | [`outputs`] | From the model and the facts to bytes | `model`, `input`, `analysis` |
+//!
+//! A [`Reader`] picks each input's format and runs it, an [`Export`] joins that to an output, and a
+//! [`Follower`] does both for files that are still being written.
 //!
 //! ```
-//! use tracewire_convert::{JsonLines, Options, Reader, Source};
+//! use tracewire_convert::formats::Options;
+//! use tracewire_convert::input::Source;
+//! use tracewire_convert::outputs::JsonLines;
+//! use tracewire_convert::Reader;
 //!
 //! let trace: &[u8] = b"TRC\0\x01\x01\x07\0\x04\0Tick\x01\x01\0\x01\0n\x0b\x02\x07\0\x64\0\0\x2a";
 //! let mut json = Vec::new();
@@ -22,45 +34,15 @@
 
 #![forbid(unsafe_code)]
 
-mod cells;
-mod dial9;
-mod error;
-mod eventheader;
+pub mod analysis;
 mod export;
 mod follow;
-mod format;
-#[cfg(feature = "hdf5")]
-pub mod hdf5;
+pub mod formats;
 pub mod input;
-mod json;
-mod landmarks;
-mod model;
-mod options;
-mod pprof;
-mod profile;
+pub mod model;
+pub mod outputs;
 mod reader;
-mod slice;
-mod stats;
-#[cfg(feature = "tables")]
-pub mod tables;
-mod timeline;
-mod types;
-mod value;
 
-pub use error::{Error, Fault, Status};
-pub use export::{Export, Written};
+pub use export::Export;
 pub use follow::{Follower, Watcher};
-pub use format::Format;
-use input::Input;
-pub use input::Source;
-pub use json::JsonLines;
-pub use model::{Consumer, DataType, Event, EventType, Field, Interest};
-pub use options::{Filter, Options};
-pub use profile::{Profile, ProfileKind};
-pub use reader::{Reader, Report, Warning};
-pub use slice::Slice;
-pub use stats::{Stats, TypeStats};
-pub use timeline::Timeline;
-/// The decoders, whose limits and usage appear in [`Options`] and [`Report`].
-pub use tracewire;
-pub use value::{Stack, Value};
+pub use reader::{Reader, Survey};

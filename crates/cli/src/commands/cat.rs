@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use tracewire_convert::JsonLines;
+use tracewire_convert::outputs::JsonLines;
 
 use crate::job::Job;
 use crate::outcome::Exit;

@@ -1,31 +1,19 @@
 //! `tracewire check`
 
-use tracewire_convert::{Consumer, Error, Event, EventType, Interest, Report, Status};
+use tracewire_convert::formats::Report;
+use tracewire_convert::model::{Error, Status, printable};
 
 use crate::args;
 use crate::job::Job;
 use crate::outcome::Exit;
-use crate::text::{counted, object, printable};
-
-/// The reader does all the checking and counting.
-struct Nobody;
-
-impl Consumer for Nobody {
-    fn interest(&mut self, _: &EventType) -> Interest {
-        Interest::Nothing
-    }
-
-    fn event(&mut self, _: &Event<'_>) -> Result<(), Error> {
-        Ok(())
-    }
-}
+use crate::text::{self, counted};
 
 pub(crate) fn check(args: &args::Check) -> Exit {
     let everything = args::Selection::default();
     let mut job = Job::new(&args.inputs.files, &everything, &args.reading).with_progress();
     job.outcome.is_strict = true;
     job.for_each_input(|reader, source| {
-        let report = reader.read(source, &mut Nobody);
+        let report = reader.read(source, &mut ());
         // A file that could not be read gets no verdict.
         if report.error.as_ref().is_none_or(|error| error.fault().is_some()) {
             job.outcome.print(verdict(&report, &job.outcome.name(), args.json));
@@ -50,8 +38,7 @@ fn verdict(
         return format!("{}: {status}: {events} in {read}{bytes}, {warnings}", printable(name));
     }
     let error = fault.filter(|fault| fault.status() != Status::Truncated).map(|fault| fault.name());
-    let numbers = [("offset", *offset), ("events", *events), ("warnings", *warnings)];
-    let words = [("status", status.into()), ("error", error.into())];
-    let members = words.into_iter().chain(numbers.map(|(key, number)| (key, number.into())));
-    object(members.chain([("file", name.into())])).to_string()
+    text::json(&serde_json::json!({
+        "status": status, "error": error, "offset": offset, "events": events, "warnings": warnings, "file": name,
+    }))
 }

@@ -1,6 +1,7 @@
 //! `tracewire convert` and `tracewire slice`
 
-use tracewire_convert::{Error, ProfileKind};
+use tracewire_convert::model::Error;
+use tracewire_convert::model::meaning::SampleKind;
 
 use crate::args::{self, Target};
 use crate::job::Job;
@@ -14,24 +15,27 @@ pub(crate) fn slice(args: &args::Slice) -> Exit {
 
 pub(crate) fn convert(args: &args::Convert) -> Exit {
     let job = Job::new(&args.inputs.files, &args.selection, &args.reading).with_progress();
-    #[cfg(feature = "tables")]
-    if let Some(exit) = super::tables::refuse_stray_flags(args, &job) {
-        return exit;
-    }
-    if args.profile.is_some() && args.to != Target::Pprof {
-        job.outcome.fail(&Error::Usage("--profile is for --to pprof".to_owned()));
-        return job.outcome.exit();
-    }
-    let kind = match args.to {
+    let refusal = match args.to {
+        _ if args.profile.is_some()
+            && !matches!(args.to, Target::File(output) if output.takes_samples) =>
+        {
+            "--profile is for --to pprof"
+        }
         #[cfg(feature = "tables")]
-        Target::Parquet | Target::Arrow => return super::tables::convert(args, &job),
-        Target::Pprof => Kind::Profile(match args.profile {
-            None | Some(args::Profile::Cpu) => ProfileKind::Cpu,
-            Some(args::Profile::Switches) => ProfileKind::Switches,
-            Some(args::Profile::Alloc) => ProfileKind::Alloc,
-        }),
-        Target::Perfetto => Kind::Timeline,
-        Target::Jsonl => Kind::JsonLines,
+        Target::Tables(format) => return super::tables::convert(args, job, format),
+        #[cfg(feature = "tables")]
+        Target::File(_) if args.tables != super::TableArgs::default() => {
+            "--partition and the flags for HDF5 need --to parquet or --to arrow"
+        }
+        Target::File(output) => {
+            let samples = match args.profile {
+                None | Some(args::Profile::Cpu) => SampleKind::Timer,
+                Some(args::Profile::Switches) => SampleKind::Switch,
+                Some(args::Profile::Alloc) => SampleKind::Allocation,
+            };
+            return file::write(&args.output, &job, Kind::Converted(output, samples));
+        }
     };
-    file::write(&args.output, &job, kind)
+    job.outcome.fail(&Error::Usage(refusal.to_owned()));
+    job.outcome.exit()
 }

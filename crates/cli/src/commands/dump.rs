@@ -2,7 +2,7 @@
 
 use std::{io, slice};
 
-use tracewire_convert::Error;
+use tracewire_convert::model::Error;
 
 use crate::job::Job;
 use crate::outcome::Exit;

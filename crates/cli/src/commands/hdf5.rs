@@ -1,15 +1,12 @@
-//! What `convert` and `stats` do for HDF5.
-
-use std::fmt::{self, Display, Formatter};
+//! The flags of `convert` for HDF5.
 
 use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
-use tracewire_convert::hdf5::{DatasetInfo, Hdf5Options, Index, Layout, TimeUnit};
-use tracewire_convert::{Error, Format, Report, Stats, Value};
+use tracewire_convert::analysis::Moment;
+use tracewire_convert::formats::hdf5::{Hdf5Options, Index, Layout, TimeUnit};
+use tracewire_convert::model::Error;
 
 use crate::args::Selection;
-use crate::text::{object, printable};
-use crate::window::Moment;
 
 #[derive(Debug, Default, PartialEq, Args)]
 #[command(next_help_heading = "HDF5")]
@@ -54,12 +51,17 @@ enum Arrangement {
 }
 
 impl Hdf5Args {
-    pub(super) fn options(&self, selection: &Selection) -> Result<Hdf5Options, Error> {
+    pub(super) fn apply(
+        &self,
+        options: &mut Hdf5Options,
+        selection: &Selection,
+    ) -> Result<(), Error> {
         let refuse = |message: &str| Err(Error::Usage(message.to_owned()));
-        if self.index.is_some() && selection.window().any(Moment::is_relative) {
+        if self.index.is_some()
+            && selection.window().iter().flatten().any(|end| !matches!(end, Moment::Trace(_)))
+        {
             return refuse("with --index, give --since and --until in nanoseconds");
         }
-        let mut options = Hdf5Options::default();
         options.layout = match (self.layout, self.no_structs) {
             (Some(Arrangement::Components), false) => Layout::Components,
             (Some(Arrangement::Components), true) => Layout::UnpackedComponents,
@@ -81,60 +83,6 @@ impl Hdf5Args {
         }
         if let Some(window) = self.window {
             options.window_bytes = window.as_u64().try_into().unwrap_or(usize::MAX);
-        }
-        Ok(options)
-    }
-}
-
-/// Each HDF5 input's name and datasets.
-#[derive(Default)]
-pub(super) struct Listing {
-    files: Vec<(String, Vec<DatasetInfo>)>,
-    /// How many of the stats' datasets are here.
-    taken: usize,
-}
-
-impl Listing {
-    /// Takes the datasets of the input that was just read.
-    pub(super) fn add(&mut self, stats: &Stats, report: &Report, name: String) {
-        if report.format == Some(Format::Hdf5) {
-            self.files.push((name, stats.datasets()[self.taken..].to_vec()));
-            self.taken = stats.datasets().len();
-        }
-    }
-
-    pub(super) fn files(&self) -> u64 {
-        self.files.len() as u64
-    }
-
-    /// Nothing, unless there was an HDF5 input.
-    pub(super) fn to_json(&self) -> Option<Value<'_>> {
-        let datasets = self.files.iter().flat_map(|(file, datasets)| {
-            datasets.iter().map(move |DatasetInfo { path, shape, dtype, obstacle, .. }| {
-                let shape = shape.as_ref().map(|shape| shape.iter().copied().map(Value::UInt));
-                object([
-                    ("file", file.as_str().into()),
-                    ("path", path.as_str().into()),
-                    ("shape", shape.map(|shape| Value::List(shape.collect())).into()),
-                    ("dtype", dtype.as_str().into()),
-                    ("skipped", obstacle.as_deref().into()),
-                ])
-            })
-        });
-        (!self.files.is_empty()).then(|| Value::List(datasets.collect()))
-    }
-}
-
-impl Display for Listing {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (position, (name, datasets)) in self.files.iter().enumerate() {
-            let gap = if position > 0 { "\n\n" } else { "" };
-            write!(f, "{gap}{}\n{:<10} {:<18} dataset", printable(name), "type", "shape")?;
-            for DatasetInfo { path, shape, dtype, obstacle, .. } in datasets {
-                let shape = shape.as_ref().map_or("null".to_owned(), |shape| format!("{shape:?}"));
-                let note = if obstacle.is_some() { " (does not convert)" } else { "" };
-                write!(f, "\n{dtype:<10} {shape:<18} {}{note}", printable(path))?;
-            }
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use clap::{Command, CommandFactory};
 use clap_mangen::Man;
-use tracewire_convert::Error;
+use tracewire_convert::model::Error;
 
 use crate::args::{self, Cli};
 use crate::outcome::{Exit, Outcome};

@@ -5,13 +5,15 @@ use std::fmt::{self, Display, Formatter};
 use std::time::Duration;
 
 use bytesize::ByteSize;
-use tracewire::dial9::{Slot, Usage};
-use tracewire_convert::{Report, Stats, Value};
+use serde_json::json;
+use tracewire_convert::formats::{FORMATS, Format, Report, Sizes};
+use tracewire_convert::model::{DatasetInfo, printable};
+use tracewire_convert::outputs::Stats;
 
 use crate::args;
 use crate::job::Job;
 use crate::outcome::Exit;
-use crate::text::{counted, grouped, object, printable};
+use crate::text::{self, counted, grouped};
 
 pub(crate) fn stats(args: &args::Stats) -> Exit {
     let job = Job::new(&args.inputs.files, &args.selection, &args.reading).with_progress();
@@ -19,14 +21,13 @@ pub(crate) fn stats(args: &args::Stats) -> Exit {
     let mut summary = Summary::default();
     job.for_each_input(|reader, source| {
         let report = reader.read(source, &mut summary.stats);
-        summary.add(&report);
-        #[cfg(feature = "hdf5")]
-        summary.datasets.add(&summary.stats, &report, outcome.name());
+        summary.add(&report, outcome.name());
         report
     });
+    summary.explain_sizes();
     // Where no input had anything in it, the errors say all there is.
     if summary.bytes > 0 || outcome.exit() == Exit::Done {
-        outcome.print(if args.json { summary.to_json().to_string() } else { summary.to_string() });
+        outcome.print(if args.json { text::json(&summary.to_json()) } else { summary.to_string() });
     }
     outcome.exit()
 }
@@ -38,31 +39,34 @@ struct Summary {
     bytes: u64,
     batches: u64,
     warnings: u64,
-    /// Enough for any of the dial9 inputs.
-    usage: Option<Usage>,
-    #[cfg(feature = "hdf5")]
-    datasets: super::hdf5::Listing,
-    /// Enough for any of the pprof and cell inputs.
-    buffer_len: Option<usize>,
-    index_slots: Option<usize>,
-    /// The slots and the text that are enough for any of the perf.data inputs.
-    perf_usage: Option<(usize, usize)>,
+    /// Enough for any of the inputs, whose `formats` give them as `code`.
+    sizes: Sizes,
+    formats: Vec<&'static Format>,
+    code: Vec<String>,
+    /// The name and the datasets of each input that has those in place of events.
+    listings: Vec<(String, Vec<DatasetInfo>)>,
 }
 
 impl Summary {
-    fn add(&mut self, report: &Report) {
+    fn add(&mut self, report: &Report, name: String) {
         self.files += 1;
         self.bytes += report.offset;
         self.batches += report.batches;
         self.warnings += report.warnings;
-        self.buffer_len = self.buffer_len.max(report.buffer_len);
-        self.index_slots = self.index_slots.max(report.index_slots);
-        if let Some(usage) = report.perf_usage {
-            let (slots, text) = self.perf_usage.unwrap_or_default();
-            self.perf_usage = Some((slots.max(usage.slots), text.max(usage.text)));
+        self.sizes.raise(report.sizes.iter());
+        self.formats.extend(report.format.filter(|format| !self.formats.contains(format)));
+        if report.format.is_some_and(Format::has_datasets) {
+            self.listings.push((name, self.stats.take_datasets()));
         }
-        if let Some(usage) = report.dial9_usage.filter(|_| report.batches > 0) {
-            self.usage = Some(usage.max(self.usage.unwrap_or_default()));
+    }
+
+    /// Formats that share a buffer say the same of it, which is shown once.
+    fn explain_sizes(&mut self) {
+        for code in self.formats.iter().filter_map(|format| format.explain_sizes(&mut self.sizes)) {
+            self.code.retain(|shown| !code.starts_with(shown));
+            if !self.code.iter().any(|shown| shown.starts_with(&code)) {
+                self.code.push(code);
+            }
         }
     }
 
@@ -70,44 +74,52 @@ impl Summary {
         self.stats.types().values().map(|total| total.events).sum()
     }
 
-    fn to_json(&self) -> Value<'_> {
-        let size = |size: usize| Value::UInt(size as u64);
-        let types = self.stats.types().into_iter().map(|(name, total)| {
-            (name, object([("events", total.events.into()), ("bytes", total.bytes.into())]))
-        });
+    fn to_json(&self) -> serde_json::Value {
+        let types = self
+            .stats
+            .types()
+            .into_iter()
+            .map(|(name, total)| (name, json!({"events": total.events, "bytes": total.bytes})));
         let span = self.stats.time_span_ns();
-        let storage = self.usage.map(|usage| {
-            object([
-                ("schema_slots", size(usage.schema_slots)),
-                ("string_slots", size(usage.string_slots)),
-                ("stack_slots", size(usage.stack_slots)),
-                ("text", size(usage.text)),
-                ("bytes", size(usage.bytes)),
-                ("buffer", size(usage.buffer)),
-                ("total", size(total_bytes(&usage))),
-            ])
+        let mut all = json!({
+            "events": self.events(),
+            "files": self.files,
+            "bytes": self.bytes,
+            "batches": self.batches,
+            "warnings": self.warnings,
+            "first_timestamp_ns": span.as_ref().map(|span| span.start()),
+            "last_timestamp_ns": span.as_ref().map(|span| span.end()),
+            "types": serde_json::Value::from_iter(types),
         });
-        let perf_storage = self
-            .perf_usage
-            .map(|(slots, text)| object([("slots", size(slots)), ("text", size(text))]));
-        let members = [
-            ("events", self.events().into()),
-            ("files", self.files.into()),
-            ("bytes", self.bytes.into()),
-            ("batches", self.batches.into()),
-            ("warnings", self.warnings.into()),
-            ("first_timestamp_ns", span.as_ref().map(|span| *span.start()).into()),
-            ("last_timestamp_ns", span.as_ref().map(|span| *span.end()).into()),
-            ("types", object(types)),
-            ("storage", storage.into()),
-            ("buffer", self.buffer_len.map(size).into()),
-            ("index_slots", self.index_slots.map(size).into()),
-            ("perf_storage", perf_storage.into()),
-        ];
-        #[cfg(feature = "hdf5")]
-        let members =
-            members.into_iter().chain(self.datasets.to_json().map(|all| ("datasets", all)));
-        object(members)
+        FORMATS
+            .iter()
+            .flat_map(|format| format.size_keys())
+            .for_each(|&key| all[key] = json!(null));
+        for (key, size) in self.sizes.iter() {
+            *key.split('.').fold(&mut all, |object, name| &mut object[name]) = size.into();
+        }
+        if !self.listings.is_empty() {
+            let datasets = self.listings.iter().flat_map(|(file, datasets)| {
+                datasets.iter().map(move |DatasetInfo { path, shape, dtype, obstacle }| {
+                    json!({"file": file, "path": path, "shape": shape, "dtype": dtype, "skipped": obstacle})
+                })
+            });
+            all["datasets"] = datasets.collect();
+        }
+        all
+    }
+
+    fn write_listings(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (position, (name, datasets)) in self.listings.iter().enumerate() {
+            let gap = if position > 0 { "\n\n" } else { "" };
+            write!(f, "{gap}{}\n{:<10} {:<18} dataset", printable(name), "type", "shape")?;
+            for DatasetInfo { path, shape, dtype, obstacle } in datasets {
+                let shape = shape.as_ref().map_or("null".to_owned(), |shape| format!("{shape:?}"));
+                let note = if obstacle.is_some() { " (does not convert)" } else { "" };
+                write!(f, "\n{dtype:<10} {shape:<18} {}{note}", printable(path))?;
+            }
+        }
+        Ok(())
     }
 
     fn write_types(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -130,10 +142,9 @@ impl Summary {
 
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        #[cfg(feature = "hdf5")]
-        if self.datasets.files() > 0 {
-            write!(f, "{}", self.datasets)?;
-            if self.datasets.files() == self.files {
+        if !self.listings.is_empty() {
+            self.write_listings(f)?;
+            if self.listings.len() as u64 == self.files {
                 return Ok(());
             }
             f.write_str("\n\n")?;
@@ -155,38 +166,6 @@ impl Display for Summary {
         if self.events() > 0 {
             self.write_types(f)?;
         }
-        if let Some(len) = self.buffer_len {
-            write!(f, "\n\nA decoder with no heap needs:\n    let mut buffer = [0; {len}];")?;
-        }
-        if let Some(slots) = self.index_slots {
-            write!(f, "\n    let mut slots = [pprof::Slot::EMPTY; {slots}];")?;
-        }
-        if let Some((slots, text)) = self.perf_usage {
-            writeln!(f, "\n\nA perf.data decoder with no heap needs this:")?;
-            write!(f, "    let (mut slots, mut text) = ([Slot::EMPTY; {slots}], [0; {text}]);")?;
-        }
-        self.usage.map_or(Ok(()), |usage| write_usage(f, &usage))
+        self.code.iter().try_for_each(|code| write!(f, "\n\n{code}"))
     }
-}
-
-fn write_usage(f: &mut Formatter<'_>, usage: &Usage) -> fmt::Result {
-    let Usage { schema_slots, string_slots, stack_slots, text, bytes, buffer, .. } = *usage;
-    writeln!(
-        f,
-        "\n\nA stream decoder with no heap needs {} bytes for this, beside its stack:",
-        grouped(total_bytes(usage) as u64)
-    )?;
-    writeln!(f, "    let mut buffer = [0; {buffer}];")?;
-    writeln!(f, "    // Slots for schemas, strings and stacks; bytes for text and stacks.")?;
-    write!(
-        f,
-        "    let mut storage = FixedStorage::<{schema_slots}, {string_slots}, {stack_slots}, {text}, {bytes}>::new();"
-    )
-}
-
-/// The size of the storage and the buffer on a 64-bit target, which no other exceeds.
-fn total_bytes(usage: &Usage) -> usize {
-    let slots = (usage.schema_slots + usage.string_slots + usage.stack_slots) * size_of::<Slot>();
-    // The text has its length beside it.
-    slots + 8 + usage.text.next_multiple_of(8) + usage.bytes.next_multiple_of(8) + usage.buffer
 }

@@ -1,10 +1,10 @@
 //! `tracewire convert --to parquet|arrow`
 
 use clap::Args;
-use tracewire_convert::Error;
-use tracewire_convert::tables::{Dataset, FileFormat, Partition, TableOptions};
+use tracewire_convert::model::Error;
+use tracewire_convert::outputs::tables::{Dataset, FileFormat, Partition, TableOptions};
 
-use crate::args::{self, Target};
+use crate::args;
 use crate::job::Job;
 use crate::outcome::Exit;
 use crate::output;
@@ -20,20 +20,11 @@ pub(crate) struct TableArgs {
     hdf5: super::hdf5::Hdf5Args,
 }
 
-/// Fails if a flag for tables was given for another output.
-pub(super) fn refuse_stray_flags(args: &args::Convert, job: &Job<'_>) -> Option<Exit> {
-    if matches!(args.to, Target::Parquet | Target::Arrow) || args.tables == TableArgs::default() {
-        return None;
-    }
-    let message = "--partition and the flags for HDF5 need --to parquet or --to arrow";
-    job.outcome.fail(&Error::Usage(message.to_owned()));
-    Some(job.outcome.exit())
-}
-
-pub(super) fn convert(args: &args::Convert, job: &Job<'_>) -> Exit {
-    match options(args) {
-        Ok((options, None)) => output::tables::write(&args.output, job, options),
-        Ok((options, Some(dataset))) => output::dataset::add(&args.output, job, &dataset, options),
+pub(super) fn convert(args: &args::Convert, mut job: Job<'_>, format: FileFormat) -> Exit {
+    let options = TableOptions::new(format);
+    match prepare(args, &mut job, format) {
+        Ok(None) => output::tables::write(&args.output, &job, options),
+        Ok(Some(dataset)) => output::dataset::add(&args.output, &job, &dataset, options),
         Err(error) => {
             job.outcome.fail(&error);
             job.outcome.exit()
@@ -41,14 +32,14 @@ pub(super) fn convert(args: &args::Convert, job: &Job<'_>) -> Exit {
     }
 }
 
-fn options(args: &args::Convert) -> Result<(TableOptions, Option<Dataset>), Error> {
-    let format = if args.to == Target::Arrow { FileFormat::Arrow } else { FileFormat::Parquet };
-    let options = TableOptions {
-        #[cfg(feature = "hdf5")]
-        hdf5: args.tables.hdf5.options(&args.selection)?,
-        ..TableOptions::new(format)
-    };
+#[cfg_attr(not(feature = "hdf5"), expect(unused_variables))]
+fn prepare(
+    args: &args::Convert,
+    job: &mut Job<'_>,
+    format: FileFormat,
+) -> Result<Option<Dataset>, Error> {
+    #[cfg(feature = "hdf5")]
+    args.tables.hdf5.apply(&mut job.options.hdf5, &args.selection)?;
     let partitions = Some(&args.tables.partitions).filter(|partitions| !partitions.is_empty());
-    let dataset = partitions.map(|partitions| Dataset::new(&args.output.path, partitions, format));
-    Ok((options, dataset.transpose()?))
+    partitions.map(|partitions| Dataset::new(&args.output.path, partitions, format)).transpose()
 }

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use flate2::write::GzEncoder;
-use tracewire_convert::Error;
 use tracewire_convert::input::Compression;
+use tracewire_convert::model::Error;
 
 use super::usage;
 

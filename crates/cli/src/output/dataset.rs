@@ -5,9 +5,9 @@ use std::hash::Hasher;
 use std::io;
 use std::path::Path;
 
-use tracewire_convert::Error;
 use tracewire_convert::input::FileId;
-use tracewire_convert::tables::{Dataset, TableOptions};
+use tracewire_convert::model::Error;
+use tracewire_convert::outputs::tables::{Dataset, TableOptions};
 
 use super::cleanup::Temporary;
 use super::draft::Draft;

@@ -5,7 +5,7 @@ use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::{io, thread};
 
-use tracewire_convert::Error;
+use tracewire_convert::model::Error;
 
 use super::cleanup::{Temporary, hold_signals};
 

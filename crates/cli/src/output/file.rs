@@ -4,8 +4,11 @@ use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::{self, Path};
 
-use tracewire_convert::input::{self, Compression};
-use tracewire_convert::{Error, JsonLines, Profile, ProfileKind, Slice, Source, Timeline, Written};
+use tracewire_convert::formats::Slice;
+use tracewire_convert::input::{self, Compression, Source};
+use tracewire_convert::model::meaning::SampleKind;
+use tracewire_convert::model::{Error, Written};
+use tracewire_convert::outputs::FileOutput;
 
 use super::draft::{Draft, keep_access};
 use super::{EXISTS, compress, conclude, fill, require_content, usage};
@@ -14,12 +17,10 @@ use crate::outcome::Exit;
 use crate::{args, files};
 
 /// What the file holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Kind {
     Slice,
-    Profile(ProfileKind),
-    Timeline,
-    JsonLines,
+    Converted(&'static FileOutput, SampleKind),
 }
 
 impl Kind {
@@ -30,10 +31,10 @@ impl Kind {
         is_stream: bool,
     ) -> Result<Option<Written>, Error> {
         match self {
-            Self::Slice => fill(job, Slice::new(out), is_stream),
-            Self::Profile(kind) => fill(job, Profile::new(out, kind), is_stream),
-            Self::Timeline => fill(job, Timeline::new(out), is_stream),
-            Self::JsonLines => fill(job, JsonLines::new(out), is_stream),
+            Self::Slice => fill(job, Slice::new(out, job.options.budget()), is_stream),
+            Self::Converted(output, samples) => {
+                fill(job, (output.create)(out, job.options.budget(), samples), is_stream)
+            }
         }
     }
 
@@ -41,9 +42,7 @@ impl Kind {
     fn marks(self) -> (&'static str, &'static [u8]) {
         match self {
             Self::Slice => ("a slice", Slice::OPENING),
-            Self::Profile(_) => ("a profile", Profile::OPENING),
-            Self::Timeline => ("a timeline", Timeline::OPENING),
-            Self::JsonLines => ("JSON lines", JsonLines::OPENING),
+            Self::Converted(output, _) => (output.noun, output.opening),
         }
     }
 }
@@ -52,8 +51,8 @@ impl Kind {
 pub(crate) fn write(output: &args::Output, job: &Job<'_>, kind: Kind) -> Exit {
     let path = &output.path;
     conclude(path, job, || {
-        let is_profile = matches!(kind, Kind::Profile(_));
-        let compression = compress::named_by(path)?.or(is_profile.then_some(Compression::Gzip));
+        let is_gzipped = matches!(kind, Kind::Converted(output, _) if output.is_gzipped);
+        let compression = compress::named_by(path)?.or(is_gzipped.then_some(Compression::Gzip));
         let write = |out: &mut dyn Write, is_stream| {
             compress::through(compression, out, |out| kind.write(job, out, is_stream))
         };
@@ -72,7 +71,7 @@ pub(crate) fn write(output: &args::Output, job: &Job<'_>, kind: Kind) -> Exit {
         };
         draft.publish(&[&new], |moves| {
             if is_to_replace(&destination, output.force, kind)? {
-                require_content(job, &written)?;
+                require_content(&written)?;
             }
             keep_access(&destination, &new)?;
             moves.rename(&new, &destination)

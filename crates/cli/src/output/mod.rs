@@ -11,7 +11,8 @@ pub(crate) mod tables;
 
 use std::path::Path;
 
-use tracewire_convert::{Error, Export, Written};
+use tracewire_convert::model::{Error, Written};
+use tracewire_convert::{Export, Reader};
 
 use crate::job::Job;
 use crate::outcome::Exit;
@@ -19,7 +20,8 @@ use crate::outcome::Exit;
 /// Reads the inputs into `export`, and finishes it unless the run has failed. A stream cannot be
 /// taken back, so after a fault in an input it still gets all that came before.
 fn fill(job: &Job<'_>, mut export: impl Export, is_stream: bool) -> Result<Option<Written>, Error> {
-    job.for_each_input(|reader, source| export.add(reader, source));
+    let new_reader = if export.needs_origins() { Reader::with_origins } else { Reader::new };
+    let reader = job.read_with(new_reader, |reader, source| export.add(reader, source));
     let (outcome, exit) = (&job.outcome, job.outcome.exit());
     if exit == Exit::Trouble && is_stream {
         return Ok(None);
@@ -29,14 +31,15 @@ fn fill(job: &Job<'_>, mut export: impl Export, is_stream: bool) -> Result<Optio
         outcome.say("note", &"not written, as the run failed");
         return Ok(None);
     }
-    let written = outcome.progress.writing(|| export.finish())?;
+    let Some(reader) = reader else { return Ok(None) };
+    let written = outcome.progress.writing(|| export.finish(reader))?;
     written.warnings.iter().for_each(|warning| outcome.say("warning", warning));
     Ok(Some(written))
 }
 
 /// An input that came out empty by mishap must not cost the user their last good output.
-fn require_content(job: &Job<'_>, written: &Written) -> Result<(), Error> {
-    if written.is_empty || !job.has_selected_any() {
+fn require_content(written: &Written) -> Result<(), Error> {
+    if written.is_empty {
         return Err(usage("not replaced, as this run has nothing to put in its place"));
     }
     Ok(())

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{self, Path, PathBuf};
 
 use tracewire_convert::input::display_name;
-use tracewire_convert::tables::{Stored, TableOptions, Tables};
-use tracewire_convert::{Error, Written};
+use tracewire_convert::model::{Error, Written};
+use tracewire_convert::outputs::tables::{Stored, TableOptions, Tables};
 
 use super::draft::{Draft, keep_access};
 use super::{EXISTS, conclude, fill, require_content, usage};
@@ -32,7 +32,7 @@ pub(crate) fn write(output: &args::Output, job: &Job<'_>, options: TableOptions)
         draft.publish(&staged_files(&written), |moves| {
             let replaced = to_replace()?;
             if !replaced.is_empty() {
-                require_content(job, &written)?;
+                require_content(&written)?;
             }
             for table in &written.tables {
                 // A table that is new is as private as those that it joins.
@@ -62,7 +62,7 @@ pub(super) fn stage(
     options: TableOptions,
 ) -> Result<Option<Written>, Error> {
     let progress = job.outcome.progress.clone();
-    let tables = Tables::create(draft.path(), options)?;
+    let tables = Tables::create(draft.path(), options, job.options.budget())?;
     fill(job, tables.on_progress(move |done, all| progress.count_rows(done, all)), false)
 }
 

@@ -12,8 +12,11 @@ use super::Watcher;
 use super::growing::Growing;
 use super::shown::{Digest, SharedShown, Verdict};
 use super::trace::Trace;
+use crate::formats::Options;
 use crate::input::{FileCursor, Source, TraceFile, Version};
-use crate::{Consumer, Error, Event, EventType, Filter, Interest, JsonLines, Options, Reader};
+use crate::model::{Consumer, Error, Event, EventType, Interest};
+use crate::outputs::JsonLines;
+use crate::reader::Reader;
 
 /// A file that grows when it has no decoder is read from its start again.
 const MAX_DECODERS: usize = 256;
@@ -138,7 +141,7 @@ impl Decoders {
 impl Decoder {
     fn spawn(trace: &Trace, file: &TraceFile, options: &Options) -> io::Result<Self> {
         let ((files, later), (sender, messages)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
-        let (start, options, shown) = (file.file.clone(), options.clone(), trace.shown());
+        let (start, options, shown) = (file.file.clone(), options.with_own_budget(), trace.shown());
         thread::Builder::new().spawn(move || {
             let stop = decode(start, later, options, shown, &sender);
             _ = sender.send(Message::Stop(stop));
@@ -169,15 +172,14 @@ fn decode(
     let mut growing = Growing::new(start, later, || _ = sender.send(Message::Stop(Stop::Waiting)));
     let mut unseen = Unseen {
         lines: JsonLines::new(Lines(sender)),
-        filter: options.filter.clone(),
-        passes_name: Vec::new(),
         shown,
         digest: Digest::new(),
         index: 0,
         is_other_trace: false,
     };
-    let warn =
-        |warning: &crate::Warning<'_>| _ = sender.send(Message::Warning(warning.to_string()));
+    let warn = |warning: &crate::formats::Warning<'_>| {
+        _ = sender.send(Message::Warning(warning.to_string()))
+    };
     let report = Reader::new(options).on_warning(warn).read(Source::new(&mut growing), &mut unseen);
     if growing.is_rewritten || unseen.is_other_trace {
         return Stop::Rewritten;
@@ -189,9 +191,6 @@ fn decode(
 /// Prints the events that pass the filter and have not been shown.
 struct Unseen<'a> {
     lines: JsonLines<Lines<'a>>,
-    filter: Filter,
-    /// By type index.
-    passes_name: Vec<bool>,
     shown: SharedShown,
     digest: Digest,
     index: usize,
@@ -199,18 +198,15 @@ struct Unseen<'a> {
 }
 
 impl Consumer for Unseen<'_> {
-    fn interest(&mut self, event_type: &EventType) -> Interest {
-        *event_type.slot(&mut self.passes_name) = self.filter.passes_name(&event_type.name);
+    fn interest(&mut self, _: &EventType) -> Interest {
         Interest::Always
     }
 
     fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
         let verdict = self.shown.lock().judge(self.index, self.digest.add(event)?);
         self.index += 1;
-        let is_selected =
-            self.passes_name[event.event_type.index] && self.filter.passes_time(event.timestamp_ns);
         match verdict {
-            Verdict::New if is_selected => self.lines.event(event),
+            Verdict::New if event.is_selected() => self.lines.event(event),
             Verdict::New | Verdict::Old => Ok(()),
             Verdict::Unknown => {
                 _ = self.lines.get_ref().0.send(Message::Warning(UNKNOWN.to_owned()));

@@ -15,8 +15,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use crate::formats::Options;
 use crate::input::{Copies, Found, TraceFile};
-use crate::{Error, Options};
+use crate::model::Error;
 use decoder::Decoders;
 use places::Places;
 use shown::Recent;

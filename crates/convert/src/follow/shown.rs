@@ -7,8 +7,11 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use twox_hash::XxHash64;
 
+use crate::formats::Options;
 use crate::input::{Source, TraceFile};
-use crate::{Consumer, Error, Event, EventType, Interest, JsonLines, Options, Reader};
+use crate::model::{Consumer, Error, Event, EventType, Interest};
+use crate::outputs::JsonLines;
+use crate::reader::Reader;
 
 /// How many events have a mark, over the traces that changed last. Older ones keep only a few.
 const MAX_MARKS: usize = 4 << 20;
@@ -151,6 +154,6 @@ pub(super) fn first_event(file: &TraceFile, options: &Options) -> Option<u64> {
     }
 
     let mut first = First(None);
-    _ = Reader::new(options.clone()).read(Source::new(file.file.clone()), &mut first);
+    _ = Reader::new(options.with_own_budget()).read(Source::new(file.file.clone()), &mut first);
     first.0
 }

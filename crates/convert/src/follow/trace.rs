@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use super::Watcher;
 use super::shown::SharedShown;
-use crate::Error;
 use crate::input::{self, Copies, TraceFile, Version};
+use crate::model::Error;
 
 /// Its clones are equal, and are the same trace.
 #[derive(Clone, Debug)]

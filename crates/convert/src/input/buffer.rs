@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, Read};
 
 use super::tunnel;
-use crate::Error;
+use crate::model::Error;
 
 const BUFFER_LEN: usize = 64 << 10;
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::source::OnRead;
 use super::tunnel;
-use crate::{Error, Status};
+use crate::model::{Error, Status};
 
 /// With no limit from the user, decompression may give this much, or this many times what it read.
 const FREE_BYTES: u64 = 256 << 20;

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use super::source::Raw;
 use super::{FileCursor, FileId, Input, Source, Version, names};
-use crate::Error;
+use crate::model::Error;
 
 const SMALL_LOT: usize = 8;
 const OPENING_LEN: usize = 4096;

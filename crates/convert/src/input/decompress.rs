@@ -6,7 +6,7 @@ use flate2::bufread::GzDecoder;
 
 use super::buffer::Buffer;
 use super::{Cap, Input, Source, tunnel};
-use crate::{Error, Status};
+use crate::model::{Error, Status};
 
 /// A file can decompress to itself, so layers have an end. Two are what a server makes when it
 /// compresses what was compressed already.

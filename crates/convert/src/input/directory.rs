@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{Copies, FileId, Found, Version, names};
-use crate::Error;
+use crate::model::Error;
 
 /// What [`list`] finds.
 #[derive(Debug, Default)]

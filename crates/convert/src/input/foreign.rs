@@ -1,7 +1,7 @@
 //! Names what users hand over by mistake for a trace, and what to do about it.
 
 use super::Compression;
-use crate::{Error, Status};
+use crate::model::{Error, Status};
 
 /// The error for an input that begins with `start`, if that is known to be no trace.
 pub(crate) fn error(start: &[u8]) -> Option<Error> {

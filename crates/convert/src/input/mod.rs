@@ -9,6 +9,7 @@ mod directory;
 mod file;
 pub(crate) mod foreign;
 mod names;
+mod place;
 mod source;
 
 use std::io::{self, Read, Write};
@@ -25,7 +26,7 @@ pub use names::display_name;
 pub(crate) use names::{Series, is_active};
 pub use source::Source;
 
-use crate::Error;
+use crate::model::{Error, Place};
 use ahead::Ahead;
 use buffer::Buffer;
 use source::Raw;
@@ -41,7 +42,7 @@ pub(crate) struct Input<'a> {
     cut: Option<Error>,
     pub(crate) cap: Cap,
     pub(crate) name: String,
-    pub(crate) path: Option<PathBuf>,
+    path: Option<PathBuf>,
 }
 
 /// The bytes of an [`Input`] from the offset `start` on, in a file.
@@ -103,9 +104,10 @@ impl<'a> Input<'a> {
         self.bytes.offset()
     }
 
-    /// Where the file lies. dial9 gives each process a directory of its own.
-    pub(crate) fn directory(&self) -> Option<PathBuf> {
-        self.path.as_ref()?.parent().map(|parent| parent.join("."))?.canonicalize().ok()
+    /// What its path says of its origin.
+    pub(crate) fn place(&self) -> Place {
+        let of_stream = || Place { stem: self.name.clone().into(), ..Place::default() };
+        self.path.as_deref().map_or_else(of_stream, place::of_file)
     }
 
     /// The file that the bytes come from, if it holds them as they are.

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::{FileCursor, display_name};
-use crate::Error;
+use crate::model::Error;
 
 pub(super) type OnRead = Box<dyn FnMut(u64) + Send>;
 

@@ -1,0 +1,17 @@
+//! From the model to facts: which origin, what time, which name, which interval. Each question has
+//! one answer here, and every output asks it.
+
+pub(crate) mod clock;
+pub(crate) mod intervals;
+mod origins;
+pub(crate) mod samples;
+mod segments;
+pub(crate) mod sorter;
+pub(crate) mod symbols;
+pub(crate) mod texts;
+mod threads;
+mod window;
+
+pub use origins::Origins;
+pub(crate) use segments::Segments;
+pub use window::{Moment, select};

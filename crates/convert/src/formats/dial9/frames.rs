@@ -1,0 +1,220 @@
+//! Takes an input through the decoder, frame by frame, with or without recovery.
+
+use tracewire::dial9::{
+    Frame, FrameKind, Recovered, RecoveringDecoder, Storage, StreamDecoder, Usage, Value,
+};
+use tracewire::{ErrorKind, Text};
+
+use super::recovery::{has_header, is_sound};
+use super::sizes;
+use crate::formats::Run;
+use crate::formats::run::{REST_LOST, with_tail};
+use crate::input::Input;
+use crate::model::{Error, Status};
+
+const STORAGE: &str = "the schemas and pools of one batch";
+
+/// Takes the frames of a trace.
+pub(crate) trait FrameConsumer {
+    /// Whether it calls [`examine`] itself for events that are not [plain](is_plain), which saves
+    /// a second pass over their values.
+    const EXAMINES_EVENTS: bool = false;
+
+    fn frame(&mut self, frame: &Frame<'_>, run: &mut Run<'_>) -> Result<(), Error>;
+
+    /// Called before the input may have to be waited for.
+    fn flush(&mut self) -> Result<(), Error>;
+}
+
+/// Hands every whole frame to `consumer`, warns of soft faults, and fills in the report but for
+/// its count of events.
+pub(crate) fn for_each(
+    input: &mut Input<'_>,
+    run: &mut Run<'_>,
+    consumer: &mut impl FrameConsumer,
+) -> Result<(), Error> {
+    let decoder = StreamDecoder::heap(Storage::heap()).with_limits(run.options.limits());
+    let limits = run.options.limits();
+    let outcome =
+        if run.options.recover && !input.reopen().is_some_and(|again| is_sound(again, limits)) {
+            recovering(RecoveringDecoder::new(decoder), input, run, consumer)
+        } else {
+            strict(decoder, input, run, consumer)
+        };
+    // Nothing can be found behind damage to the compression.
+    if run.report.batches == 0 { outcome } else { run.forgive(outcome, REST_LOST) }
+}
+
+fn strict(
+    mut decoder: StreamDecoder<'_>,
+    input: &mut Input<'_>,
+    run: &mut Run<'_>,
+    consumer: &mut impl FrameConsumer,
+) -> Result<(), Error> {
+    let mut charge = run.options.budget().charge(STORAGE);
+    let outcome = for_each_chunk(input, consumer, |mut chunk, consumer| {
+        loop {
+            // By reference, as a frame is large enough for a move to show.
+            match &decoder.next_frame(&mut chunk) {
+                Ok(Some(frame)) => deliver(frame, run, consumer)?,
+                Ok(None) => return charge.raise_to(sizes::on_heap(decoder.usage())),
+                Err(error) => return Err(explain(*error)),
+            }
+        }
+    });
+    conclude(decoder.offset(), decoder.usage(), run);
+    if outcome.is_ok() && input.offset() == 0 {
+        return Err(empty());
+    }
+    let tail = decoder.unfinished();
+    match outcome.and_then(|()| Ok(decoder.finish()?)) {
+        Err(error) if error.is_truncation() && has_header(tail) => {
+            Err(Error::bad_length(decoder.offset(), "a header"))
+        }
+        outcome => outcome.map_err(|error| with_tail(error, tail.len() as u64)),
+    }
+}
+
+fn conclude(offset: u64, usage: Usage, run: &mut Run<'_>) {
+    run.report.offset = offset;
+    if run.report.batches > 0 {
+        run.report.sizes.raise(sizes::of(usage));
+    }
+}
+
+fn empty() -> Error {
+    Error::input(Status::Truncated, ErrorKind::Truncated.name(), "at byte 0: the input is empty")
+}
+
+fn recovering<C: FrameConsumer>(
+    mut decoder: RecoveringDecoder<'_>,
+    input: &mut Input<'_>,
+    run: &mut Run<'_>,
+    consumer: &mut C,
+) -> Result<(), Error> {
+    let (mut leading_gap, mut charge) = (None, run.options.budget().charge(STORAGE));
+    let most = charge.ceiling() / 2;
+    let mut take = |found: Recovered<'_>, consumer: &mut C| match found {
+        Recovered::Gap(gap) if run.report.batches == 0 => {
+            leading_gap = Some(gap);
+            Ok(())
+        }
+        Recovered::Gap(gap) => run.gap(gap),
+        Recovered::Frame(frame) => {
+            // Only now is it known to be a gap in a trace, and not something else altogether.
+            leading_gap.take().map_or(Ok(()), |gap| run.gap(gap))?;
+            deliver(&frame, run, consumer)
+        }
+    };
+    let outcome = for_each_chunk(input, consumer, |mut chunk, consumer| {
+        while let Some(found) = decoder.next_frame(&mut chunk) {
+            take(found, consumer)?;
+        }
+        // The usage counts what damage has asked for and been refused, which must not fail the run.
+        charge.raise_to(sizes::on_heap(decoder.usage()).min(most))
+    });
+    while let Some(found) = decoder.finish() {
+        take(found, consumer)?;
+    }
+    conclude(input.offset(), decoder.usage(), run);
+    outcome?;
+    if run.report.batches > 0 {
+        return Ok(());
+    }
+    run.report.offset = 0;
+    match leading_gap {
+        Some(gap) => {
+            Err(Error::from(gap.cause()).adding("there is no trace in it to recover").cured())
+        }
+        None => Err(empty()),
+    }
+}
+
+fn for_each_chunk<C: FrameConsumer>(
+    input: &mut Input<'_>,
+    consumer: &mut C,
+    mut decode: impl FnMut(&[u8], &mut C) -> Result<(), Error>,
+) -> Result<(), Error> {
+    while let chunk @ [_, ..] = input.fill()? {
+        let len = chunk.len();
+        decode(chunk, consumer)?;
+        input.consume(len);
+        consumer.flush()?;
+    }
+    Ok(())
+}
+
+/// Adds what users are likely to have done.
+fn explain(error: tracewire::Error) -> Error {
+    let hint = match (error.kind(), error.detail()) {
+        (ErrorKind::UnknownFrameTag, Some(0x1f)) => {
+            "gzip data may have been joined to a plain trace"
+        }
+        (ErrorKind::UnknownFrameTag, Some(0x28)) => {
+            "zstd data may have been joined to a plain trace"
+        }
+        (ErrorKind::UnknownFrameTag, Some(0x00 | 0xff)) => "this may be padding or erased flash",
+        _ => return error.into(),
+    };
+    Error::input(Status::Malformed, error.kind().name(), format!("{error}; {hint}"))
+}
+
+#[inline]
+fn deliver<C: FrameConsumer>(
+    frame: &Frame<'_>,
+    run: &mut Run<'_>,
+    consumer: &mut C,
+) -> Result<(), Error> {
+    match frame.kind() {
+        FrameKind::Event(event) if C::EXAMINES_EVENTS || event.values().all(is_plain) => {}
+        FrameKind::Header => run.report.batches += 1,
+        _ => examine(frame, run),
+    }
+    consumer.frame(frame, run)
+}
+
+/// Whether a value is sound at a glance, as nearly all are.
+#[inline(always)]
+pub(super) fn is_plain(value: Value<'_>) -> bool {
+    match value {
+        Value::String(text) | Value::PooledString(_, Some(text)) => text.as_str().is_some(),
+        Value::PooledString(_, None) | Value::PooledStack(_, None) => false,
+        Value::StringMap(_) | Value::List(_) | Value::Map(_) => false,
+        _ => true,
+    }
+}
+
+/// Warns of the first soft fault in a frame.
+#[inline(never)]
+pub(super) fn examine(frame: &Frame<'_>, run: &mut Run<'_>) {
+    let found = match frame.kind() {
+        FrameKind::Event(event) => event.values().flat_map(|value| value.walk()).find_map(fault),
+        FrameKind::Schema(schema) => {
+            invalid(schema.fields().map(|field| field.name()).chain([schema.name()]))
+        }
+        FrameKind::Annotations(entries) => {
+            invalid(entries.iter().flat_map(|entry| [entry.key, entry.value]))
+        }
+        _ => None,
+    };
+    if let Some(fault) = found {
+        run.warn(format_args!("at byte {}: {fault}", frame.offset()));
+    }
+}
+
+fn fault(value: Value<'_>) -> Option<String> {
+    match value {
+        Value::PooledString(id, None) => Some(format!("pooled string {} is not defined", id.0)),
+        Value::PooledStack(id, None) => Some(format!("pooled stack {} is not defined", id.0)),
+        Value::String(text) | Value::PooledString(_, Some(text)) => invalid([text]),
+        Value::StringMap(map) => invalid(map.iter().flat_map(<[_; 2]>::from)),
+        _ => None,
+    }
+}
+
+fn invalid<'a>(texts: impl IntoIterator<Item = Text<'a>>) -> Option<String> {
+    texts
+        .into_iter()
+        .any(|text| text.as_str().is_none())
+        .then(|| "text is not valid UTF-8".to_owned())
+}

@@ -1,0 +1,66 @@
+//! How inputs are read.
+
+use tracewire::{Limits, cells};
+
+use super::Format;
+use crate::model::{Budget, Filter};
+
+/// How a reader reads. Start from the default, or from [`new`](Self::new), and set fields.
+///
+/// Clones share one [budget](Self::budget).
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// The format, for input whose magic does not tell.
+    pub format: Option<&'static Format>,
+    /// The most bytes to take from one input, counted after decompression.
+    pub max_input_len: Option<u64>,
+    /// Whether to go on at the next dial9 header or EventHeader event after damage, with a warning.
+    pub recover: bool,
+    /// The sizes that chunks of cells were written with.
+    pub cell_layout: cells::Layout,
+    /// How HDF5 becomes tables.
+    #[cfg(feature = "hdf5")]
+    pub hdf5: super::hdf5::Hdf5Options,
+    /// Which events are wanted.
+    pub filter: Filter,
+    limits: Limits,
+    budget: Budget,
+}
+
+impl Options {
+    /// The defaults, under these limits.
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            format: None,
+            max_input_len: None,
+            recover: false,
+            cell_layout: cells::Layout::default(),
+            #[cfg(feature = "hdf5")]
+            hdf5: super::hdf5::Hdf5Options::default(),
+            filter: Filter::default(),
+            limits,
+            budget: Budget::new(limits.max_storage()),
+        }
+    }
+
+    /// The decoders' limits.
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    /// The limit on storage, which the reader shares with its output.
+    pub fn budget(&self) -> &Budget {
+        &self.budget
+    }
+
+    /// The same options, for a reader that shares its budget with no other.
+    pub(crate) fn with_own_budget(&self) -> Self {
+        Self { budget: Budget::new(self.limits.max_storage()), ..self.clone() }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new(Limits::new())
+    }
+}

@@ -1,0 +1,52 @@
+//! How the reading of one input went.
+
+use indexmap::IndexMap;
+
+use super::Format;
+use crate::model::Error;
+
+/// How the reading of one input went.
+#[derive(Debug, Default)]
+#[must_use = "it holds the error, if there was one"]
+pub struct Report {
+    /// What it was read as, unless it is in no known format.
+    pub format: Option<&'static Format>,
+    /// The whole events that were found, whether or not the filter passed them.
+    pub events: u64,
+    /// Those of them that the filter passed.
+    pub selected: u64,
+    /// The soft faults and the gaps.
+    pub warnings: u64,
+    /// Where the frame that stopped it begins, or else its length, in decompressed bytes.
+    pub offset: u64,
+    /// The places at which a reader could have joined it.
+    pub batches: u64,
+    /// What a decoder with no heap needs for it.
+    pub sizes: Sizes,
+    /// What stopped it. Every whole event before that was delivered.
+    pub error: Option<Error>,
+}
+
+/// The sizes of a decoder's buffers, by keys such as `storage.text`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sizes(IndexMap<&'static str, usize>);
+
+impl Sizes {
+    /// Makes each of these at least as great as it is given.
+    pub fn raise(&mut self, sizes: impl IntoIterator<Item = (&'static str, usize)>) {
+        for (key, size) in sizes {
+            let known = self.0.entry(key).or_default();
+            *known = size.max(*known);
+        }
+    }
+
+    /// One of them.
+    pub fn get(&self, key: &str) -> Option<usize> {
+        self.0.get(key).copied()
+    }
+
+    /// All of them.
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        self.0.iter().map(|(&key, &size)| (key, size))
+    }
+}

@@ -1,0 +1,112 @@
+//! Events, and those who take them.
+
+use super::{Error, EventType, Position, Text, Value};
+
+/// Takes the events of a reader, in file order. It must stay with one reader, as that is what
+/// numbers the types and the origins.
+pub trait Consumer {
+    /// Takes one event. An error stops the reading.
+    fn event(&mut self, event: &Event<'_>) -> Result<(), Error>;
+
+    /// How much it needs of a type's events. It is asked once for each type and input.
+    fn interest(&mut self, _event_type: &EventType) -> Interest {
+        Interest::Values
+    }
+
+    /// Takes what one dataset is, of a file that has those in place of events. The default refuses
+    /// such a file.
+    fn dataset(&mut self, _dataset: &DatasetInfo) -> Result<(), Error> {
+        Err(DatasetInfo::no_events())
+    }
+
+    /// Called before the reader may have to wait for input, and at the end of each input.
+    fn flush(&mut self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// A consumer for a reading that only checks and counts.
+impl Consumer for () {
+    fn event(&mut self, _: &Event<'_>) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn interest(&mut self, _: &EventType) -> Interest {
+        Interest::Nothing
+    }
+}
+
+/// How much a [`Consumer`] needs of a type's events.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interest {
+    /// None of them.
+    Nothing,
+    /// Those that pass the filter, but their values may be left out.
+    Counts,
+    /// Those that pass the filter, with their values.
+    Values,
+    /// All of them with their values, whatever the filter says: symbols, or the ends of intervals.
+    Always,
+}
+
+/// One event of any format.
+#[derive(Clone, Copy, Debug)]
+pub struct Event<'a> {
+    /// Its name, its layout and its meaning.
+    pub event_type: &'a EventType,
+    /// Nanoseconds on its origin's clock.
+    pub timestamp_ns: Option<u64>,
+    /// A value for each of the type's fields.
+    pub values: &'a [Value<'a>],
+    /// What the container says of the event, such as its CPU.
+    pub meta: &'a [(&'a str, Value<'a>)],
+    /// How many bytes of the input it takes.
+    pub len: usize,
+    /// How much of the input, decompressed, it takes to know it.
+    pub end: u64,
+    /// Where it comes from.
+    pub position: &'a Position,
+    /// Whether the filter's patterns pass its type.
+    pub passes_name: bool,
+}
+
+impl<'a> Event<'a> {
+    /// Whether the filter passes it.
+    #[inline]
+    pub fn is_selected(&self) -> bool {
+        self.passes_name && self.position.window.passes(self.timestamp_ns)
+    }
+
+    /// The number in a field that the type may lack.
+    #[inline]
+    pub(crate) fn integer(&self, position: impl Into<Option<usize>>) -> Option<u64> {
+        self.values.get(position.into()?)?.as_u64()
+    }
+
+    /// The text in a field that the type may lack.
+    #[inline]
+    pub(crate) fn text(&self, position: Option<usize>) -> Option<Text<'a>> {
+        self.values.get(position?)?.as_text()
+    }
+}
+
+/// What a dataset is, without its values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DatasetInfo {
+    /// Such as `/imu/gyro`. It is not fit for a terminal.
+    pub path: String,
+    /// Empty for a scalar, and `None` for a null dataspace.
+    pub shape: Option<Vec<u64>>,
+    /// numpy's name for its type, such as `float32`, or else `string`, `compound` and the like.
+    pub dtype: String,
+    /// Why it does not convert, and the cure if there is one.
+    pub obstacle: Option<String>,
+}
+
+impl DatasetInfo {
+    pub(crate) fn no_events() -> Error {
+        let message = "this file has datasets, not events: `stats` lists them, and `convert` makes \
+            Parquet or Arrow of them";
+        Error::Usage(message.to_owned())
+    }
+}

@@ -1,0 +1,234 @@
+//! What an event type means, which is all that analyses and outputs know of it.
+//!
+//! Each `usize` here is the position of a field, and `None` means that the type lacks the field.
+
+use std::ops::RangeInclusive;
+
+use super::Field;
+
+/// What a format says of one event type.
+#[derive(Clone, Debug, Default)]
+pub struct Meaning {
+    /// What each event tells.
+    pub role: Role,
+    /// The numbers to plot over time.
+    pub counters: Vec<usize>,
+    /// The fields that say which of several things the counters count.
+    pub series: Vec<usize>,
+}
+
+impl Meaning {
+    /// No role, and as counters the numbers whose annotation `kind` says that they are.
+    pub(crate) fn from_annotations(fields: &[Field]) -> Self {
+        let is_counter = |field: &Field| {
+            field.data_type.is_number()
+                && matches!(field.annotation("kind"), Some("gauge" | "counter" | "updown-counter"))
+        };
+        let counters = (0..fields.len()).filter(|&position| is_counter(&fields[position]));
+        Self { counters: counters.collect(), ..Self::default() }
+    }
+}
+
+/// What each event of a type tells.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Role {
+    /// Only that something happened.
+    #[default]
+    Instant,
+    /// What time it is on the wall clock.
+    Anchor {
+        /// Nanoseconds since 1970.
+        unix_ns: usize,
+    },
+    /// How the process was set up.
+    Metadata,
+    /// The name of an address.
+    Symbol(Symbol),
+    /// What a thread was doing.
+    Sample(Sample),
+    /// That an allocation was freed.
+    Free {
+        /// The allocation's address.
+        address: usize,
+        /// The timestamp of its sample.
+        allocated_ns: usize,
+    },
+    /// That the allocation profiler lost some of its records.
+    LostAllocations {
+        /// How many samples.
+        allocations: Option<usize>,
+        /// How many frees.
+        frees: Option<usize>,
+    },
+    /// That a worker began or ended something. It does one thing at a time.
+    Activity(Activity),
+    /// That a span was entered, left or closed.
+    SpanEdge(SpanEdge),
+    /// A whole span.
+    Span(Span),
+    /// That a task was woken.
+    Wake {
+        /// Who woke it.
+        sender: Worker,
+        /// Its id.
+        task: Option<usize>,
+    },
+    /// That a task ended.
+    TaskEnd {
+        /// Its id.
+        task: usize,
+    },
+    /// That events were dropped before it.
+    Gap {
+        /// How many.
+        count: Option<usize>,
+    },
+}
+
+impl Role {
+    /// Whether it describes other events, and so outlives any filter.
+    pub fn is_context(&self) -> bool {
+        matches!(self, Self::Anchor { .. } | Self::Metadata | Self::Symbol(_))
+    }
+
+    /// Whether its timestamps are on the trace's clock.
+    pub fn tells_time(&self) -> bool {
+        !matches!(self, Self::Metadata | Self::Symbol(_))
+    }
+}
+
+/// One function at an address. An address has one for each level of inlining.
+#[derive(Clone, Copy, Debug)]
+pub struct Symbol {
+    /// Equal to an address in a stack, with no adjustment.
+    pub address: usize,
+    /// The function's name.
+    pub name: Option<usize>,
+    /// 0 for the function that holds the code, and more for those inlined into it.
+    pub inline_depth: Option<usize>,
+    /// The source file.
+    pub file: Option<usize>,
+    /// The line in it.
+    pub line: Option<usize>,
+    /// Both, as `file:line`.
+    pub location: Option<usize>,
+    /// Whether a name only says that none was found.
+    pub is_stand_in: fn(name: &str) -> bool,
+    /// Whether a function is the allocation profiler's own.
+    pub is_profiler: fn(name: &str, file: &str) -> bool,
+}
+
+/// Why a sample was taken.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum SampleKind {
+    /// The thread had run for a while.
+    #[default]
+    Timer,
+    /// It left its CPU.
+    Switch,
+    /// It allocated memory.
+    Allocation,
+}
+
+/// A stack of one thread at one moment.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    /// The kind that each number in `source` stands for. With no such field, it is the first.
+    pub kinds: &'static [SampleKind],
+    /// Which of `kinds` it is.
+    pub source: Option<usize>,
+    /// Addresses, leaf first.
+    pub stack: Option<usize>,
+    /// The thread's id.
+    pub thread: Option<usize>,
+    /// The thread's name.
+    pub thread_name: Option<usize>,
+    /// The worker that the thread was.
+    pub worker: Option<Worker>,
+    /// An allocation's size.
+    pub size: Option<usize>,
+    /// An allocation's address.
+    pub address: Option<usize>,
+}
+
+/// A field with the id of a worker: something that runs tasks, one at a time.
+#[derive(Clone, Copy, Debug)]
+pub struct Worker {
+    /// The id.
+    pub id: usize,
+    /// Ids that stand for no one worker unless the trace lists them as workers, and their names.
+    pub stand_ins: &'static [(u64, &'static str)],
+}
+
+/// Which end of an interval an event is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edge {
+    /// Its start.
+    Start,
+    /// Its end. With no start, it ends nothing.
+    End,
+    /// Its end, which shows too that nothing else can still be open there.
+    EndOfAll,
+}
+
+/// One end of something that a worker does.
+#[derive(Clone, Copy, Debug)]
+pub struct Activity {
+    /// Which end.
+    pub edge: Edge,
+    /// What it does, such as `poll`.
+    pub kind: &'static str,
+    /// What to call it if it has no `name`.
+    pub default_name: Option<&'static str>,
+    /// What it is called.
+    pub name: Option<usize>,
+    /// Who does it.
+    pub worker: Worker,
+    /// The task that runs.
+    pub task: Option<usize>,
+    /// The thread that is the worker at that moment.
+    pub thread: Option<usize>,
+}
+
+/// One end of a visit to a span. Several tasks can be in one span at once.
+#[derive(Clone, Copy, Debug)]
+pub struct SpanEdge {
+    /// Which end. [`Edge::EndOfAll`] closes the span, after which its id may be used again.
+    pub edge: Edge,
+    /// The span's id.
+    pub id: usize,
+    /// Who visits it.
+    pub visitor: Option<usize>,
+    /// What it is called.
+    pub name: Option<usize>,
+}
+
+/// A span that is one event. If that has a timestamp, it is the span's end.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    /// When it began, and the nanoseconds in that field's unit.
+    pub start: Option<(usize, u64)>,
+    /// How long it took, and the nanoseconds in that field's unit.
+    pub duration: Option<(usize, u64)>,
+    /// What it is called.
+    pub name: Option<usize>,
+}
+
+impl Span {
+    /// The time that an event covers, unless it leaves that out. `integer` reads a field.
+    pub(crate) fn extent(
+        &self,
+        timestamp_ns: Option<u64>,
+        integer: impl Fn(usize) -> Option<u64>,
+    ) -> Option<RangeInclusive<u64>> {
+        let read = |field: Option<(usize, u64)>| {
+            field.and_then(|(position, unit_ns)| Some(integer(position)?.saturating_mul(unit_ns)))
+        };
+        match (read(self.start), read(self.duration), timestamp_ns) {
+            (Some(start), _, Some(end)) => Some(start.min(end)..=end),
+            (None, Some(duration), Some(end)) => Some(end.saturating_sub(duration)..=end),
+            (Some(start), Some(duration), None) => Some(start..=start.saturating_add(duration)),
+            _ => None,
+        }
+    }
+}

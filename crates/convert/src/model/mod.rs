@@ -1,0 +1,42 @@
+//! The terms in which formats and outputs meet. Nothing here knows any format.
+
+mod budget;
+#[cfg(feature = "tables")]
+pub(crate) mod columns;
+mod error;
+mod escape;
+mod event;
+pub(crate) mod json;
+pub mod meaning;
+mod origin;
+mod selection;
+mod text;
+mod types;
+mod value;
+mod written;
+
+pub use budget::Budget;
+pub(crate) use budget::Charge;
+pub(crate) use error::write_error;
+pub use error::{Error, Fault, Status};
+pub use escape::printable;
+pub use event::{Consumer, DatasetInfo, Event, Interest};
+pub use json::write as write_json;
+pub use meaning::Meaning;
+pub use origin::{Anchor, Position, Rates};
+pub(crate) use origin::{FileNumber, Origin, Place, Segment, Setting, Sign, Tracker};
+pub use selection::{Bound, Filter, Window};
+pub(crate) use selection::{InputKey, Windows};
+pub(crate) use text::{PoolCache, PoolKey};
+pub use text::{Stack, Text};
+pub(crate) use types::Types;
+pub use types::{DataType, EventType, Field};
+pub use value::{Items, Value};
+#[cfg(feature = "tables")]
+pub use written::StagedTable;
+pub use written::Written;
+
+/// Keys come from the input, so their hash is keyed too.
+pub(crate) type Map<K, V> = std::collections::HashMap<K, V, ahash::RandomState>;
+/// Numbers its items from 0, in the order in which they come.
+pub(crate) type Numbered<T> = indexmap::IndexSet<T, ahash::RandomState>;

@@ -1,0 +1,63 @@
+//! From the model and the facts to bytes. An output knows what events mean, and never their format.
+//!
+//! Each one that makes a single file has an entry in [`FILE_OUTPUTS`].
+
+mod lines;
+mod profile;
+mod stats;
+#[cfg(feature = "tables")]
+pub mod tables;
+mod timeline;
+
+use std::fmt;
+use std::io::Write;
+
+pub use lines::JsonLines;
+pub use stats::{Stats, TypeStats};
+
+use crate::analysis::Origins;
+use crate::model::meaning::SampleKind;
+use crate::model::{Budget, Consumer, Error, Written};
+
+/// Every output that makes one file.
+pub static FILE_OUTPUTS: &[&FileOutput] = &[&profile::OUTPUT, &timeline::OUTPUT, &lines::OUTPUT];
+
+/// A consumer whose work is whole only when it is finished.
+pub trait Output: Consumer {
+    /// Whether it looks at the origins that it is finished with.
+    fn needs_origins(&self) -> bool {
+        true
+    }
+
+    /// Whether a format that has no samples is of no use to it.
+    fn needs_samples(&self) -> bool {
+        false
+    }
+
+    /// Writes the rest.
+    fn finish(self: Box<Self>, origins: &Origins) -> Result<Written, Error>;
+}
+
+/// A kind of file that can be written.
+pub struct FileOutput {
+    /// The word that asks for it, such as `perfetto`.
+    pub name: &'static str,
+    /// One line of help.
+    pub about: &'static str,
+    /// What a message calls such a file.
+    pub noun: &'static str,
+    /// How each one that we write begins.
+    pub opening: &'static [u8],
+    /// Whether its readers expect the caller to compress it with gzip.
+    pub is_gzipped: bool,
+    /// Whether it is made of one kind of sample.
+    pub takes_samples: bool,
+    /// Begins one, which does its own buffering.
+    pub create: for<'a> fn(&'a mut dyn Write, &Budget, SampleKind) -> Box<dyn Output + 'a>,
+}
+
+impl fmt::Debug for FileOutput {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name)
+    }
+}

@@ -1,0 +1,88 @@
+//! Counts events and bytes by type.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use crate::model::{Consumer, DatasetInfo, Error, Event, EventType, Interest};
+
+/// A [`Consumer`] that counts events and their bytes by type, and finds the time that they span.
+#[derive(Debug, Default)]
+pub struct Stats {
+    /// By type index.
+    types: Vec<Counted>,
+    time_span: Option<(u64, u64)>,
+    datasets: Vec<DatasetInfo>,
+}
+
+#[derive(Clone, Debug, Default)]
+struct Counted {
+    name: String,
+    tells_time: bool,
+    stats: TypeStats,
+}
+
+/// The totals for all types of one name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TypeStats {
+    /// How many events there are.
+    pub events: u64,
+    /// How many bytes of the input they take, without their schemas and pools.
+    pub bytes: u64,
+}
+
+impl Stats {
+    /// With nothing counted.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The totals by name.
+    pub fn types(&self) -> BTreeMap<&str, TypeStats> {
+        let mut totals = BTreeMap::<_, TypeStats>::new();
+        for Counted { name, stats, .. } in
+            self.types.iter().filter(|counted| counted.stats.events > 0)
+        {
+            let total = totals.entry(name.as_str()).or_default();
+            total.events += stats.events;
+            total.bytes += stats.bytes;
+        }
+        totals
+    }
+
+    /// The datasets that have been found since the last call, in that order.
+    pub fn take_datasets(&mut self) -> Vec<DatasetInfo> {
+        std::mem::take(&mut self.datasets)
+    }
+
+    /// The earliest and the latest timestamp. Those of symbols and metadata are left out,
+    /// as they are not on the trace's clock.
+    pub fn time_span_ns(&self) -> Option<RangeInclusive<u64>> {
+        self.time_span.map(|(first, last)| first..=last)
+    }
+}
+
+impl Consumer for Stats {
+    fn interest(&mut self, event_type: &EventType) -> Interest {
+        let counted = event_type.slot(&mut self.types);
+        counted.name.clone_from(&event_type.name);
+        counted.tells_time = event_type.meaning.role.tells_time();
+        Interest::Counts
+    }
+
+    fn dataset(&mut self, dataset: &DatasetInfo) -> Result<(), Error> {
+        self.datasets.push(dataset.clone());
+        Ok(())
+    }
+
+    fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
+        let Some(counted) = self.types.get_mut(event.event_type.index) else { return Ok(()) };
+        counted.stats.events += 1;
+        counted.stats.bytes += event.len as u64;
+        if let Some(time) = event.timestamp_ns.filter(|_| counted.tells_time) {
+            let (first, last) = self.time_span.unwrap_or((time, time));
+            self.time_span = Some((first.min(time), last.max(time)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,253 @@
+//! Spooled cells into Arrow arrays.
+
+use std::mem;
+use std::sync::Arc;
+
+use arrow_array::builder::{
+    BinaryBuilder, BooleanBuilder, Float32Builder, Float64Builder, Int32Builder, Int64Builder,
+    MapBuilder, MapFieldNames, StringBuilder, UInt64Builder,
+};
+use arrow_array::types::{Int8Type, Int16Type, Int32Type, UInt8Type, UInt16Type, UInt32Type};
+use arrow_array::{Array, ArrayRef, DictionaryArray, ListArray, StringArray, StructArray};
+use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
+use arrow_schema::{ArrowError, Field};
+
+use super::cells::{Cursor, Kind};
+use super::dictionary::Dictionary;
+use crate::model::columns::ColumnNames;
+
+/// Gathers one column of a batch.
+pub(super) enum Builder {
+    Bool(BooleanBuilder),
+    Unsigned(UInt64Builder, u32),
+    Signed(Int64Builder, u32),
+    F32(Float32Builder),
+    F64(Float64Builder),
+    Text(StringBuilder),
+    Json(StringBuilder),
+    /// Dynamic values of several kinds, as JSON.
+    Mixed(StringBuilder),
+    /// Dynamic values that are all of one kind.
+    Uniform(Box<Builder>),
+    Pooled(Int32Builder, Arc<StringArray>),
+    /// Pooled strings that were too many for a dictionary, and those that it did take.
+    Unpooled(StringBuilder, Arc<StringArray>),
+    Bytes(BinaryBuilder),
+    Stack(Lists, Vec<u64>),
+    StringMap(Box<MapBuilder<StringBuilder, StringBuilder>>),
+    List(Lists, Box<Builder>),
+    Struct(NullBufferBuilder, Vec<(String, Builder)>),
+}
+
+/// The lengths of a column's lists, without their items.
+pub(super) struct Lists {
+    lens: Vec<usize>,
+    nulls: NullBufferBuilder,
+}
+
+impl Lists {
+    fn new() -> Self {
+        Self { lens: Vec::new(), nulls: NullBufferBuilder::new(0) }
+    }
+
+    fn push(&mut self, len: Option<usize>) {
+        self.lens.push(len.unwrap_or(0));
+        self.nulls.append(len.is_some());
+    }
+
+    fn finish(&mut self, items: ArrayRef) -> Result<ArrayRef, ArrowError> {
+        let field = Arc::new(Field::new_list_field(items.data_type().clone(), true));
+        let offsets = OffsetBuffer::from_lengths(self.lens.drain(..));
+        Ok(Arc::new(ListArray::try_new(field, offsets, items, self.nulls.finish())?))
+    }
+}
+
+impl Builder {
+    pub(super) fn new(kind: &Kind, dictionary: &Dictionary) -> Self {
+        let strings = || Arc::new(dictionary.to_array());
+        let text = || StringBuilder::with_capacity(0, 0);
+        match kind {
+            Kind::Bool => Self::Bool(BooleanBuilder::with_capacity(0)),
+            Kind::Unsigned(bits) => Self::Unsigned(UInt64Builder::with_capacity(0), *bits),
+            Kind::Signed(bits) => Self::Signed(Int64Builder::with_capacity(0), *bits),
+            Kind::Float(32) => Self::F32(Float32Builder::with_capacity(0)),
+            Kind::Float(_) => Self::F64(Float64Builder::with_capacity(0)),
+            Kind::Text => Self::Text(text()),
+            Kind::Json => Self::Json(text()),
+            Kind::Dynamic(Some(common)) if !common.is_json() => {
+                Self::Uniform(Box::new(Self::new(common, dictionary)))
+            }
+            Kind::Dynamic(_) => Self::Mixed(text()),
+            Kind::Pooled if dictionary.overflowed => Self::Unpooled(text(), strings()),
+            Kind::Pooled => Self::Pooled(Int32Builder::with_capacity(0), strings()),
+            Kind::Bytes => Self::Bytes(BinaryBuilder::with_capacity(0, 0)),
+            Kind::Stack => Self::Stack(Lists::new(), Vec::new()),
+            Kind::StringMap => {
+                let [entry, key, value] = ["entries", "key", "value"].map(String::from);
+                let names = Some(MapFieldNames { entry, key, value });
+                Self::StringMap(Box::new(MapBuilder::new(names, text(), text())))
+            }
+            Kind::List(item) => Self::List(Lists::new(), Box::new(Self::new(item, dictionary))),
+            Kind::Struct(members) => {
+                let members =
+                    members.iter().map(|(name, kind)| (name.clone(), Self::new(kind, dictionary)));
+                Self::Struct(NullBufferBuilder::new(0), members.collect())
+            }
+        }
+    }
+
+    /// Takes one cell, and adds to `extra` the bytes that it needs beyond those it had in the spool.
+    #[inline(always)]
+    pub(super) fn push(&mut self, cells: &mut Cursor<'_>, extra: &mut usize) -> Option<()> {
+        match self {
+            Self::Unsigned(numbers, _) => numbers.append_value(cells.number()?),
+            Self::Pooled(keys, strings) => {
+                let key = cells.count()?.checked_sub(1)?;
+                *extra += string(strings, key)?.len();
+                keys.append_value(key.try_into().ok()?);
+            }
+            _ => return self.push_other(cells, extra),
+        }
+        Some(())
+    }
+
+    #[inline(never)]
+    fn push_other(&mut self, cells: &mut Cursor<'_>, extra: &mut usize) -> Option<()> {
+        match self {
+            Self::Bool(flags) => flags.append_value(cells.number()? != 0),
+            Self::Unsigned(..) | Self::Pooled(..) => self.push(cells, extra)?,
+            Self::Signed(numbers, _) => {
+                numbers.append_value(i64::from_ne_bytes(cells.words(1)?[0]))
+            }
+            Self::F32(numbers) => numbers.append_value(cells.f32()?),
+            Self::F64(numbers) => numbers.append_value(f64::from_ne_bytes(cells.words(1)?[0])),
+            Self::Text(texts) => texts.append_value(cells.text()?),
+            Self::Json(texts) => texts.append_value(cells.json()?),
+            Self::Mixed(texts) => texts.append_value(cells.dynamic()?),
+            Self::Uniform(values) => cells.number().and_then(|_kind| values.push(cells, extra))?,
+            Self::Bytes(bytes) => bytes.append_value(cells.bytes()?),
+            Self::Unpooled(texts, strings) => match cells.count()?.checked_sub(1) {
+                Some(key) => {
+                    let text = string(strings, key)?;
+                    *extra += text.len();
+                    texts.append_value(text);
+                }
+                None => texts.append_value(cells.text()?),
+            },
+            Self::Stack(lists, addresses) => {
+                let len = cells.count()?;
+                addresses.extend(cells.words(len)?.iter().copied().map(u64::from_le_bytes));
+                lists.push(Some(len));
+            }
+            Self::StringMap(maps) => {
+                for _ in 0..cells.count()? {
+                    maps.keys().append_value(cells.text()?);
+                    maps.values().append_value(cells.text()?);
+                    *extra += 8;
+                }
+                maps.append(true).ok()?;
+            }
+            Self::List(lists, items) => {
+                let len = cells.count()?;
+                (0..len).try_for_each(|_| items.push_inner(cells, extra))?;
+                lists.push(Some(len));
+            }
+            Self::Struct(nulls, members) => {
+                members.iter_mut().try_for_each(|(_, member)| member.push_inner(cells, extra))?;
+                nulls.append_non_null();
+            }
+        }
+        Some(())
+    }
+
+    fn push_inner(&mut self, cells: &mut Cursor<'_>, extra: &mut usize) -> Option<()> {
+        *extra += 8;
+        if cells.number()? == 0 { self.push_null() } else { self.push(cells, extra) }
+    }
+
+    pub(super) fn push_null(&mut self) -> Option<()> {
+        match self {
+            Self::Bool(flags) => flags.append_null(),
+            Self::Unsigned(numbers, _) => numbers.append_null(),
+            Self::Signed(numbers, _) => numbers.append_null(),
+            Self::F32(numbers) => numbers.append_null(),
+            Self::F64(numbers) => numbers.append_null(),
+            Self::Text(texts)
+            | Self::Json(texts)
+            | Self::Mixed(texts)
+            | Self::Unpooled(texts, _) => texts.append_null(),
+            Self::Uniform(values) => values.push_null()?,
+            Self::Pooled(keys, _) => keys.append_null(),
+            Self::Bytes(bytes) => bytes.append_null(),
+            Self::Stack(lists, _) | Self::List(lists, _) => lists.push(None),
+            Self::StringMap(maps) => maps.append(false).ok()?,
+            Self::Struct(nulls, members) => {
+                members.iter_mut().try_for_each(|(_, member)| member.push_null())?;
+                nulls.append_null();
+            }
+        }
+        Some(())
+    }
+
+    /// Ends the batch, and begins the next.
+    pub(super) fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
+        Ok(match self {
+            Self::Bool(flags) => Arc::new(flags.finish()),
+            // Each number was held against its width when it was spooled.
+            Self::Unsigned(numbers, 8) => {
+                Arc::new(numbers.finish().unary::<_, UInt8Type>(|n| n as u8))
+            }
+            Self::Unsigned(numbers, 16) => {
+                Arc::new(numbers.finish().unary::<_, UInt16Type>(|n| n as u16))
+            }
+            Self::Unsigned(numbers, 32) => {
+                Arc::new(numbers.finish().unary::<_, UInt32Type>(|n| n as u32))
+            }
+            Self::Unsigned(numbers, _) => Arc::new(numbers.finish()),
+            Self::Signed(numbers, 8) => {
+                Arc::new(numbers.finish().unary::<_, Int8Type>(|n| n as i8))
+            }
+            Self::Signed(numbers, 16) => {
+                Arc::new(numbers.finish().unary::<_, Int16Type>(|n| n as i16))
+            }
+            Self::Signed(numbers, 32) => {
+                Arc::new(numbers.finish().unary::<_, Int32Type>(|n| n as i32))
+            }
+            Self::Signed(numbers, _) => Arc::new(numbers.finish()),
+            Self::F32(numbers) => Arc::new(numbers.finish()),
+            Self::F64(numbers) => Arc::new(numbers.finish()),
+            Self::Text(texts)
+            | Self::Json(texts)
+            | Self::Mixed(texts)
+            | Self::Unpooled(texts, _) => Arc::new(texts.finish()),
+            Self::Pooled(keys, strings) => {
+                Arc::new(DictionaryArray::try_new(keys.finish(), strings.clone())?)
+            }
+            Self::Uniform(values) => values.finish()?,
+            Self::Bytes(bytes) => Arc::new(bytes.finish()),
+            Self::Stack(lists, addresses) => {
+                lists.finish(Arc::new(arrow_array::UInt64Array::from(mem::take(addresses))))?
+            }
+            Self::StringMap(maps) => Arc::new(maps.finish()),
+            Self::List(lists, items) => lists.finish(items.finish()?)?,
+            Self::Struct(nulls, members) => {
+                let arrays = members
+                    .iter_mut()
+                    .map(|(_, member)| member.finish())
+                    .collect::<Result<Vec<_>, _>>()?;
+                let fields = members
+                    .iter()
+                    .zip(&arrays)
+                    .map(|((name, _), array)| Field::new(name, array.data_type().clone(), true));
+                let mut fields = Vec::from_iter(fields);
+                ColumnNames::default().make_unique(&mut fields);
+                Arc::new(StructArray::try_new(fields.into(), arrays, nulls.finish())?)
+            }
+        })
+    }
+}
+
+#[inline(always)]
+fn string(strings: &StringArray, key: usize) -> Option<&str> {
+    (key < strings.len()).then(|| strings.value(key))
+}

@@ -1,0 +1,320 @@
+//! How a value lies in the spool. [`arrays`](super::arrays) reads it back.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use crate::model::{DataType, Text, Value, json};
+
+const LARGEST_SMALL: u8 = u8::MAX - 8;
+
+/// What a column holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Bool,
+    /// These three have their width in bits.
+    Unsigned(u32),
+    Signed(u32),
+    Float(u32),
+    Text,
+    Pooled,
+    Bytes,
+    Stack,
+    StringMap,
+    List(Box<Kind>),
+    /// With each member's name.
+    Struct(Vec<(String, Kind)>),
+    Json,
+    /// Any value, after its place in [`PLAIN_KINDS`] or else as JSON. It has the kind of all its
+    /// values so far, which is the column's in the end: `Json` if they differ, `None` for no value.
+    Dynamic(Option<Box<Kind>>),
+}
+
+static PLAIN_KINDS: [Kind; 7] = [
+    Kind::Bool,
+    Kind::Unsigned(64),
+    Kind::Signed(64),
+    Kind::Float(64),
+    Kind::Float(32),
+    Kind::Text,
+    Kind::Bytes,
+];
+
+impl Kind {
+    pub(super) fn of_type(data_type: &DataType) -> Self {
+        match data_type {
+            DataType::Bool => Self::Bool,
+            DataType::UInt(bits) => Self::Unsigned(*bits),
+            DataType::Int(bits) => Self::Signed(*bits),
+            DataType::Enum(number, _) => Self::of_type(number),
+            DataType::F32 => Self::Float(32),
+            DataType::F64 => Self::Float(64),
+            DataType::Text => Self::Text,
+            DataType::PooledText => Self::Pooled,
+            DataType::Bytes => Self::Bytes,
+            DataType::Stack => Self::Stack,
+            DataType::StringMap => Self::StringMap,
+            DataType::List(item) => Self::List(Box::new(Self::of_inner_type(item))),
+            // Parquet has no struct with no members.
+            DataType::Struct(members) if members.is_empty() => Self::Json,
+            DataType::Struct(members) => Self::Struct(
+                members
+                    .iter()
+                    .map(|member| (member.name.clone(), Self::of_inner_type(&member.data_type)))
+                    .collect(),
+            ),
+            DataType::Dynamic => Self::Dynamic(None),
+        }
+    }
+
+    fn of_inner_type(data_type: &DataType) -> Self {
+        match Self::of_type(data_type) {
+            Self::Pooled => Self::Text,
+            Self::Dynamic(_) => Self::Json,
+            kind => kind,
+        }
+    }
+
+    /// How many columns it takes in a file.
+    pub(super) fn leaves(&self) -> usize {
+        match self {
+            Self::List(item) => item.leaves(),
+            Self::Struct(members) => members.iter().map(|(_, member)| member.leaves()).sum(),
+            _ => 1,
+        }
+    }
+
+    /// For a value that comes with no declared type.
+    pub(super) fn of_value(value: &Value<'_>) -> Self {
+        match value {
+            Value::Bool(_) => Self::Bool,
+            Value::UInt(_) => Self::Unsigned(64),
+            Value::Int(_) => Self::Signed(64),
+            Value::F32(_) => Self::Float(32),
+            Value::F64(_) => Self::Float(64),
+            Value::Text(_) => Self::Text,
+            Value::Bytes(_) => Self::Bytes,
+            Value::Stack(_) => Self::Stack,
+            _ => Self::Json,
+        }
+    }
+
+    /// Whether its column is JSON text.
+    pub(super) fn is_json(&self) -> bool {
+        match self {
+            Self::Dynamic(common) => common.as_deref().is_none_or(Self::is_json),
+            kind => *kind == Self::Json,
+        }
+    }
+
+    /// The kind that holds both, if the cells spooled as `self` are still right for it.
+    pub(super) fn widened(&self, other: &Self) -> Option<Self> {
+        match (self, other) {
+            (Self::Unsigned(a), Self::Unsigned(b)) => Some(Self::Unsigned(*a.max(b))),
+            (Self::Signed(a), Self::Signed(b)) => Some(Self::Signed(*a.max(b))),
+            (Self::Text | Self::Pooled, Self::Text | Self::Pooled)
+            | (Self::Dynamic(_), Self::Dynamic(_)) => Some(self.clone()),
+            (Self::List(a), Self::List(b)) => Some(Self::List(Box::new(a.widened(b)?))),
+            _ => (self == other).then(|| self.clone()),
+        }
+    }
+}
+
+/// Spools a tag, and one more than the key that `text` has in its dictionary, or 0 and the text.
+#[inline(always)]
+pub(super) fn put_pooled(out: &mut Vec<u8>, tag: u64, key: Option<u32>, text: &Text<'_>) {
+    put_tagged(out, tag, key.map_or(0, |key| u64::from(key) + 1));
+    if key.is_none() {
+        put_bytes(out, text.to_str().as_bytes());
+    }
+}
+
+#[inline(always)]
+pub(super) fn fits(number: u64, bits: u32) -> bool {
+    number >> (bits - 1) <= 1
+}
+
+/// Spools a value that is not null, and says whether it is of this kind. It gives up once `out`
+/// is longer than `limit`.
+pub(super) fn put(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usize) -> bool {
+    match (kind, value) {
+        (&Kind::Unsigned(bits), &Value::UInt(number)) if fits(number, bits) => {
+            put_number(out, number)
+        }
+        (Kind::Bool, Value::Bool(flag)) => put_number(out, (*flag).into()),
+        (Kind::Signed(bits), Value::Int(number)) if matches!(number >> (bits - 1), 0 | -1) => {
+            out.extend(number.to_ne_bytes())
+        }
+        (Kind::Float(32), Value::F32(number)) => put_number(out, number.to_bits().into()),
+        (Kind::Float(64), Value::F64(number)) => out.extend(number.to_ne_bytes()),
+        (Kind::Text, Value::Text(text)) => put_bytes(out, text.to_str().as_bytes()),
+        (Kind::Bytes, Value::Bytes(bytes)) => put_bytes(out, bytes),
+        (Kind::Stack, Value::Stack(stack)) => {
+            put_number(out, stack.len() as u64);
+            out.extend_from_slice(stack.as_le_bytes().as_flattened());
+        }
+        (Kind::StringMap, Value::Object(entries)) => {
+            put_number(out, entries.count() as u64);
+            let put_entry = |key: Value<'_>, text: Value<'_>| {
+                [key, text]
+                    .iter()
+                    .all(|text| put(out, &Kind::Text, text, limit))
+                    .then_some(())
+                    .ok_or(())
+            };
+            return entries.try_for_each(put_entry).is_ok();
+        }
+        (Kind::List(kind), Value::List(items)) => {
+            put_number(out, items.count() as u64);
+            return items.try_for_each(|_, item| put_inner(out, kind, &item, limit)).is_ok()
+                || out.len() > limit;
+        }
+        (Kind::Struct(kinds), Value::Object(members)) => {
+            let mut kinds = kinds.iter();
+            let outcome = members.try_for_each(|_, member| {
+                put_inner(out, &kinds.next().ok_or(())?.1, &member, limit)
+            });
+            return outcome.is_ok() && kinds.len() == 0 || out.len() > limit;
+        }
+        (Kind::Json, _) => {
+            // JSON text has no zero byte, so one can end it.
+            _ = json::write_value(&mut Capped { out, limit }, value);
+            out.push(0);
+        }
+        _ => return false,
+    }
+    true
+}
+
+/// Spools an item of a list or a member of a struct, which may be null.
+fn put_inner(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usize) -> Result<(), ()> {
+    let is_null = matches!(value, Value::Null);
+    put_number(out, (!is_null).into());
+    (out.len() <= limit && (is_null || put(out, kind, value, limit))).then_some(()).ok_or(())
+}
+
+/// Spools a value of a [`Kind::Dynamic`] column, whose earlier values have `common` as their kind.
+pub(super) fn put_dynamic(
+    out: &mut Vec<u8>,
+    common: &mut Option<Box<Kind>>,
+    value: &Value<'_>,
+    limit: usize,
+) {
+    let kind = Kind::of_value(value);
+    let place = PLAIN_KINDS.iter().position(|plain| *plain == kind).unwrap_or(PLAIN_KINDS.len());
+    let kind = PLAIN_KINDS.get(place).unwrap_or(&Kind::Json);
+    put_number(out, place as u64);
+    put(out, kind, value, limit);
+    let common = common.get_or_insert_with(|| Box::new(kind.clone()));
+    if **common != *kind {
+        **common = Kind::Json;
+    }
+}
+
+/// A small number is one byte. Any other is a byte that gives its length, and then its own bytes.
+/// Unlike a varint, this takes no branch on the length, which varies too much to predict.
+#[inline(always)]
+pub(super) fn put_number(out: &mut Vec<u8>, number: u64) {
+    if number <= LARGEST_SMALL.into() {
+        return out.push(number as u8);
+    }
+    let (start, len) = (out.len(), number.ilog2() as u8 / 8 + 1);
+    let mut bytes = [LARGEST_SMALL + len; 9];
+    bytes[1..].copy_from_slice(&number.to_le_bytes());
+    out.extend_from_slice(&bytes);
+    out.truncate(start + 1 + usize::from(len));
+}
+
+/// Two numbers, in one step if both are small.
+#[inline(always)]
+pub(super) fn put_tagged(out: &mut Vec<u8>, tag: u64, number: u64) {
+    if tag.max(number) <= LARGEST_SMALL.into() {
+        return out.extend_from_slice(&[tag as u8, number as u8]);
+    }
+    put_number(out, tag);
+    put_number(out, number);
+}
+
+fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
+    put_number(out, bytes.len() as u64);
+    out.extend_from_slice(bytes);
+}
+
+struct Capped<'a> {
+    out: &'a mut Vec<u8>,
+    limit: usize,
+}
+
+impl Write for Capped<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.out.len() > self.limit { Ok(0) } else { self.out.write(bytes) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Reads the spool. `None` means that something else has changed its files.
+pub(super) struct Cursor<'a>(pub(super) &'a [u8]);
+
+impl<'a> Cursor<'a> {
+    #[inline(always)]
+    pub(super) fn number(&mut self) -> Option<u64> {
+        let first = *self.0.split_off_first()?;
+        if first <= LARGEST_SMALL {
+            return Some(first.into());
+        }
+        let (len, word) = (first - LARGEST_SMALL, self.0.first_chunk().copied());
+        let bytes = self.0.split_off(..len.into())?;
+        Some(match word {
+            Some(word) => u64::from_le_bytes(word) & u64::MAX >> (64 - 8 * len),
+            None => bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)),
+        })
+    }
+
+    #[inline]
+    pub(super) fn count(&mut self) -> Option<usize> {
+        self.number()?.try_into().ok()
+    }
+
+    #[inline]
+    pub(super) fn words(&mut self, count: usize) -> Option<&'a [[u8; 8]]> {
+        Some(self.0.split_off(..count.checked_mul(8)?)?.as_chunks().0)
+    }
+
+    pub(super) fn f32(&mut self) -> Option<f32> {
+        Some(f32::from_bits(self.number()?.try_into().ok()?))
+    }
+
+    pub(super) fn bytes(&mut self) -> Option<&'a [u8]> {
+        let len = self.count()?;
+        self.0.split_off(..len)
+    }
+
+    pub(super) fn text(&mut self) -> Option<&'a str> {
+        str::from_utf8(self.bytes()?).ok()
+    }
+
+    /// A value that [`put_dynamic`] spooled, as JSON.
+    pub(super) fn dynamic(&mut self) -> Option<Cow<'a, str>> {
+        let value = match PLAIN_KINDS.get(self.count()?) {
+            None => return self.json().map(Cow::Borrowed),
+            Some(Kind::Bool) => Value::Bool(self.number()? != 0),
+            Some(Kind::Unsigned(_)) => Value::UInt(self.number()?),
+            Some(Kind::Signed(_)) => Value::Int(i64::from_ne_bytes(self.words(1)?[0])),
+            Some(Kind::Float(32)) => Value::F32(self.f32()?),
+            Some(Kind::Float(_)) => Value::F64(f64::from_ne_bytes(self.words(1)?[0])),
+            Some(Kind::Text) => Value::Text(self.text()?.into()),
+            Some(_) => Value::Bytes(self.bytes()?),
+        };
+        let mut text = Vec::new();
+        json::write_value(&mut text, &value).ok()?;
+        String::from_utf8(text).ok().map(Cow::Owned)
+    }
+
+    pub(super) fn json(&mut self) -> Option<&'a str> {
+        let text = std::ffi::CStr::from_bytes_until_nul(self.0).ok()?.to_str().ok()?;
+        self.0 = self.0.get(text.len() + 1..)?;
+        Some(text)
+    }
+}

@@ -1,0 +1,142 @@
+//! One table's file, in either format.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufWriter};
+use std::path::Path;
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, RecordBatch};
+use arrow_ipc::writer::FileWriter;
+use arrow_schema::{Schema, SchemaRef};
+use parquet::arrow::ArrowWriter;
+use parquet::basic::{Compression, ZstdLevel};
+use parquet::errors::ParquetError;
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::schema::types::ColumnPath;
+
+use crate::model::columns::{TableWriter, from_arrow};
+
+pub(super) const VERSION_KEY: &str = "tracewire.version";
+/// Rises when a reader of the present tables would misread the new ones.
+const VERSION: &str = "1";
+
+/// Past this, Parquet's dictionaries are off, as each has a hash table that is large from the start.
+const MAX_DICTIONARY_COLUMNS: usize = 256;
+
+/// The format of a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FileFormat {
+    /// Parquet, compressed with zstd.
+    Parquet,
+    /// The Arrow IPC file format, not compressed, so that it can be mapped into memory.
+    Arrow,
+}
+
+impl FileFormat {
+    /// The format that a file's name says it has.
+    pub(super) fn of(path: &Path) -> Option<Self> {
+        let extension = path.extension()?;
+        [Self::Parquet, Self::Arrow].into_iter().find(|format| extension == format.extension())
+    }
+
+    pub(super) fn extension(self) -> &'static str {
+        match self {
+            Self::Parquet => "parquet",
+            Self::Arrow => "arrow",
+        }
+    }
+}
+
+pub(super) struct TableFile {
+    row_group_bytes: usize,
+    schema: SchemaRef,
+    writer: Writer,
+}
+
+enum Writer {
+    Parquet { writer: Box<ArrowWriter<File>>, group_bytes: usize },
+    Arrow(Box<FileWriter<BufWriter<File>>>),
+}
+
+impl TableFile {
+    pub(super) fn create(
+        path: &Path,
+        format: FileFormat,
+        mut schema: Schema,
+        row_group_bytes: usize,
+    ) -> io::Result<Self> {
+        schema.metadata.insert(VERSION_KEY.into(), VERSION.into());
+        let (file, schema) = (File::create_new(path)?, Arc::new(schema));
+        let writer = match format {
+            FileFormat::Parquet => {
+                let writer = ArrowWriter::try_new(file, schema.clone(), Some(properties(&schema)));
+                Writer::Parquet { writer: Box::new(writer.map_err(from_parquet)?), group_bytes: 0 }
+            }
+            FileFormat::Arrow => Writer::Arrow(Box::new(
+                FileWriter::try_new_buffered(file, &schema).map_err(from_arrow)?,
+            )),
+        };
+        Ok(Self { row_group_bytes, schema, writer })
+    }
+}
+
+impl TableWriter for TableFile {
+    fn write(&mut self, columns: Vec<ArrayRef>, bytes: usize) -> io::Result<()> {
+        let batch = RecordBatch::try_new(self.schema.clone(), columns).map_err(from_arrow)?;
+        match &mut self.writer {
+            Writer::Arrow(writer) => writer.write(&batch).map_err(from_arrow),
+            Writer::Parquet { writer, group_bytes } => {
+                writer.write(&batch).map_err(from_parquet)?;
+                *group_bytes += bytes;
+                if *group_bytes >= self.row_group_bytes {
+                    *group_bytes = 0;
+                    writer.flush().map_err(from_parquet)?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn close(self: Box<Self>) -> io::Result<()> {
+        match self.writer {
+            Writer::Parquet { writer, .. } => writer.close().map(drop).map_err(from_parquet),
+            Writer::Arrow(mut writer) => writer.finish().map_err(from_arrow),
+        }
+    }
+}
+
+fn properties(schema: &Schema) -> WriterProperties {
+    // Engines that know nothing of Arrow's schema find the metadata here.
+    let metadata = BTreeMap::from_iter(schema.metadata.clone());
+    let metadata = metadata.into_iter().map(|(key, value)| KeyValue::new(key, value));
+    // An index of pages would stay in memory until the file ends.
+    let mut properties = WriterProperties::builder()
+        .set_compression(Compression::ZSTD(ZstdLevel::default()))
+        .set_key_value_metadata(Some(metadata.collect()))
+        .set_dictionary_enabled(schema.flattened_fields().len() <= MAX_DICTIONARY_COLUMNS)
+        // fastparquet reads a map as null unless its parts have the names in the specification.
+        .set_coerce_types(true)
+        .set_max_row_group_row_count(None)
+        .set_statistics_enabled(EnabledStatistics::None)
+        .set_offset_index_disabled(true);
+    // The range of a column of numbers lets a query pass over a row group. Others are not worth finding.
+    for field in schema.fields.iter().filter(|field| field.data_type().is_numeric()) {
+        let path = ColumnPath::from(field.name().as_str());
+        properties =
+            properties.set_column_statistics_enabled(path.clone(), EnabledStatistics::Chunk);
+        // A dictionary of numbers is slow to make, and fastparquet misreads wide deltas. So they
+        // are plain, and left to zstd.
+        properties = properties.set_column_dictionary_enabled(path, false);
+    }
+    properties.build()
+}
+
+fn from_parquet(error: ParquetError) -> io::Error {
+    match error {
+        ParquetError::External(error) => io::Error::other(error),
+        error => io::Error::other(error),
+    }
+}

@@ -1,0 +1,157 @@
+//! The files that tables are written to, and the names that they are to get.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use arrow_schema::Schema;
+use twox_hash::XxHash64;
+
+use super::TableOptions;
+use super::dataset::{ENTRIES_KEY, Entry, Ledger};
+use super::file::TableFile;
+use super::names::file_stem;
+use crate::model::columns::{ColumnNames, TableSink, TableWriter};
+use crate::model::{Budget, Error, StagedTable};
+
+/// How many bytes of values make a Parquet row group, which is held in memory once encoded.
+const ROW_GROUP_BYTES: usize = 32 << 20;
+
+#[derive(Debug)]
+pub(super) struct Staging {
+    directory: PathBuf,
+    options: TableOptions,
+    row_group_bytes: usize,
+    /// Which rows the partition has, with those of this run, if the output is a dataset.
+    pub(super) ledger: Option<Ledger>,
+    /// A table's number is its index here, and names its file. One that is taken back is `None`.
+    tables: Vec<Option<Planned>>,
+}
+
+#[derive(Debug)]
+struct Planned {
+    name: String,
+    is_of_events: bool,
+    /// For a dataset, its ledger's entries as JSON.
+    entries: Option<String>,
+}
+
+impl Staging {
+    pub(super) fn new(
+        directory: &Path,
+        options: TableOptions,
+        budget: &Budget,
+    ) -> Result<Self, Error> {
+        let ledger = options.dataset.as_ref().map(|dataset| dataset.ledger()).transpose()?;
+        let row_group_bytes = budget.share(8, ROW_GROUP_BYTES);
+        Ok(Self {
+            directory: directory.to_owned(),
+            options,
+            row_group_bytes,
+            ledger,
+            tables: Vec::new(),
+        })
+    }
+
+    /// The names that no column from the input may have: `own`, and the partitions' keys.
+    pub(super) fn column_names(&self, own: &[&str]) -> ColumnNames {
+        let partitions = self.options.dataset.iter().flat_map(|dataset| &dataset.partitions);
+        let keys = partitions.map(|partition| partition.key.as_str());
+        let mut names = ColumnNames::default();
+        own.iter().copied().chain(keys).for_each(|name| _ = names.take(name));
+        names
+    }
+
+    /// Adds a table, and returns its number. `name` may be any text.
+    pub(super) fn add(
+        &mut self,
+        name: &str,
+        is_of_events: bool,
+        entries: &[Entry],
+    ) -> io::Result<usize> {
+        let entries = self.ledger.as_ref().map(|_| serde_json::to_string(entries)).transpose()?;
+        self.tables.push(Some(Planned { name: name.to_owned(), is_of_events, entries }));
+        Ok(self.tables.len() - 1)
+    }
+
+    pub(super) fn create_file(&self, number: usize, mut schema: Schema) -> io::Result<TableFile> {
+        let entries = self.tables[number].as_ref().and_then(|table| table.entries.clone());
+        schema.metadata.extend(entries.map(|entries| (ENTRIES_KEY.to_owned(), entries)));
+        TableFile::create(&self.staged(number), self.options.format, schema, self.row_group_bytes)
+    }
+
+    /// How many tables have been added.
+    pub(super) fn len(&self) -> usize {
+        self.tables.len()
+    }
+
+    /// Takes back each table from the number `start` on, unless its name `is_kept`.
+    pub(super) fn retain_from(&mut self, start: usize, mut is_kept: impl FnMut(&str) -> bool) {
+        self.tables[start..]
+            .iter_mut()
+            .for_each(|table| _ = table.take_if(|table| !is_kept(&table.name)));
+    }
+
+    fn staged(&self, number: usize) -> PathBuf {
+        self.directory.join(format!("{number}.table"))
+    }
+
+    pub(super) fn finish(self) -> Vec<StagedTable> {
+        let tables = self.tables.iter().enumerate();
+        let (numbers, tables): (Vec<_>, Vec<_>) =
+            tables.filter_map(|(number, table)| Some((number, table.as_ref()?))).unzip();
+        let stems = match &self.options.dataset {
+            Some(dataset) => part_stems(&tables, &dataset.levels()),
+            None => unique_stems(&tables),
+        };
+        let named = numbers.into_iter().zip(tables).zip(stems).map(|((number, table), stem)| {
+            let mut path = stem.into_os_string();
+            path.push(format!(".{}", self.options.format.extension()));
+            let event = table.is_of_events.then(|| table.name.clone());
+            StagedTable { staged: self.staged(number), path: path.into(), event }
+        });
+        named.collect()
+    }
+}
+
+/// Takes the tables of one input that has columns in place of events.
+pub(super) struct WholeTables<'a> {
+    pub(super) staging: &'a mut Staging,
+    /// What each table says of the input, if the output is a dataset.
+    pub(super) entries: &'a [Entry],
+}
+
+impl TableSink for WholeTables<'_> {
+    fn column_names(&self, own: &[&str]) -> ColumnNames {
+        self.staging.column_names(own)
+    }
+
+    fn table(&mut self, name: &str, schema: Schema) -> io::Result<Box<dyn TableWriter>> {
+        let number = self.staging.add(name, false, self.entries)?;
+        Ok(Box::new(self.staging.create_file(number, schema)?))
+    }
+}
+
+/// A table that can keep its name is never displaced by one that is numbered.
+fn unique_stems(tables: &[&Planned]) -> Vec<PathBuf> {
+    let mut taken = ColumnNames::default();
+    let stems = tables.iter().map(|table| file_stem(&table.name));
+    let stems = Vec::from_iter(stems.map(|stem| (taken.take(&stem), stem)));
+    let unique =
+        |(is_first, stem): (_, String)| if is_first { stem } else { taken.take_numbered(&stem) };
+    stems.into_iter().map(unique).map(PathBuf::from).collect()
+}
+
+/// A directory depends on its table's name alone, so that all runs agree on it. A file is named
+/// for what it holds, which no other in its directory does.
+fn part_stems(tables: &[&Planned], levels: &Path) -> Vec<PathBuf> {
+    let mut counts = HashMap::new();
+    let stems = tables.iter().map(|table| {
+        let directory = file_stem(&table.name);
+        let hash = XxHash64::oneshot(0, table.entries.as_deref().unwrap_or_default().as_bytes());
+        let count =
+            counts.entry((directory.clone(), hash)).and_modify(|count| *count += 1).or_insert(1);
+        Path::new(&directory).join(levels).join(format!("{hash:016x}-{count}"))
+    });
+    stems.collect()
+}

@@ -1,0 +1,233 @@
+//! One event type's table: its rows into the spool, and out of it into a file.
+//!
+//! In the spool, a row is its timestamp, then each value that is not null after its column's tag,
+//! then [`END`]. Where the [`Setting`] changes, the new one comes between two rows.
+
+use std::io;
+use std::sync::Arc;
+
+use arrow_array::StringArray;
+use arrow_schema::Schema;
+use indexmap::IndexSet;
+
+use super::batch::Batch;
+use super::cells::{self, Cursor, Kind, put_number, put_tagged};
+use super::columns::Columns;
+use super::dataset::Entry;
+use super::dictionary::Room;
+use super::names::EVENT_KEY;
+use super::spool::Rows;
+use super::staging::Staging;
+use crate::analysis::Origins;
+use crate::model::columns::{TableWriter, from_arrow, metadata};
+use crate::model::meaning::Role;
+use crate::model::{Error, Event, EventType, Status, Value};
+
+pub(super) const UNTIMED_ROW: u64 = 0;
+pub(super) const TIMED_ROW: u64 = 1;
+const SETTING: u64 = 2;
+/// A column's tag is one more than its place.
+const END: u64 = 0;
+
+/// A batch stays in the processor's cache, unless its table is so wide that it would have few rows.
+const BATCH_BYTES: usize = 1 << 20;
+const BATCH_BYTES_PER_COLUMN: usize = 4 << 10;
+
+/// What rows share: the numbers of their input and their segment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Setting {
+    input: usize,
+    segment: usize,
+}
+
+/// What is known of the inputs that gave a table its rows, once all have been read.
+pub(super) struct Inputs<'a> {
+    /// Each distinct name, and the place among those of each input's.
+    pub(super) names: Arc<StringArray>,
+    pub(super) places: Vec<i32>,
+    pub(super) origins: &'a Origins,
+    /// Whether any input has an anchor, even one that gave the table no row.
+    have_clock: bool,
+}
+
+impl<'a> Inputs<'a> {
+    pub(super) fn new(
+        inputs: impl Iterator<Item = &'a String>,
+        origins: &'a Origins,
+        have_clock: bool,
+    ) -> Self {
+        let mut names = IndexSet::new();
+        let places = inputs.map(|name| names.insert_full(name).0 as i32).collect();
+        Self { places, names: Arc::new(StringArray::from_iter_values(names)), origins, have_clock }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Table {
+    pub(super) name: String,
+    pub(super) role: Role,
+    /// Whether the filter's patterns pass it.
+    pub(super) passes_name: bool,
+    pub(super) columns: Columns,
+    pub(super) rows: u64,
+    /// The numbers of the inputs that gave it rows.
+    pub(super) inputs: Vec<usize>,
+    /// For a dataset: what that has of the current input, and what this table adds.
+    pub(super) known: Option<Vec<Entry>>,
+    pub(super) entries: Vec<Entry>,
+    is_timed: bool,
+    /// As of the last row.
+    setting: Option<Setting>,
+    /// The last one, from which the next is spooled as a step.
+    timestamp_ns: u64,
+}
+
+impl Table {
+    pub(super) fn new(event_type: &EventType, passes_name: bool) -> Self {
+        Self {
+            name: event_type.name.clone(),
+            role: event_type.meaning.role,
+            passes_name,
+            columns: Columns::default(),
+            rows: 0,
+            inputs: Vec::new(),
+            known: None,
+            entries: Vec::new(),
+            is_timed: false,
+            setting: None,
+            timestamp_ns: 0,
+        }
+    }
+
+    /// Spools an event, whose fields go to the columns at `places`, as a row of at most `max_len` bytes.
+    #[inline]
+    pub(super) fn put(
+        &mut self,
+        out: &mut Vec<u8>,
+        event: &Event<'_>,
+        places: &[usize],
+        input: usize,
+        max_len: usize,
+        room: &mut Room,
+    ) -> Result<(), Error> {
+        let (limit, setting) =
+            (out.len() + max_len, Setting { input, segment: event.position.segment });
+        let is_new_setting = self.setting != Some(setting);
+        let is_new_input = is_new_setting && self.inputs.last() != Some(&setting.input);
+        if is_new_setting {
+            let input = self.inputs.len() - usize::from(!is_new_input);
+            [SETTING, input as u64, setting.segment as u64]
+                .into_iter()
+                .for_each(|number| put_number(out, number));
+        }
+        match event.timestamp_ns {
+            Some(time) => put_tagged(out, TIMED_ROW, time.wrapping_sub(self.timestamp_ns)),
+            None => put_number(out, UNTIMED_ROW),
+        }
+        for (&place, value) in places.iter().zip(event.values) {
+            let (tag, column) = (place as u64 + 1, &mut self.columns.all[place]);
+            match (value, &column.kind) {
+                (&Value::UInt(number), &Kind::Unsigned(bits)) if cells::fits(number, bits) => {
+                    put_tagged(out, tag, number);
+                }
+                (Value::Text(text), Kind::Pooled) if out.len() <= limit => {
+                    let key = column.dictionary.key(text, room);
+                    cells::put_pooled(out, tag, key, text);
+                }
+                (Value::Null, _) => {}
+                _ => self.put_field(out, place, value, limit),
+            }
+        }
+        if !event.meta.is_empty() {
+            self.put_meta(out, event.meta, limit);
+        }
+        if out.len() > limit {
+            let message = format!(
+                "an event of {:?} takes more than the {max_len} bytes that a row may",
+                self.name
+            );
+            return Err(Error::input(Status::Limit, "row_too_large", message));
+        }
+        put_number(out, END);
+        if is_new_setting {
+            self.setting = Some(setting);
+            self.inputs.extend(is_new_input.then_some(setting.input));
+        }
+        self.timestamp_ns = event.timestamp_ns.unwrap_or(self.timestamp_ns);
+        self.is_timed |= event.timestamp_ns.is_some();
+        self.rows += 1;
+        Ok(())
+    }
+
+    /// Spools a value of one of the rarer kinds, or one that does not fit its column.
+    #[inline(never)]
+    fn put_field(&mut self, out: &mut Vec<u8>, place: usize, value: &Value<'_>, limit: usize) {
+        let (start, column) = (out.len(), &mut self.columns.all[place]);
+        if start > limit {
+            return;
+        }
+        put_number(out, place as u64 + 1);
+        if let Kind::Dynamic(common) = &mut column.kind {
+            cells::put_dynamic(out, common, value, limit);
+        } else if !cells::put(out, &column.kind, value, limit) {
+            out.truncate(start);
+            let place = self.columns.misfit(place, matches!(value, Value::Text(_)));
+            self.put_cell(out, place, value, limit);
+        }
+    }
+
+    fn put_meta(&mut self, out: &mut Vec<u8>, meta: &[(&str, Value<'_>)], limit: usize) {
+        let mut filled = Vec::with_capacity(meta.len());
+        for (name, value) in meta.iter().filter(|(_, value)| !matches!(value, Value::Null)) {
+            let place =
+                self.columns.meta(name, Kind::of_value(value), |place| !filled.contains(&place));
+            filled.push(place);
+            self.put_cell(out, place, value, limit);
+        }
+    }
+
+    /// For a column whose kind was chosen to suit `value`.
+    fn put_cell(&self, out: &mut Vec<u8>, place: usize, value: &Value<'_>, limit: usize) {
+        put_number(out, place as u64 + 1);
+        cells::put(out, &self.columns.all[place].kind, value, limit);
+    }
+
+    /// Writes the table that has this `number` in `staging`. `progress` hears of each batch's rows.
+    pub(super) fn write(
+        &self,
+        rows: Rows,
+        inputs: &Inputs<'_>,
+        staging: &Staging,
+        number: usize,
+        mut progress: impl FnMut(usize),
+    ) -> io::Result<()> {
+        let has_wall_time = inputs.have_clock && self.is_timed && self.role.tells_time();
+        let mut batch = Batch::new(&self.columns.all, inputs, has_wall_time);
+        let batch_bytes = BATCH_BYTES.max(self.columns.all.len() * BATCH_BYTES_PER_COLUMN);
+        let fields = batch.fields(staging).map_err(from_arrow)?;
+        let schema = Schema::new_with_metadata(fields, metadata([(EVENT_KEY, &self.name)]));
+        let mut file = Box::new(staging.create_file(number, schema)?);
+        let mut write = |batch: &mut Batch<'_>| {
+            let (rows, bytes) = (batch.rows, batch.bytes);
+            file.write(batch.finish().map_err(from_arrow)?, bytes)?;
+            progress(rows);
+            io::Result::Ok(())
+        };
+        rows.drain(|rows| {
+            let mut cells = Cursor(rows);
+            while !cells.0.is_empty() {
+                batch
+                    .push(&mut cells)
+                    .ok_or_else(|| io::Error::other("a temporary file was changed"))?;
+                if batch.bytes >= batch_bytes {
+                    write(&mut batch)?;
+                }
+            }
+            Ok(())
+        })?;
+        if batch.rows > 0 {
+            write(&mut batch)?;
+        }
+        file.close()
+    }
+}

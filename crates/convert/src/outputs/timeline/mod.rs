@@ -1,0 +1,84 @@
+//! Events as a trace for the Perfetto UI: intervals as slices, wakes as arrows, counters as plots,
+//! and all other events as instants.
+//!
+//! The two ends of a slice or an arrow can lie in different batches and files, in either order. So
+//! `gather` makes marks of the events, which are sorted by time, and `paint` pairs them.
+
+mod arguments;
+mod axis;
+mod gather;
+mod mark;
+mod packets;
+mod paint;
+mod proto;
+mod tracks;
+
+use std::io::Write;
+
+use super::{FileOutput, Output};
+use crate::analysis::Origins;
+use crate::analysis::texts::cut_warnings;
+use crate::model::{Budget, Consumer, Error, Event, EventType, Interest, Written};
+use gather::Gatherer;
+use mark::Mark;
+use packets::Packets;
+use paint::Painter;
+
+pub(super) static OUTPUT: FileOutput = FileOutput {
+    name: "perfetto",
+    about: "A timeline for the Perfetto UI",
+    noun: "a timeline",
+    // A packet that only clears the state of sequence 1.
+    opening: b"\x0a\x04\x50\x01\x68\x01",
+    is_gzipped: false,
+    takes_samples: false,
+    create: |out, budget, _| {
+        Box::new(Timeline { out, gatherer: Gatherer::new(budget), budget: budget.clone() })
+    },
+};
+
+struct Timeline<'a> {
+    out: &'a mut dyn Write,
+    gatherer: Gatherer,
+    budget: Budget,
+}
+
+impl Consumer for Timeline<'_> {
+    fn interest(&mut self, event_type: &EventType) -> Interest {
+        Gatherer::interest(event_type)
+    }
+
+    fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
+        self.gatherer.event(event)
+    }
+}
+
+impl Output for Timeline<'_> {
+    fn finish(self: Box<Self>, origins: &Origins) -> Result<Written, Error> {
+        let Gatherer { mut marks, mut names, arguments, .. } = self.gatherer;
+        marks.sort();
+        names.symbols.end_table()?;
+        let packets = Packets::begin(self.out, names, origins, &self.budget)?;
+        let mut painter = Painter::new(packets, origins, &self.budget);
+        marks.for_each(|time_ns, record| {
+            let (mark, arguments) = Mark::split(record);
+            painter.paint(time_ns, mark, arguments)
+        })?;
+        let (is_empty, packets) = painter.finish()?;
+        let cuts = cut_warnings(
+            arguments.cut_texts + packets.names.texts.cuts,
+            arguments.cut_stacks + packets.cut_stacks,
+        );
+        let left_out = arguments.left_out;
+        let warnings = (is_empty.then(|| "the timeline is empty".to_owned()).into_iter())
+            .chain(origins.unanchored_warning())
+            .chain(origins.warnings(None))
+            .chain(packets.warnings())
+            .chain(cuts)
+            .chain((left_out > 0).then(|| {
+                format!("{left_out} of the values found no room in their events' arguments")
+            }));
+        let written = Written::new(is_empty, warnings);
+        packets.finish().map(|()| written)
+    }
+}

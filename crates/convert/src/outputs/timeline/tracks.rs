@@ -1,0 +1,81 @@
+//! The tree of tracks.
+
+use crate::analysis::Origins;
+use crate::analysis::texts::{TextId, Texts};
+
+/// The number of a [`Content`].
+pub(super) type ContentId = u32;
+
+/// What a track shows, in whichever origin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Content {
+    /// Holds all of an origin's tracks, if there are several origins.
+    Origin,
+    /// Holds other tracks.
+    Group {
+        name: TextId,
+    },
+    /// It goes by the name of the `stand_in` unless the trace lists it as a worker.
+    Worker {
+        id: u64,
+        stand_in: Option<&'static str>,
+    },
+    Spans {
+        name: TextId,
+    },
+    Instants {
+        name: TextId,
+    },
+    Counter {
+        event: TextId,
+        field: TextId,
+        series: TextId,
+        unit: Option<TextId>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Track {
+    pub(super) origin: usize,
+    pub(super) content: ContentId,
+    /// Spans of one name that overlap get a row each.
+    pub(super) row: u32,
+    /// See [`Placed::era`](super::axis::Placed::era).
+    pub(super) era: u32,
+}
+
+impl Content {
+    /// The name of the group that holds it, unless it is a group itself.
+    pub(super) fn group(self, origin: usize, origins: &Origins) -> Option<&str> {
+        match self {
+            Self::Origin | Self::Group { .. } => None,
+            Self::Worker { id, .. } => Some(origins.group_of(origin, id).unwrap_or("workers")),
+            Self::Spans { .. } => Some("spans"),
+            Self::Instants { .. } => Some("events"),
+            Self::Counter { .. } => Some("counters"),
+        }
+    }
+
+    /// `labels` are those of the origins.
+    pub(super) fn name(
+        self,
+        origin: usize,
+        origins: &Origins,
+        labels: &[String],
+        texts: &Texts,
+    ) -> String {
+        match self {
+            Self::Origin => labels[origin].clone(),
+            Self::Worker { id, stand_in: Some(name) } if origins.group_of(origin, id).is_none() => {
+                name.to_owned()
+            }
+            Self::Worker { id, .. } => format!("worker {id}"),
+            Self::Group { name } | Self::Spans { name } | Self::Instants { name } => {
+                texts.get(name).to_owned()
+            }
+            Self::Counter { event, field, series, .. } => {
+                format!("{}.{}{}", texts.get(event), texts.get(field), texts.get(series))
+            }
+        }
+    }
+}
