@@ -47,11 +47,27 @@ fn watch(mut follower: Follower, watcher: &mut dyn Watcher) -> io::Result<()> {
         } else {
             follower.look_at_growing_files(watcher)?;
         }
-        if follower.has_ended() {
+        if follower.has_ended() || is_output_closed() {
             return Ok(());
         }
         thread::sleep(PAUSE);
     }
+}
+
+/// While the files are idle, no write fails to say so.
+#[cfg(unix)]
+fn is_output_closed() -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+    let stdout = io::stdout();
+    let mut polled = [PollFd::new(&stdout, PollFlags::empty())];
+    poll(&mut polled, Some(&Timespec::default())).is_ok()
+        && polled[0].revents().intersects(PollFlags::ERR | PollFlags::HUP)
+}
+
+#[cfg(not(unix))]
+fn is_output_closed() -> bool {
+    false
 }
 
 struct Terminal<'a>(&'a Outcome);

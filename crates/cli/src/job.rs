@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use tracewire_convert::analysis::Moment;
-use tracewire_convert::formats::{Options, Report};
+use tracewire_convert::formats::{Options, Report, name_of};
 use tracewire_convert::input::Source;
 use tracewire_convert::input::{FileId, Found};
 use tracewire_convert::model::{Bound, Error};
@@ -146,9 +146,12 @@ impl<'a> Job<'a> {
                     read(files::id(path, "/dev/stdin").as_ref(), source)?;
                 }
                 (Argument::Directory(directory, listing), _) => {
-                    let opened = listing.copies.iter().flat_map(|copies| copies.open(max_len));
+                    let opened =
+                        listing.copies.iter().flat_map(|copies| copies.open(max_len, name_of));
                     let mut has_trace = false;
                     for found in listing.trouble.into_iter().chain(opened) {
+                        let found =
+                            if self.options.recover { found.skipping_zeros() } else { found };
                         outcome.begin(found.path());
                         has_trace |= !matches!(found, Found::Skipped(..));
                         match found {
@@ -192,7 +195,9 @@ impl<'a> Job<'a> {
                 }
                 Argument::One(path) => files::source(path).into_iter().for_each(&mut read),
                 Argument::Directory(_, listing) => {
-                    for found in listing.copies.iter().flat_map(|copies| copies.open(max_len)) {
+                    for found in
+                        listing.copies.iter().flat_map(|copies| copies.open(max_len, name_of))
+                    {
                         if let Found::Trace(file) = found {
                             read(file.source());
                         }

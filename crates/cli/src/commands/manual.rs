@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::path::Path;
 
 use clap::{Command, CommandFactory};
 use clap_mangen::Man;
@@ -21,19 +22,29 @@ pub(crate) fn man(args: &args::Man) -> Exit {
     let outcome = Outcome::new(false);
     let mut main = Cli::command().disable_help_subcommand(true).after_help(None);
     main.build();
-    let written = match &args.directory {
-        None => write_page(&main, &mut io::stdout()),
-        Some(directory) => {
-            outcome.set_output(directory);
-            fs::create_dir_all(directory).and_then(|()| {
-                main.get_subcommands().chain([&main]).try_for_each(|command| {
-                    let name = Man::new(command.clone()).get_filename();
-                    write_page(command, &mut File::create(directory.join(name))?)
-                })
-            })
-        }
+    let Some(directory) = &args.directory else {
+        return conclude(&outcome, write_page(&main, &mut io::stdout()));
     };
+    let path_of = |command: &Command| directory.join(Man::new(command.clone()).get_filename());
+    let commands = || main.get_subcommands().chain([&main]);
+    if let Some(taken) = commands().map(path_of).find(|path| !is_free_for_page(path)) {
+        outcome.begin(&taken);
+        let message = "this exists already, and is not a page that tracewire wrote; remove it, or \
+            choose another directory";
+        outcome.fail(&Error::Usage(message.to_owned()));
+        return outcome.exit();
+    }
+    outcome.set_output(directory);
+    let written = fs::create_dir_all(directory).and_then(|()| {
+        commands().try_for_each(|command| write_page(command, &mut File::create(path_of(command))?))
+    });
     conclude(&outcome, written)
+}
+
+/// Whether `path` holds nothing, or a page of any of our releases.
+fn is_free_for_page(path: &Path) -> bool {
+    let is_ours = |page: String| page.is_empty() || page.contains("\n.TH tracewire");
+    !path.exists() || path.is_file() && fs::read_to_string(path).is_ok_and(is_ours)
 }
 
 fn write_page(command: &Command, out: &mut dyn Write) -> io::Result<()> {

@@ -51,7 +51,9 @@ fn remove(path: &Path) {
 
 #[cfg(unix)]
 fn catch_signals() -> io::Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ};
+    use signal_hook::consts::{
+        SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU, SIGXFSZ,
+    };
 
     // A run under `nohup` must outlive SIGHUP, so a signal that is ignored stays so. Only Linux
     // tells safe code which those are; elsewhere SIGHUP is left as it is.
@@ -60,7 +62,8 @@ fn catch_signals() -> io::Result<()> {
     let ignored = mask.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
     let is_caught =
         |signal: &i32| ignored.map_or(*signal != SIGHUP, |mask| mask >> (signal - 1) & 1 == 0);
-    let fatal = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU, SIGXFSZ];
+    let fatal =
+        [SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU, SIGXFSZ];
     let mut signals = signal_hook::iterator::Signals::new(fatal.into_iter().filter(is_caught))?;
     std::thread::Builder::new().spawn(move || {
         for signal in &mut signals {

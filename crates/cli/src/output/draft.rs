@@ -62,20 +62,44 @@ impl Moves {
     }
 }
 
-/// Gives `new` the mode and the group of the file that it is to replace, if there is one.
+/// Gives `new` the mode, the group and the ACL of the file that it is to replace, if there is one.
 pub(super) fn keep_access(old: &Path, new: &Path) -> Result<(), Error> {
-    let Ok(old) = old.metadata() else { return Ok(()) };
+    let Ok(metadata) = old.metadata() else { return Ok(()) };
     #[cfg(unix)]
     {
         use std::os::unix::fs::{MetadataExt, chown};
         // Only root can keep the owner too. Under another group, the mode would admit other users.
-        let kept = chown(new, Some(old.uid()), Some(old.gid()))
-            .or_else(|_| chown(new, None, Some(old.gid())));
+        let kept = chown(new, Some(metadata.uid()), Some(metadata.gid()))
+            .or_else(|_| chown(new, None, Some(metadata.gid())));
         kept.map_err(|error| {
             Error::Usage(format!("not replaced, as its group cannot be kept: {error}"))
         })?;
     }
-    fs::set_permissions(new, old.permissions()).map_err(Error::Write)
+    #[cfg(target_os = "linux")]
+    keep_acl(old, new).map_err(|error| {
+        Error::Usage(format!("not replaced, as its ACL cannot be kept: {error}"))
+    })?;
+    fs::set_permissions(new, metadata.permissions()).map_err(Error::Write)
+}
+
+/// With an ACL, a mode's group bits are the ACL's mask. Without it, they would admit the group.
+#[cfg(target_os = "linux")]
+fn keep_acl(old: &Path, new: &Path) -> rustix::io::Result<()> {
+    use rustix::fs::{XattrFlags, getxattr, removexattr, setxattr};
+    use rustix::io::Errno;
+
+    const NAME: &str = "system.posix_acl_access";
+    const MAX_LEN: usize = 64 << 10;
+    let mut acl = vec![0; MAX_LEN];
+    match getxattr(old, NAME, &mut acl[..]) {
+        Ok(len) => setxattr(new, NAME, &acl[..len], XattrFlags::empty()),
+        // The new file may have inherited one from its directory.
+        Err(Errno::NODATA | Errno::NOTSUP) => match removexattr(new, NAME) {
+            Err(Errno::NODATA | Errno::NOTSUP) => Ok(()),
+            removed => removed,
+        },
+        Err(error) => Err(error),
+    }
 }
 
 /// Otherwise a power cut could leave the name without the content.

@@ -1,7 +1,7 @@
 //! Output that is one file, or a stream.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::{self, Path};
 
 use tracewire_convert::formats::Slice;
@@ -81,13 +81,7 @@ pub(crate) fn write(output: &args::Output, job: &Job<'_>, kind: Kind) -> Exit {
 
 /// What is written to as it is and never replaced: a pipe, a device, or a file that the shell opened.
 fn stream(path: &Path) -> Result<Option<Box<dyn Write>>, Error> {
-    let is_descriptor = links(path).any(|link| {
-        let directory = link.parent().and_then(|parent| parent.canonicalize().ok());
-        directory.is_some_and(|found| found == Path::new("/dev/fd") || found.starts_with("/proc"))
-    });
-    let stdout = files::id(Path::new("-"), "/dev/stdout");
-    if files::is_stream(path) || is_descriptor && stdout.is_some() && stdout == files::id(path, "")
-    {
+    if files::is_stream(path) {
         if io::stdout().is_terminal() {
             return Err(usage("this is a terminal; redirect it, or give -o a file"));
         }
@@ -96,10 +90,39 @@ fn stream(path: &Path) -> Result<Option<Box<dyn Write>>, Error> {
     if path.is_dir() {
         return Err(usage("this is a directory, and the output is one file"));
     }
-    if is_descriptor || files::is_pipe(path) {
-        return Ok(Some(Box::new(File::options().append(true).open(path).map_err(Error::Write)?)));
+    #[cfg(unix)]
+    if let Some(descriptor) = descriptor(path)? {
+        return Ok(Some(descriptor));
     }
-    Ok(None)
+    files::is_pipe(path).then(|| append_to(path)).transpose()
+}
+
+fn append_to(path: &Path) -> Result<Box<dyn Write>, Error> {
+    Ok(Box::new(File::options().append(true).open(path).map_err(Error::Write)?))
+}
+
+/// The descriptor that `path` names, such as `/dev/fd/3`, if it names one.
+#[cfg(unix)]
+fn descriptor(path: &Path) -> Result<Option<Box<dyn Write>>, Error> {
+    let named = links(path).find_map(|link| {
+        let directory = link.parent()?.canonicalize().ok()?;
+        let number: std::os::fd::RawFd = link.file_name()?.to_str()?.parse().ok()?;
+        let lists_descriptors = directory == Path::new("/dev/fd") || directory.starts_with("/proc");
+        lists_descriptors.then_some((link, directory, number))
+    });
+    let Some((link, directory, number)) = named else { return Ok(None) };
+    // The link's own mode says how the descriptor was opened.
+    if link.symlink_metadata().map_or(true, |found| found.permissions().readonly()) {
+        return Err(usage("this descriptor is not open for writing"));
+    }
+    let is_own = Path::new("/dev/fd").canonicalize().is_ok_and(|own| own == directory);
+    if !is_own {
+        return append_to(path).map(Some);
+    }
+    // Opened anew, the file would have an offset of its own, and the shell's next write would
+    // land on ours.
+    let copy = filedescriptor::FileDescriptor::dup(&number);
+    Ok(Some(Box::new(copy.map_err(|error| Error::Write(io::Error::other(error)))?)))
 }
 
 /// The path, and then each that its links lead to. Linux follows 40.
@@ -114,7 +137,14 @@ fn is_to_replace(path: &Path, force: bool, kind: Kind) -> Result<bool, Error> {
         return Ok(false);
     }
     let (name, opening) = kind.marks();
-    match input::starts_with(Source::open(path)?, opening).unwrap_or(Some(false)) {
+    let is_ours = match input::starts_with(Source::open(path)?, opening).unwrap_or(Some(false)) {
+        // Many a log begins as our lines do.
+        Some(true) if matches!(kind, Kind::Converted(output, _) if output.name == "jsonl") => {
+            Some(has_our_lines(Source::open(path)?))
+        }
+        is_ours => is_ours,
+    };
+    match is_ours {
         Some(false) => Err(usage(format!(
             "this exists already, and is not {name} that tracewire wrote; remove it, or choose \
              another name"
@@ -122,4 +152,23 @@ fn is_to_replace(path: &Path, force: bool, kind: Kind) -> Result<bool, Error> {
         _ if !force => Err(usage(EXISTS)),
         content => Ok(content.is_some()),
     }
+}
+
+/// Whether the first line and the last are events as we write them.
+fn has_our_lines(source: Source<'_>) -> bool {
+    let mut lines = source.decompressed().split(b'\n');
+    let ends = [lines.next(), lines.last()];
+    ends.into_iter().flatten().all(|line| line.is_ok_and(|line| is_our_line(&line)))
+}
+
+fn is_our_line(line: &[u8]) -> bool {
+    let Ok(serde_json::Value::Object(members)) = serde_json::from_slice(line) else { return false };
+    members.contains_key("event")
+        && members.contains_key("fields")
+        && members.iter().all(|(key, value)| match key.as_str() {
+            "event" => value.is_string(),
+            "timestamp_ns" => value.is_u64(),
+            "fields" | "meta" => value.is_object(),
+            _ => false,
+        })
 }

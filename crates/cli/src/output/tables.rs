@@ -34,14 +34,14 @@ pub(crate) fn write(output: &args::Output, job: &Job<'_>, options: TableOptions)
             if !replaced.is_empty() {
                 require_content(&written)?;
             }
+            // A table of a new event is as private as any that was there.
+            let most_private = replaced.iter().min_by_key(|old| openness(old));
             for table in &written.tables {
-                // A table that is new is as private as those that it joins.
-                let namesake = Some(path.join(&table.path)).filter(|path| path.exists());
-                namesake
-                    .iter()
-                    .chain(&replaced)
-                    .take(1)
-                    .try_for_each(|old| keep_access(old, &table.staged))?;
+                let namesake =
+                    replaced.iter().find(|old| old.file_stem() == table.path.file_stem());
+                if let Some(old) = namesake.or(most_private) {
+                    keep_access(old, &table.staged)?;
+                }
             }
             for (number, table) in replaced.iter().enumerate() {
                 moves.rename(table, &old.join(number.to_string()))?;
@@ -53,6 +53,18 @@ pub(crate) fn write(output: &args::Output, job: &Job<'_>, options: TableOptions)
             if exists { Ok(()) } else { moves.rename(&new, &destination) }
         })
     })
+}
+
+/// What others may do with a file, and then what its group may.
+#[cfg(unix)]
+fn openness(path: &Path) -> (u32, u32) {
+    let mode = path.metadata().map_or(0o777, |found| std::os::unix::fs::MetadataExt::mode(&found));
+    (mode & 0o007, mode & 0o070)
+}
+
+#[cfg(not(unix))]
+fn openness(_: &Path) -> (u32, u32) {
+    (0, 0)
 }
 
 /// Reads the inputs into tables in `draft`, unless the run fails.

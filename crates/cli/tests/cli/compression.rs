@@ -31,6 +31,19 @@ fn zstd_is_read_wherever_gzip_is() {
     assert_eq!(times(&ran.lines()), [1]);
 }
 
+#[cfg(feature = "zstd")]
+#[test]
+fn a_long_zstd_window_is_a_limit_with_a_cure() {
+    let mut zstd = zstd::Encoder::new(Vec::new(), 1).unwrap();
+    zstd.window_log(28).unwrap();
+    std::io::Write::write_all(&mut zstd, &ticks([1])).unwrap();
+    let packed = zstd.finish().unwrap();
+    for line in [&["cat", "-"][..], &["cat", "--recover", "-"]] {
+        let ran = run(line, &packed);
+        assert!(ran.code == 1 && ran.stderr.ends_with("`zstd -dc --long=31`\n"), "{}", ran.stderr);
+    }
+}
+
 #[test]
 fn events_a_buffer_before_damage_are_delivered() {
     use std::io::Write;

@@ -36,6 +36,11 @@ fn of_the_copies_of_a_trace_the_fullest_is_read() {
         ([("bin", &long), ("bin.gz", &half_compressed)], &[1, 2]),
         ([("bin", &long), ("BIN", &long)], &[1, 2]),
         ([("bin", &long), ("bin.bak", &long)], &[1, 2]),
+        ([("bin", &long), ("bin~", &long)], &[1, 2]),
+        ([("bin", &long), ("bin-old", &short)], &[1, 2]),
+        ([("bin", &short), ("bin_1", &long)], &[1, 2]),
+        ([("bin", &long), ("bin (1)", &long)], &[1, 2]),
+        ([("bin", &long), ("bin-20261229", &other)], &[1, 2, 3]),
         ([("bin", &Vec::new()), ("bin.gz", &gzip(&long))], &[1, 2]),
         ([("bin", &long), ("bin.gz", &gzip(&other))], &[1, 2, 3]),
         ([("bin.gz", &gzip(&long)), ("bin.active", &other)], &[1, 2, 3]),
@@ -44,6 +49,35 @@ fn of_the_copies_of_a_trace_the_fullest_is_read() {
         files.iter().for_each(|(ending, bytes)| scratch.write(&format!("d/t.0.{ending}"), bytes));
         assert_eq!(times(&scratch.cat("d")), wanted, "{:?}", files.map(|file| file.0));
     }
+}
+
+#[test]
+fn a_damaged_copy_is_named_and_the_sound_one_is_read() {
+    let (scratch, sound) = (Scratch::new(), crate::support::data("dial9/plain.bin"));
+    let compressed = gzip(&sound);
+    scratch.write("d/t.bin", &sound);
+    for at in (10_000..compressed.len()).step_by(20_000).chain([compressed.len() - 8]) {
+        let mut damaged = compressed.clone();
+        damaged[at..at + 4].copy_from_slice(b"XXXX");
+        scratch.write("d/t.bin.gz", damaged);
+        let ran = scratch.expect("cat d", 0, "warning: d/t.bin.gz: d/t.bin is read in its place");
+        assert_eq!(ran.text().lines().count(), 22_407, "{at}");
+    }
+    // Another trace is no stand-in.
+    scratch.write("d/t.bin", ticks([1]));
+    scratch.expect("cat d", 1, "error: d/t.bin.gz");
+}
+
+#[cfg(unix)]
+#[test]
+fn hard_links_count_once() {
+    let scratch = Scratch::new();
+    scratch.write("d/t.bin", ticks([1]));
+    fs::create_dir(scratch.path("d/below")).unwrap();
+    for link in ["d/a", "d/u.bin", "d/below/t.bin"] {
+        fs::hard_link(scratch.path("d/t.bin"), scratch.path(link)).unwrap();
+    }
+    assert_eq!(times(&scratch.cat("d")), [1]);
 }
 
 #[test]
@@ -86,6 +120,45 @@ fn what_looks_like_a_trace_and_is_not_read_is_named() {
     let ran =
         scratch.expect("cat d", 1, "d/t.1.bin.xz: at byte 0: the input is compressed with xz");
     assert_eq!(times(&ran.lines()), [1]);
+}
+
+#[test]
+fn what_may_hold_events_is_named_whatever_it_is_called() {
+    use crate::support::data;
+
+    for (content, why) in [
+        (b"\xfd7zXZ\0\0\x04".to_vec(), "`xz -dc`"),
+        (gzip(&ticks([2]))[..11].to_vec(), "the gzip data is cut short"),
+        (data("pprof/go-cpu.pb.gz"), "this is pprof"),
+        (data("compat/outputs/events.dat"), "this is eventheader"),
+        #[cfg(feature = "hdf5")]
+        (data("hdf5/userblock.h5"), "this is hdf5"),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write("d/t.0.bin", ticks([1]));
+        scratch.write("d/other", content);
+        scratch.write("d/index.html", "<html>");
+        scratch.write("d/empty", "");
+        scratch.write("d/log.gz", gzip(&b"a line\n".repeat(1000)));
+        let ran = scratch.expect("cat d", 0, why);
+        assert_eq!((times(&ran.lines()), ran.stderr.lines().count()), (vec![1], 1));
+    }
+}
+
+#[test]
+fn recovery_goes_past_a_file_of_zeros() {
+    let scratch = Scratch::new();
+    scratch.write("d/t.1.bin.active", [0; 4096]);
+    scratch.expect("slice d --recover -o out", 2, "no dial9 trace");
+    scratch.write("d/t.0.bin", ticks([1]));
+    scratch.write("d/t.2.bin", [vec![0; 100_000], ticks([2])].concat());
+    scratch.expect("slice d -o out", 1, "error: d/t.1.bin.active");
+    scratch.expect(
+        "slice d --recover -o out",
+        0,
+        "warning: d/t.1.bin.active: this holds only zeros",
+    );
+    assert_eq!(times(&scratch.cat("out")), [1, 2]);
 }
 
 #[cfg(target_os = "linux")]

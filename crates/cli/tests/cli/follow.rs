@@ -138,6 +138,9 @@ fn a_killed_writer_holds_up_no_one_and_its_name_can_be_taken() {
     fs::remove_file(scratch.path("d/a/trace.0.bin.active")).unwrap();
     scratch.write("d/a/trace.0.bin.active", ticks([4, 5]));
     watcher.expect(&[4, 5]);
+    // The torn tail is warned of at the end of that look, so wait for the next.
+    append(&scratch, "d/a/trace.0.bin.active", &ticks([6]));
+    watcher.expect(&[6]);
     let warnings = watcher.stop();
     for expected in ["error: ", "2 of the files before", "cut short"] {
         assert_eq!(warnings.matches(expected).count(), 1, "{warnings}");
@@ -202,6 +205,18 @@ fn a_closed_pipe_ends_it_quietly() {
     child.stdout = None;
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_closed_pipe_ends_it_while_the_files_are_idle() {
+    let scratch = Scratch::new();
+    scratch.write("d/trace.0.bin.active", ticks([1]));
+    let mut child = scratch.command("cat --follow d").stdout(Stdio::piped()).spawn().unwrap();
+    BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let (sender, ended) = mpsc::channel();
+    std::thread::spawn(move || sender.send(child.wait().unwrap()));
+    assert!(ended.recv_timeout(PATIENCE).unwrap().success());
 }
 
 #[cfg(unix)]

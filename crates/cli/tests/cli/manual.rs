@@ -28,3 +28,13 @@ fn the_manual_has_a_page_for_each_command_that_it_names() {
         assert!(own.contains(".SH OPTIONS") && own.contains(".SH EXIT STATUS"), "{command}");
     }
 }
+
+#[test]
+fn the_manual_replaces_only_its_own_pages() {
+    let scratch = Scratch::new();
+    scratch.ok("man -o m");
+    scratch.ok("man -o m");
+    scratch.write("m/tracewire-cat.1", "my notes");
+    scratch.expect("man -o m", 2, "m/tracewire-cat.1: this exists already");
+    assert_eq!(scratch.read("m/tracewire-cat.1"), b"my notes");
+}

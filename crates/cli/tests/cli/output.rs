@@ -58,6 +58,22 @@ fn force_replaces_only_what_a_run_of_the_same_kind_made() {
     }
 }
 
+#[test]
+fn force_spares_json_lines_that_are_not_ours() {
+    let scratch = Scratch::new();
+    scratch.write("a", ticks([1]));
+    scratch.fetch("pprof/go-cpu.pb.gz", "with-meta");
+    let (ours, theirs) = (scratch.ok("cat a"), b"{\"event\":\"login\",\"user\":\"me\"}\n".to_vec());
+    let (ours_first, ours_last) = ([&ours[..], &theirs].concat(), [&theirs[..], &ours].concat());
+    for log in [theirs, crate::support::gzip(&ours_first), ours_first, ours_last] {
+        scratch.write("log", &log);
+        scratch.expect("convert a --to jsonl -o log --force", 2, "tracewire wrote");
+        assert_eq!(scratch.read("log"), log);
+    }
+    scratch.write("log", scratch.ok("cat with-meta"));
+    scratch.ok("convert a --to jsonl -o log --force");
+}
+
 #[cfg(unix)]
 #[test]
 fn an_input_is_never_the_output() {
@@ -92,6 +108,28 @@ fn a_file_that_the_shell_opened_is_added_to() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_descriptor_is_used_as_the_shell_opened_it() {
+    let scratch = Scratch::new();
+    scratch.write("a", ticks([1]));
+    let convert = format!("{} convert a --to jsonl -o", env!("CARGO_BIN_EXE_tracewire"));
+    let run = |line: String| {
+        let mut shell = std::process::Command::new("sh");
+        crate::support::Ran::of(shell.args(["-c", &line]).current_dir(scratch.path("")), b"")
+    };
+    let wanted = [&b"first\n"[..], &scratch.ok("cat a"), b"last\n"].concat();
+    for (name, n) in [("/dev/stdout", 1), ("/dev/stderr", 2), ("/dev/fd/3", 3)] {
+        run(format!("(echo first >&{n}; {convert} {name}; echo last >&{n}) {n}>log"));
+        assert_eq!(scratch.read("log"), wanted, "{name}");
+    }
+    for output in ["/dev/stdin <log", "/dev/stdin", "/dev/fd/3 3<log", "/dev/fd/3 3>&-"] {
+        let ran = run(format!("{convert} {output}"));
+        assert!(ran.code == 2 && ran.stderr.contains("not open for writing"), "{}", ran.stderr);
+        assert_eq!(scratch.read("log"), wanted, "{output}");
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn a_private_file_stays_private() {
@@ -108,6 +146,55 @@ fn a_private_file_stays_private() {
     let before = access();
     scratch.ok("slice a -o out --force");
     assert_eq!((access(), times(&scratch.cat("out"))), (before, vec![1]));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_replaced_file_keeps_its_acl_and_gains_none() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+
+    const ACCESS: &str = "system.posix_acl_access";
+    // The version, and then user::rw-, user:12345:r--, group::---, mask::r-- and other::---.
+    let words = [2, 0x6_0001, !0, 0x4_0002, 12345, 0x4, !0, 0x4_0010, !0, 0x20, !0];
+    let acl = words.map(u32::to_le_bytes).concat();
+    let scratch = Scratch::new();
+    scratch.write("a", ticks([1]));
+    ["with", "without"].iter().for_each(|name| scratch.write(name, ""));
+    match setxattr(scratch.path("with"), ACCESS, &acl, XattrFlags::empty()) {
+        Err(rustix::io::Errno::NOTSUP) => return,
+        set => set.unwrap(),
+    }
+    let acl_after_replacing = |name| {
+        scratch.ok(&format!("slice a -o {name} --force"));
+        let mut found = [0; 64];
+        getxattr(scratch.path(name), ACCESS, &mut found[..]).ok().map(|len| found[..len].to_vec())
+    };
+    assert_eq!(acl_after_replacing("with").as_ref(), Some(&acl));
+    setxattr(scratch.path(""), "system.posix_acl_default", &acl, XattrFlags::empty()).unwrap();
+    assert_eq!(acl_after_replacing("without"), None);
+}
+
+#[cfg(all(unix, feature = "tables"))]
+#[test]
+fn a_private_table_stays_private_in_another_format() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let scratch = Scratch::new();
+    let trace = |names: &[&str]| {
+        let trace = crate::support::Trace::new();
+        names.iter().fold(trace, |trace, name| trace.event(name, 1, &[])).bytes()
+    };
+    scratch.write("old", trace(&["A", "B", "C"]));
+    scratch.write("new", trace(&["A", "B", "C", "D"]));
+    scratch.ok("convert old --to parquet -o t");
+    for (name, mode) in [("A", 0o644), ("B", 0o600), ("C", 0o640)] {
+        let table = scratch.path(&format!("t/{name}.parquet"));
+        fs::set_permissions(table, PermissionsExt::from_mode(mode)).unwrap();
+    }
+    scratch.ok("convert new --to arrow -o t --force");
+    let mode =
+        |name| scratch.path(&format!("t/{name}.arrow")).metadata().unwrap().permissions().mode();
+    assert_eq!(["A", "B", "C", "D"].map(|name| mode(name) & 0o777), [0o644, 0o600, 0o640, 0o600]);
 }
 
 #[test]
@@ -149,7 +236,9 @@ fn a_signal_removes_the_draft() {
     use std::os::unix::process::ExitStatusExt;
     use std::process::{Command, Stdio};
 
-    for signal in [1, 2, 15] {
+    use signal_hook::consts::{SIGALRM, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM};
+
+    for signal in [SIGALRM, SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM] {
         let scratch = Scratch::new();
         // Whatever runs the tests may ignore signals, and a child inherits that.
         let mut command = Command::new("env");

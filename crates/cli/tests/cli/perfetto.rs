@@ -47,9 +47,11 @@ fn draw(scratch: &Scratch, arguments: &str) -> Vec<String> {
             child(&event, 4).map(|last| text(child(&last, 10))).filter(|name| name == "unfinished"),
         );
         words.retain(|word| !word.is_empty());
-        lines.push(words.join(" "));
+        lines.push((time, words.join(" ")));
     }
-    lines
+    // As Perfetto does, since a slice is written only when it has ended.
+    lines.sort_by_key(|&(time, _)| time);
+    lines.into_iter().map(|(_, line)| line).collect()
 }
 
 fn poll(trace: Trace, time: u64, task: u64) -> Trace {
@@ -123,7 +125,7 @@ fn spans_that_overlap_get_lanes() {
         "30 /spans/get end",
         "40 /spans/get' end unfinished",
         "45 /spans/Query begin Query",
-        "99 /spans/Query end",
+        "50 /spans/Query end",
     ];
     assert_eq!(draw(&scratch, "in --until 50"), expected);
 }

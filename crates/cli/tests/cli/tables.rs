@@ -143,7 +143,7 @@ fn a_table_names_only_the_inputs_that_gave_it_rows() {
         .write("in/customer-acme.bin", crate::support::Trace::new().event("Other", 1, &[]).bytes());
     for (flags, table) in [("", "Tick.arrow"), (" --partition host=a", "Tick/")] {
         _ = fs::remove_dir_all(place.path("out"));
-        place.ok(&format!("convert in --to arrow -o out{flags}"));
+        place.expect(&format!("convert in --to arrow -o out{flags}"), 0, "");
         let path = outputs(&place).into_iter().find(|path| path.contains(table)).unwrap();
         let text = String::from_utf8_lossy(&place.read(&path)).into_owned();
         assert!(text.contains("in/tick.bin") && !text.contains("acme"));

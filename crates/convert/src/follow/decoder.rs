@@ -3,6 +3,7 @@
 //! A [`Reader`] pulls its input, so each has a thread. Only one runs at a time: the follower waits
 //! while it does.
 
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::sync::mpsc::{self, Receiver, SyncSender};
@@ -21,7 +22,7 @@ use crate::reader::Reader;
 /// A file that grows when it has no decoder is read from its start again.
 const MAX_DECODERS: usize = 256;
 /// A handle is kept so that what is written just before a file is removed can still be read.
-const MAX_HANDLES: usize = 16;
+pub(super) const MAX_HANDLES: usize = 16;
 
 const UNKNOWN: &str = "the file was rewritten too far from its start to tell which of its events \
     are new, so some may be missing";
@@ -76,6 +77,40 @@ impl Decoders {
         }
     }
 
+    /// Like [`start`](Self::start), but leaves no decoder waiting. It needs no thread, and on a busy
+    /// machine handing over to one takes far longer than reading a small file.
+    pub(super) fn read_to_end(
+        &mut self,
+        trace: &Trace,
+        file: &TraceFile,
+        options: &Options,
+        watcher: &mut dyn Watcher,
+    ) -> io::Result<()> {
+        self.0.retain(|decoder| decoder.trace != *trace);
+        let (watcher, failure) = (RefCell::new(watcher), Cell::new(None));
+        let send = |message| {
+            let mut watcher = watcher.borrow_mut();
+            match message {
+                Message::Lines(bytes) => {
+                    return watcher.write(&bytes).map_err(|error| failure.set(Some(error))).is_ok();
+                }
+                Message::Warning(warning) => trace.warn(warning, *watcher),
+                Message::Stop(_) => {}
+            }
+            true
+        };
+        loop {
+            let (_, no_later_files) = mpsc::channel();
+            let input = Growing::new(file.file.clone(), no_later_files, || {});
+            let stop = decode(input, options.with_own_budget(), trace.shown(), &send);
+            failure.take().map_or(Ok(()), Err)?;
+            if let Stop::Ended(error) = stop {
+                trace.set_outcome(error, *watcher.borrow_mut());
+                return Ok(());
+            }
+        }
+    }
+
     /// Reads on in `file` if that has a decoder and has only grown. Returns its trace if so.
     pub(super) fn continue_in(
         &mut self,
@@ -85,6 +120,10 @@ impl Decoders {
         let Some(mut decoder) = self.take(|decoder| decoder.version.id == *file.id()) else {
             return Ok(None);
         };
+        // A write that added nothing has replaced something.
+        if decoder.version != file.version && decoder.version.len == file.version.len {
+            return Ok(None);
+        }
         (decoder.version, decoder.handle) = (file.version.clone(), Some(file.clone()));
         decoder.files.iter().for_each(|files| _ = files.send(file.file.clone()));
         let trace = decoder.trace.clone();
@@ -143,8 +182,9 @@ impl Decoder {
         let ((files, later), (sender, messages)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
         let (start, options, shown) = (file.file.clone(), options.with_own_budget(), trace.shown());
         thread::Builder::new().spawn(move || {
-            let stop = decode(start, later, options, shown, &sender);
-            _ = sender.send(Message::Stop(stop));
+            let send = |message| sender.send(message).is_ok();
+            let input = Growing::new(start, later, || _ = send(Message::Stop(Stop::Waiting)));
+            send(Message::Stop(decode(input, options, shown, &send)));
         })?;
         let (version, handle) = (file.version.clone(), Some(file.clone()));
         Ok(Self { trace: trace.clone(), version, handle, files: Some(files), messages })
@@ -162,24 +202,24 @@ impl Decoder {
     }
 }
 
+/// Takes a decoder's messages, and returns false if no more are wanted.
+type Sink<'a> = &'a dyn Fn(Message) -> bool;
+
 fn decode(
-    start: FileCursor,
-    later: Receiver<FileCursor>,
+    mut growing: Growing<impl FnMut() + Send>,
     options: Options,
     shown: SharedShown,
-    sender: &SyncSender<Message>,
+    send: Sink<'_>,
 ) -> Stop {
-    let mut growing = Growing::new(start, later, || _ = sender.send(Message::Stop(Stop::Waiting)));
     let mut unseen = Unseen {
-        lines: JsonLines::new(Lines(sender)),
+        lines: JsonLines::new(Lines(send)),
         shown,
         digest: Digest::new(),
         index: 0,
         is_other_trace: false,
     };
-    let warn = |warning: &crate::formats::Warning<'_>| {
-        _ = sender.send(Message::Warning(warning.to_string()))
-    };
+    let warn =
+        |warning: &crate::formats::Warning<'_>| _ = send(Message::Warning(warning.to_string()));
     let report = Reader::new(options).on_warning(warn).read(Source::new(&mut growing), &mut unseen);
     if growing.is_rewritten || unseen.is_other_trace {
         return Stop::Rewritten;
@@ -209,7 +249,7 @@ impl Consumer for Unseen<'_> {
             Verdict::New if event.is_selected() => self.lines.event(event),
             Verdict::New | Verdict::Old => Ok(()),
             Verdict::Unknown => {
-                _ = self.lines.get_ref().0.send(Message::Warning(UNKNOWN.to_owned()));
+                (self.lines.get_ref().0)(Message::Warning(UNKNOWN.to_owned()));
                 Ok(())
             }
             Verdict::OtherTrace => {
@@ -224,12 +264,12 @@ impl Consumer for Unseen<'_> {
     }
 }
 
-struct Lines<'a>(&'a SyncSender<Message>);
+struct Lines<'a>(Sink<'a>);
 
 impl Write for Lines<'_> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.send(Message::Lines(bytes.to_vec())).map_err(|_| io::ErrorKind::BrokenPipe)?;
-        Ok(bytes.len())
+        let is_taken = (self.0)(Message::Lines(bytes.to_vec()));
+        is_taken.then_some(bytes.len()).ok_or(io::ErrorKind::BrokenPipe.into())
     }
 
     fn flush(&mut self) -> io::Result<()> {

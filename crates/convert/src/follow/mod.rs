@@ -15,12 +15,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use crate::formats::Options;
-use crate::input::{Copies, Found, TraceFile};
+use crate::formats::{self, Options};
+use crate::input::{Copies, Found, TraceFile, display_name};
 use crate::model::Error;
-use decoder::Decoders;
+use decoder::{Decoders, MAX_HANDLES};
 use places::Places;
-use shown::Recent;
+use shown::{Opening, Recent};
 use trace::Trace;
 
 /// How many traces are remembered after their files have gone, in case they come back.
@@ -49,6 +49,8 @@ pub struct Follower {
     groups: HashMap<PathBuf, Group>,
     /// The traces that have no file now, oldest first.
     lost: VecDeque<Trace>,
+    /// By first event, the longest of the traces that earlier looks have found.
+    originals: HashMap<u64, Trace>,
     decoders: Decoders,
     recent: Recent,
 }
@@ -70,6 +72,7 @@ impl Follower {
             places: Places::new(paths),
             groups: HashMap::new(),
             lost: VecDeque::new(),
+            originals: HashMap::new(),
             decoders: Decoders::default(),
             recent: Recent::default(),
         }
@@ -106,8 +109,16 @@ impl Follower {
         }
         let listing_time = start.elapsed();
         self.lost.extend(before.into_values().flat_map(|group| group.traces));
+        if !changed.is_empty() {
+            self.index_originals();
+        }
+        // Of many files, the older are likely to be idle, and get a decoder only once they grow.
+        let mut times = Vec::from_iter(changed.iter().map(Copies::modified));
+        times.sort_unstable();
+        let idle_before = times.into_iter().nth_back(MAX_HANDLES - 1).flatten();
         for copies in changed {
-            self.read_group(copies, watcher)?;
+            let is_idle = copies.modified() < idle_before;
+            self.read_group(copies, is_idle, watcher)?;
         }
         for trace in self.lost.iter().filter(|trace| !trace.is_lost()) {
             self.decoders.end(trace, watcher)?;
@@ -117,11 +128,18 @@ impl Follower {
         Ok(listing_time)
     }
 
-    fn read_group(&mut self, copies: Copies, watcher: &mut dyn Watcher) -> io::Result<()> {
+    fn read_group(
+        &mut self,
+        copies: Copies,
+        is_idle: bool,
+        watcher: &mut dyn Watcher,
+    ) -> io::Result<()> {
         let (is_settled, mut traces) = (copies.is_settled(), Vec::new());
-        for found in copies.open(self.options.max_input_len) {
+        for found in copies.open(self.options.max_input_len, formats::name_of) {
             match found {
-                Found::Trace(file) => traces.push(self.read_file(&file, &copies, watcher)?),
+                Found::Trace(file) => {
+                    traces.push(self.read_file(&file, &copies, is_idle, watcher)?)
+                }
                 trouble => self.places.report(trouble, watcher),
             }
         }
@@ -133,30 +151,75 @@ impl Follower {
         &mut self,
         file: &TraceFile,
         copies: &Copies,
+        is_idle: bool,
         watcher: &mut dyn Watcher,
     ) -> io::Result<Trace> {
         let is_named = self.places.is_named(file.path());
-        let continued = self.decoders.continue_in(file, watcher)?;
-        let trace = match &continued {
-            Some(trace) => self.claim(|lost| lost == trace).unwrap_or_else(|| trace.clone()),
-            None => {
-                let first_event = shown::first_event(file, &self.options);
-                let known = self.claim(|lost| lost.may_be_in(file, copies, first_event));
-                known.unwrap_or_else(|| Trace::new(file))
+        let trace = if let Some(trace) = self.decoders.continue_in(file, watcher)? {
+            self.claim(|lost| *lost == trace);
+            trace.move_to(file, is_named);
+            if !trace.is_growing() {
+                self.decoders.end(&trace, watcher)?;
             }
+            trace
+        } else {
+            let Opening { first_event, is_stream } = shown::opening(file, &self.options);
+            let known = self.claim(|lost| lost.may_be_in(file, copies, first_event));
+            let is_worth_waiting = is_stream && (known.is_some() || !is_idle);
+            let trace = known.unwrap_or_else(|| self.new_trace(file, first_event, watcher));
+            trace.move_to(file, is_named);
+            if trace.is_growing() && is_worth_waiting {
+                self.decoders.start(&trace, file, &self.options, watcher)?;
+            } else {
+                self.decoders.read_to_end(&trace, file, &self.options, watcher)?;
+            }
+            trace
         };
-        trace.move_to(file, is_named);
-        if continued.is_none() {
-            self.decoders.start(&trace, file, &self.options, watcher)?;
-        }
-        if !trace.is_growing() {
-            self.decoders.end(&trace, watcher)?;
-        }
         if is_named && trace.has_failed() {
             self.places.give_up(file.path());
         }
         self.recent.note(trace.shown());
         Ok(trace)
+    }
+
+    fn index_originals(&mut self) {
+        let present = self.groups.values().flat_map(|group| &group.traces);
+        let mut traces = Vec::from_iter(present.chain(&self.lost));
+        traces.sort_by_cached_key(|trace| trace.shown().lock().count());
+        let entry = |trace: &Trace| Some((trace.shown().lock().first_event()?, trace.clone()));
+        self.originals = traces.into_iter().filter_map(entry).collect();
+    }
+
+    /// A file that is moved and compressed between two looks keeps neither its id nor its stem, so
+    /// only its events tell that it is not new.
+    fn new_trace(
+        &self,
+        file: &TraceFile,
+        first_event: Option<u64>,
+        watcher: &mut dyn Watcher,
+    ) -> Trace {
+        let trace = Trace::new(file);
+        let Some(original) = first_event.and_then(|first| self.originals.get(&first)) else {
+            return trace;
+        };
+        let path = original.path();
+        let in_its_place = TraceFile::open(&path).ok().flatten();
+        if in_its_place
+            .is_none_or(|old| shown::opening(&old, &self.options).first_event != first_event)
+        {
+            trace.inherit(original);
+        } else if path.file_name() == file.path().file_name() {
+            // A move to another file system copies first, and removes later.
+            trace.inherit(original);
+            let name = display_name(&path);
+            trace.warn(
+                format!(
+                    "this begins as {name} does; if it is a copy, only what it adds is printed"
+                ),
+                watcher,
+            );
+        }
+        trace
     }
 
     /// Takes the latest of the traces with no file that `is_wanted`.

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use twox_hash::XxHash64;
 
 use crate::formats::Options;
-use crate::input::{Source, TraceFile};
+use crate::input::{Input, Source, TraceFile};
 use crate::model::{Consumer, Error, Event, EventType, Interest};
 use crate::outputs::JsonLines;
 use crate::reader::Reader;
@@ -19,7 +19,7 @@ const MAX_MARKED_TRACES: usize = 4096;
 const FEW_MARKS: usize = 256;
 
 /// The events of a trace that have been shown, or passed over by the filter.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Shown {
     count: usize,
     /// Digests of the first event, and of all of them.
@@ -45,6 +45,10 @@ pub(super) enum Verdict {
 impl Shown {
     pub(super) fn first_event(&self) -> Option<u64> {
         self.first
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.count
     }
 
     pub(super) fn interrupt(&mut self) {
@@ -138,8 +142,16 @@ impl Write for Hashing {
     }
 }
 
-/// The digest of a file's first event. Faults are left to the reading that follows.
-pub(super) fn first_event(file: &TraceFile, options: &Options) -> Option<u64> {
+/// What the start of a file says of it.
+pub(super) struct Opening {
+    /// The digest of its first event.
+    pub(super) first_event: Option<u64>,
+    /// Whether its format gives events before the input has ended.
+    pub(super) is_stream: bool,
+}
+
+/// Faults are left to the reading that follows.
+pub(super) fn opening(file: &TraceFile, options: &Options) -> Opening {
     struct First(Option<u64>);
 
     impl Consumer for First {
@@ -154,6 +166,10 @@ pub(super) fn first_event(file: &TraceFile, options: &Options) -> Option<u64> {
     }
 
     let mut first = First(None);
-    _ = Reader::new(options.with_own_budget()).read(Source::new(file.file.clone()), &mut first);
-    first.0
+    let report =
+        Reader::new(options.with_own_budget()).read(Source::new(file.file.clone()), &mut first);
+    let is_stream = report
+        .format
+        .is_some_and(|format| (format.is_stream)(&mut Input::new(file.source(), None)));
+    Opening { first_event: first.0, is_stream }
 }

@@ -75,6 +75,13 @@ impl Trace {
             && (state.version.id == *file.id() || copies.has_stem_of(&state.path))
     }
 
+    /// Counts as shown what was shown of `original`, unless it turns out to go on differently.
+    pub(super) fn inherit(&self, original: &Self) {
+        let mut shown = original.shown().lock().clone();
+        shown.interrupt();
+        *self.shown().lock() = shown;
+    }
+
     /// Takes note of the file that holds it now. A file that the user has named may always grow.
     pub(super) fn move_to(&self, file: &TraceFile, is_named: bool) {
         let state = &mut *self.0.borrow_mut();

@@ -21,6 +21,8 @@ pub struct Format {
     pub(super) has_magic: fn(&mut Input<'_>) -> bool,
     /// Whether the bytes at hand, when no magic begins them, are surely its own.
     pub(super) has_late_marks: fn(&mut Input<'_>) -> bool,
+    /// Whether the input gives events before it has ended.
+    pub(crate) is_stream: fn(&mut Input<'_>) -> bool,
     /// Writes the JSON of its reference tool.
     pub(crate) dump: Option<Dump>,
     /// Whether it says of any type that it is a sample.
@@ -54,6 +56,7 @@ impl Format {
             read,
             has_magic: |_| false,
             has_late_marks: |_| false,
+            is_stream: |_| true,
             dump: None,
             has_samples: false,
             size_keys: &[],

@@ -20,7 +20,7 @@ pub use report::{Report, Sizes};
 pub(crate) use run::Run;
 pub use run::Warning;
 
-use crate::input::{Input, foreign};
+use crate::input::{Input, Source, foreign};
 use crate::model::Error;
 
 /// Every format, in the order in which their magics are tried.
@@ -64,4 +64,14 @@ pub(crate) fn detect(input: &mut Input<'_>, options: &Options) -> Result<&'stati
     let max_len = options.limits().max_storage() / 4;
     let is_profile = !is_joined && pprof::is_protobuf_throughout(input, max_len, dial9::has_header);
     Ok(if is_profile { &pprof::FORMAT } else { &dial9::FORMAT })
+}
+
+/// The name of the format that surely begins with `start`.
+pub fn name_of(start: &[u8]) -> Option<&'static str> {
+    let input = &mut Input::new(Source::new(start), None);
+    input.peek(start.len());
+    let format = FORMATS
+        .iter()
+        .find(|format| (format.has_magic)(input) || (format.has_late_marks)(input))?;
+    Some(format.name())
 }

@@ -5,13 +5,16 @@
 
 use std::cmp::Ordering;
 use std::fs::File;
-use std::io;
+use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::source::Raw;
-use super::{FileCursor, FileId, Input, Source, Version, names};
-use crate::model::Error;
+use super::{FileCursor, FileId, Input, Source, Version, foreign, names};
+use crate::model::{Error, Status};
+
+/// Names the format of a file that begins with these bytes, if they leave no doubt.
+pub type NameOf = fn(&[u8]) -> Option<&'static str>;
 
 const SMALL_LOT: usize = 8;
 const OPENING_LEN: usize = 4096;
@@ -42,6 +45,20 @@ impl Found {
         match self {
             Self::Trace(file) => &file.path,
             Self::Skipped(path, _) | Self::Unreadable(path, _) => path,
+        }
+    }
+
+    /// The same, but a file of nothing but zeros is skipped. It would fail every run until someone
+    /// removed it.
+    #[must_use]
+    pub fn skipping_zeros(self) -> Self {
+        match self {
+            Self::Trace(file) if file.is_zero_filled() => {
+                let why =
+                    "this holds only zeros, as a power loss can leave a file, and is left out";
+                Self::Skipped(file.path, why.to_owned())
+            }
+            found => found,
         }
     }
 
@@ -81,6 +98,11 @@ impl TraceFile {
     /// The same file, with the version that it has now.
     pub(crate) fn refreshed(&self) -> io::Result<Self> {
         Ok(Self { version: Version::of(&self.path, &self.file.metadata()?), ..self.clone() })
+    }
+
+    fn is_zero_filled(&self) -> bool {
+        let mut bytes = BufReader::new(self.file.clone()).bytes();
+        self.version.len > 0 && bytes.all(|byte| matches!(byte, Ok(0)))
     }
 
     /// Where it was when it was opened.
@@ -131,6 +153,10 @@ impl Copies {
         ages.all(|age| age > TICK)
     }
 
+    pub(crate) fn modified(&self) -> Option<SystemTime> {
+        self.files.iter().filter_map(|(_, version)| version.modified).max()
+    }
+
     /// The size of the largest file that is named as a trace.
     pub fn size(&self) -> u64 {
         let traces = self.files.iter().filter(|(path, _)| names::is_trace(path));
@@ -139,8 +165,10 @@ impl Copies {
 
     /// Opens the fullest copy of each trace, under whatever name dial9 has given it since it was
     /// listed. `max_len` is the user's limit on an input, which bounds the comparing too.
-    pub fn open(&self, max_len: Option<u64>) -> impl Iterator<Item = Found> {
-        self.lots().into_iter().flat_map(move |paths| open_fullest(&paths, self.is_named, max_len))
+    pub fn open(&self, max_len: Option<u64>, name_of: NameOf) -> impl Iterator<Item = Found> {
+        self.lots()
+            .into_iter()
+            .flat_map(move |paths| open_fullest(&paths, self.is_named, max_len, name_of))
     }
 
     /// The paths, in lots that have no trace in common. A log rotator can give thousands of files
@@ -163,7 +191,12 @@ impl Copies {
     }
 }
 
-fn open_fullest(listed: &[&Path], is_named: bool, max_len: Option<u64>) -> Vec<Found> {
+fn open_fullest(
+    listed: &[&Path],
+    is_named: bool,
+    max_len: Option<u64>,
+    name_of: NameOf,
+) -> Vec<Found> {
     let named_as_traces = || listed.iter().filter(|path| names::is_trace(path));
     // This is lazy, so a file's later names are looked for after its own has been tried.
     let moved = named_as_traces().filter(|path| !path.exists()).flat_map(|path| later_names(path));
@@ -173,19 +206,10 @@ fn open_fullest(listed: &[&Path], is_named: bool, max_len: Option<u64>) -> Vec<F
             Ok(Some(file)) if !opened.contains(file.id()) => {
                 opened.push(file.id().clone());
                 // A file is a trace if its name or its content says so.
-                if is_named || names::is_trace(&path) {
-                    keep_fullest(&mut traces, file, max_len);
-                    continue;
-                }
-                match opening(&file) {
-                    start if start.starts_with(b"TRC\0") => {
-                        keep_fullest(&mut traces, file, max_len)
-                    }
-                    start if tracewire::perf::has_magic(&start) => {
-                        let why = "this is perf.data, which is read only if it is named";
-                        found.push(Found::Skipped(path, why.to_owned()));
-                    }
-                    _ => {}
+                if is_named || names::is_trace(&path) || opening(&file).starts_with(b"TRC\0") {
+                    found.extend(keep_fullest(&mut traces, file, max_len));
+                } else {
+                    found.extend(why_left_out(&file, name_of).map(|why| Found::Skipped(path, why)));
                 }
             }
             Ok(_) => {}
@@ -218,27 +242,76 @@ fn opening(file: &TraceFile) -> Vec<u8> {
     Input::new(file.source(), Some(OPENING_LEN as u64)).peek(OPENING_LEN).to_vec()
 }
 
-/// Adds `file` to `traces`, unless one of those has all that it has, and drops those that it begins with.
-fn keep_fullest(traces: &mut Vec<TraceFile>, file: TraceFile, max_len: Option<u64>) {
-    let mut is_needed = true;
-    traces.retain(|known| {
-        let order = if is_needed { compare(known, &file, max_len) } else { None };
-        is_needed &= order.is_none_or(Ordering::is_lt);
-        order != Some(Ordering::Less)
-    });
-    traces.extend(is_needed.then_some(file));
+/// What to say of a file that is not seen to be a dial9 trace, if it may hold events all the same.
+fn why_left_out(file: &TraceFile, name_of: NameOf) -> Option<String> {
+    let mut input = Input::new(file.source(), Some(OPENING_LEN as u64));
+    let start = input.peek(OPENING_LEN).to_vec();
+    // It gave too few bytes to tell, which matters if its decompression has failed.
+    if b"TRC\0".starts_with(&start) {
+        return later_damage(input).map(|why| format!("left out: {why}"));
+    }
+    match name_of(&start) {
+        Some(format) => Some(format!("this is {format}, which is read only if it is named")),
+        None if foreign::is_markup(&start) => None,
+        None => foreign::error(&start).map(|why| format!("left out: {why}")),
+    }
 }
 
-/// Which file is the fuller, or `None` if neither begins with the other. Of two that give the same
-/// bytes, one that ends cleanly is fuller than one that is still being compressed.
-fn compare(a: &TraceFile, b: &TraceFile, max_len: Option<u64>) -> Option<Ordering> {
-    let [mut a, mut b] = [a, b].map(|file| Input::new(file.source(), max_len));
+/// Adds `file` to `traces`, unless one of those has all that it has, and drops those that it begins
+/// with. Returns the damaged copies that are left out.
+fn keep_fullest(traces: &mut Vec<TraceFile>, file: TraceFile, max_len: Option<u64>) -> Vec<Found> {
+    let (mut is_needed, mut damaged) = (true, Vec::new());
+    traces.retain(|known| {
+        let comparison = if is_needed { compare(known, &file, max_len) } else { None };
+        let Some((order, damage)) = comparison else { return true };
+        is_needed = order.is_lt();
+        let (lesser, fuller) = if is_needed { (known, &file) } else { (&file, known) };
+        damaged.extend(damage.map(|damage| {
+            let why =
+                format!("{} is read in its place: {damage}", names::display_name(&fuller.path));
+            Found::Skipped(lesser.path.clone(), why)
+        }));
+        !is_needed
+    });
+    traces.extend(is_needed.then_some(file));
+    damaged
+}
+
+/// Which file is the fuller copy, and any damage to the other. `None` if they are not copies.
+fn compare(
+    a: &TraceFile,
+    b: &TraceFile,
+    max_len: Option<u64>,
+) -> Option<(Ordering, Option<Error>)> {
+    let [mut left, mut right] = [a, b].map(|file| Input::new(file.source(), max_len));
+    let Some(by_length) = compare_bytes(&mut left, &mut right) else {
+        // Damaged compressed data can give wrong bytes for a long way before its checksum fails.
+        if opening(a) != opening(b) {
+            return None;
+        }
+        return match (later_damage(left), later_damage(right)) {
+            (Some(damage), None) => Some((Ordering::Less, Some(damage))),
+            (None, Some(damage)) => Some((Ordering::Greater, Some(damage))),
+            _ => None,
+        };
+    };
+    // Of two that give the same bytes, one that ends cleanly is the fuller.
+    let (left, right) = (left.fill().err(), right.fill().err());
+    let order = by_length.then(left.is_none().cmp(&right.is_none()));
+    let fault = if order.is_lt() { left } else { right };
+    // One that is only cut short may still be being compressed.
+    let is_damage =
+        |error: &Error| error.fault().is_some_and(|it| it.status() == Status::Malformed);
+    Some((order, fault.filter(is_damage)))
+}
+
+/// Which input is the longer, or `None` if neither begins with the other.
+fn compare_bytes(a: &mut Input<'_>, b: &mut Input<'_>) -> Option<Ordering> {
     loop {
         let (left, right) = (a.peek(1), b.peek(1));
         let len = left.len().min(right.len());
         if len == 0 {
-            let order = left.len().cmp(&right.len());
-            return Some(order.then(a.fill().is_ok().cmp(&b.fill().is_ok())));
+            return Some(left.len().cmp(&right.len()));
         }
         if left[..len] != right[..len] {
             return None;
@@ -246,4 +319,13 @@ fn compare(a: &TraceFile, b: &TraceFile, max_len: Option<u64>) -> Option<Orderin
         a.consume(len);
         b.consume(len);
     }
+}
+
+/// The fault in the compression of the rest of `input`, if it has one.
+fn later_damage(mut input: Input<'_>) -> Option<Error> {
+    while let len @ 1.. = input.peek(1).len() {
+        input.consume(len);
+    }
+    let error = input.fill().err()?;
+    (error.fault()?.status() != Status::Limit).then_some(error)
 }

@@ -1,6 +1,6 @@
 //! Undoes gzip and zstd, which are known by their magic and never by a file's name.
 
-use std::io::{self, Read};
+use std::io::{self, BufRead, Read};
 
 use flate2::bufread::GzDecoder;
 
@@ -49,6 +49,13 @@ pub fn starts_with(source: Source<'_>, start: &[u8]) -> Result<Option<bool>, Err
         return Ok(None);
     }
     Ok(Some(input.peek(start.len()).starts_with(start)))
+}
+
+impl<'a> Source<'a> {
+    /// Its bytes once decompressed, with no limit on their number.
+    pub fn decompressed(self) -> impl BufRead + 'a {
+        Input::new(self, Some(u64::MAX)).bytes
+    }
 }
 
 /// The plain bytes of `raw`, and its outermost compression.
@@ -148,6 +155,12 @@ impl<R: Read> Members<R> {
             match error.kind() {
                 io::ErrorKind::UnexpectedEof => {
                     self.fault(Status::Truncated, "truncated", "cut short")
+                }
+                // The library tells this from damage only by its words.
+                _ if error.to_string().contains("too much memory") => {
+                    let cause =
+                        "made with a window of over 128 MiB; pipe it through `zstd -dc --long=31`";
+                    self.fault(Status::Limit, "window_too_large", cause).cured()
                 }
                 _ => self.fault(Status::Malformed, name, &format!("damaged: {error}")),
             }

@@ -5,7 +5,7 @@ use crate::model::{Error, Status};
 
 /// The error for an input that begins with `start`, if that is known to be no trace.
 pub(crate) fn error(start: &[u8]) -> Option<Error> {
-    let text = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start();
+    let text = as_text(start);
     let cause = match (start, text) {
         ([0xfd, b'7', b'z', b'X', b'Z', 0, ..], _) => {
             "compressed with xz; pipe it through `xz -dc`"
@@ -26,7 +26,7 @@ pub(crate) fn error(start: &[u8]) -> Option<Error> {
         _ if text.starts_with(b"version https://git-lfs") => {
             "a Git LFS pointer; fetch the file itself with `git lfs pull`"
         }
-        _ if is_markup(text) => {
+        _ if is_markup(start) => {
             "a web page (HTML or XML), such as a server's error; download the raw file again"
         }
         _ if Compression::of(start).is_some() => {
@@ -38,7 +38,12 @@ pub(crate) fn error(start: &[u8]) -> Option<Error> {
     Some(Error::input(Status::Malformed, tracewire::ErrorKind::BadMagic.name(), message).cured())
 }
 
-fn is_markup(text: &[u8]) -> bool {
+fn as_text(start: &[u8]) -> &[u8] {
+    start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start).trim_ascii_start()
+}
+
+pub(super) fn is_markup(start: &[u8]) -> bool {
+    let text = as_text(start);
     ["<!doctype", "<!--", "<?xml", "<html", "<head", "<body", "<error>"].iter().any(|tag| {
         text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag.as_bytes()))
     })

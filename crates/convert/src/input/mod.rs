@@ -17,7 +17,7 @@ use std::path::PathBuf;
 
 pub(crate) use cap::Cap;
 pub(crate) use copies::later_names;
-pub use copies::{Copies, Found, TraceFile};
+pub use copies::{Copies, Found, NameOf, TraceFile};
 pub use decompress::{Compression, starts_with};
 pub use directory::{Listing, list};
 pub use file::FileId;
@@ -41,6 +41,7 @@ pub(crate) struct Input<'a> {
     /// What ended the input early, once it has been copied to `plain`.
     cut: Option<Error>,
     pub(crate) cap: Cap,
+    #[cfg_attr(not(feature = "tables"), expect(dead_code))]
     pub(crate) name: String,
     path: Option<PathBuf>,
 }

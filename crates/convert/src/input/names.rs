@@ -51,7 +51,14 @@ pub(crate) fn is_active(path: &Path) -> bool {
 
 /// What the paths of a trace's copies share: all before `.bin`, or else before its suffixes.
 pub(super) fn stem(path: &Path) -> PathBuf {
-    match without_extensions(path).find(|path| ends_in(path, &["bin"])) {
+    // Editors and log rotators add to a name with no dot, as in `t.bin~` and `t.bin-20261229`.
+    let begins_with_bin = |extension: &OsStr| {
+        extension
+            .as_encoded_bytes()
+            .get(..3)
+            .is_some_and(|start| start.eq_ignore_ascii_case(b"bin"))
+    };
+    match without_extensions(path).find(|path| path.extension().is_some_and(begins_with_bin)) {
         Some(sealed) => sealed.with_extension(""),
         None => without_suffixes(path),
     }
@@ -97,6 +104,9 @@ mod tests {
             ("T.0.BIN.GZ", "T.0", true),
             ("t.0.bin.active.zst", "t.0", true),
             ("t.0.bin.gz.6eF3a1B2", "t.0", false),
+            ("t.0.bin~", "t.0", false),
+            ("t.0.BIN-2026.12.29.gz", "t.0", false),
+            ("t.bind.0.bin", "t.bind.0", true),
             ("t.0.bin.md5", "t.0", false),
             ("t.0.trace.gz", "t.0.trace", false),
             ("cabin", "cabin", false),

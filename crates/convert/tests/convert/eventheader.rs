@@ -8,9 +8,11 @@ use tracewire::eventheader::{
     self as eh, Arity, ByteOrder, Draft, Encoding, Field, Format as As, Header, TracepointName,
 };
 use tracewire::perf::{self, Attr, Clock, Parts, Recording};
-use tracewire_convert::{
-    Consumer, DataType, Error, Event, EventType, Format, JsonLines, Options, Reader, Report, Source,
-};
+use tracewire_convert::Reader;
+use tracewire_convert::formats::{Options, Report};
+use tracewire_convert::input::Source;
+use tracewire_convert::model::{Consumer, DataType, Error, Event, EventType};
+use tracewire_convert::outputs::JsonLines;
 
 struct Outcome {
     json: String,
@@ -104,7 +106,10 @@ fn a_dat_file_is_recognised_and_its_values_are_native() {
         outcome.json,
         format!("{{\"event\":\"Net:Send\",\"fields\":{fields},{META},{more}}}}}\n")
     );
-    assert_eq!((outcome.report.format, outcome.fault()), (Some(Format::EventHeader), None));
+    assert_eq!(
+        (outcome.report.format, outcome.fault()),
+        (Some(crate::format("eventheader")), None)
+    );
 }
 
 #[test]
@@ -133,9 +138,9 @@ fn columns_have_types_and_annotations() {
         Reader::new(Options::default()).read(Source::new(&record().repeat(2)[..]), &mut types);
     assert!(report.error.is_none());
     let [first, second] = &types.0[..] else { panic!() };
-    assert_eq!(first, second);
-    let floats = DataType::List(Box::new(DataType::F64));
-    let want = [DataType::U16, DataType::Dynamic, floats, DataType::Bytes, DataType::Text];
+    assert_eq!(first.index, second.index);
+    let floats = DataType::List(Box::new(DataType::F32));
+    let want = [DataType::UInt(16), DataType::Dynamic, floats, DataType::Bytes, DataType::Text];
     assert!(first.fields.iter().map(|field| &field.data_type).eq(&want));
     let annotations = format!("{:?}", first.fields[0].annotations);
     assert_eq!(annotations, r#"{"format": "hex", "tag": "0x12", "unit": "kB"}"#);
@@ -175,7 +180,7 @@ fn an_event_whose_values_would_not_fit_in_memory_is_refused() {
     let draft = Draft::new(TracepointName::new("P", 5, 0), "E", &fields);
     encoder.write_record(&draft, &[0u8.into(); 1000]).unwrap();
     let mut options = Options::default();
-    options.limits = options.limits.with_max_storage(16 << 10);
+    options = Options::new(options.limits().with_max_storage(16 << 10));
     assert_eq!(
         cat_with(options, Source::new(&encoder.into_sink()[..])).fault(),
         Some("storage_full")

@@ -8,8 +8,11 @@ use std::path::{Path, PathBuf};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
+use tracewire_convert::formats::Options;
 use tracewire_convert::input::{Found, Listing};
-use tracewire_convert::{Error, Follower, JsonLines, Options, Reader, Watcher};
+use tracewire_convert::model::Error;
+use tracewire_convert::outputs::JsonLines;
+use tracewire_convert::{Follower, Reader, Watcher};
 
 /// A header, and the schema of an event with no fields.
 const OPENING: &[u8] = b"TRC\0\x01\x01\0\0\x01\0E\x01\0\0";
@@ -240,7 +243,11 @@ impl Model {
 
 fn read_directory(directory: &Path) -> Vec<u64> {
     let (mut printed, mut reader) = (Printed::default(), Reader::new(Options::default()));
-    for found in Listing::once(directory).copies.iter().flat_map(|copies| copies.open(None)) {
+    for found in Listing::once(directory)
+        .copies
+        .iter()
+        .flat_map(|copies| copies.open(None, tracewire_convert::formats::name_of))
+    {
         let Found::Trace(file) = found else { panic!("{found:?}") };
         let error = reader.read(file.source(), &mut JsonLines::new(&mut printed.lines)).error;
         assert!(error.is_none_or(|error| error.is_truncation()));
@@ -316,4 +323,63 @@ fn more_growing_files_than_decoders_lose_and_repeat_nothing() {
     let mut times = printed.times();
     times.sort_unstable();
     assert_eq!(times, Vec::from_iter(0..900));
+}
+
+#[test]
+fn a_trace_that_is_moved_and_compressed_comes_once() {
+    let (old, grown) = (encode(&[1, 2]), encode(&[1, 2, 3]));
+    for (name, bytes, is_removed_first, wanted) in [
+        ("x/arch/t.0.bin.gz", gzip(&old), true, &[1, 2][..]),
+        ("x/t.0.bin-20261229.gz", gzip(&old), true, &[1, 2]),
+        ("x/renamed.gz", gzip(&grown), true, &[1, 2, 3]),
+        ("y/t.0.bin", old.clone(), true, &[1, 2]),
+        ("y/t.0.bin", grown, false, &[1, 2, 3]),
+        // Another trace that begins alike, and a file that a directory counts as another.
+        ("y/t.0.bin", encode(&[1, 4]), true, &[1, 2, 1, 4]),
+        ("x/t.1.bin", old.clone(), false, &[1, 2, 1, 2]),
+    ] {
+        let (directory, mut printed) = (TempDir::new().unwrap(), Printed::default());
+        let path = |name| directory.path().join(name);
+        let mut follower = Follower::new(&[path("")], Options::default());
+        ["x/arch", "y"].into_iter().for_each(|name| fs::create_dir_all(path(name)).unwrap());
+        fs::write(path("x/t.0.bin"), &old).unwrap();
+        follower.look(&mut printed).unwrap();
+        fs::write(path(name), bytes).unwrap();
+        if !is_removed_first {
+            follower.look(&mut printed).unwrap();
+        }
+        fs::remove_file(path("x/t.0.bin")).unwrap();
+        follower.look(&mut printed).unwrap();
+        assert_eq!(printed.times(), wanted, "{name}");
+    }
+}
+
+#[test]
+fn a_rewrite_far_from_the_end_that_keeps_the_length_is_seen() {
+    let (directory, mut printed) = (TempDir::new().unwrap(), Printed::default());
+    let path = directory.path().join("t.0.bin.active");
+    let mut follower = Follower::new(&[directory.path().to_owned()], Options::default());
+    let mut events = Vec::from_iter(0..1000);
+    fs::write(&path, encode(&events)).unwrap();
+    File::options().write(true).open(&path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    follower.look(&mut printed).unwrap();
+    events[500] = 5000;
+    fs::write(&path, encode(&events)).unwrap();
+    follower.look(&mut printed).unwrap();
+    assert_eq!(printed.times()[1000..], events[500..]);
+}
+
+#[test]
+fn formats_that_need_their_end_are_read_without_waiting() {
+    let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/data");
+    let look_twice = |name| {
+        let mut printed = Printed::default();
+        let mut follower = Follower::new(&[data.join(name)], Options::default());
+        (0..2).for_each(|_| _ = follower.look(&mut printed).unwrap());
+        (printed.lines.split_inclusive(|&byte| byte == b'\n').count(), printed.errors.len())
+    };
+    assert_eq!(look_twice("pprof/go-cpu.pb.gz"), (90, 0));
+    assert_eq!(look_twice("compat/outputs/perf.data"), (2, 0));
+    assert_eq!(look_twice("hdf5/robot.h5"), (0, 1));
+    assert_eq!(look_twice("README.md"), (0, 1));
 }

@@ -7,7 +7,10 @@ use tracewire::cells::query::Note;
 use tracewire::cells::{self, Cell, query};
 use tracewire::pprof::{self, Function, Line, Location, ValueType};
 use tracewire::{Limits, Text};
-use tracewire_convert::{Format, JsonLines, Options, Reader, Report, Source, Stats};
+use tracewire_convert::Reader;
+use tracewire_convert::formats::{Format, Options, Report};
+use tracewire_convert::input::Source;
+use tracewire_convert::outputs::{JsonLines, Stats};
 
 use crate::data;
 
@@ -17,13 +20,13 @@ fn gunzip(bytes: &[u8]) -> Vec<u8> {
     plain
 }
 
-fn options(format: Option<Format>, limits: Limits) -> Options {
-    let mut options = Options::default();
-    (options.format, options.limits) = (format, limits);
+fn options(format: Option<&'static Format>, limits: Limits) -> Options {
+    let mut options = Options::new(limits);
+    options.format = format;
     options
 }
 
-fn read_as(format: Format) -> Options {
+fn read_as(format: &'static Format) -> Options {
     options(Some(format), Limits::new())
 }
 
@@ -55,7 +58,7 @@ fn profiles_are_known_without_a_name_and_print_as_go_reads_them() {
         for input in [&zipped, &plain] {
             let (samples, report) = cat(&input[..], Options::default());
             assert_eq!((fault(&report), report.offset), (None, plain.len() as u64));
-            assert_eq!(report.index_slots, Some(pprof::slots_needed(&plain)));
+            assert_eq!(report.sizes.get("index_slots"), Some(pprof::slots_needed(&plain)));
             assert_eq!(samples, expected, "{name}");
         }
     }
@@ -78,7 +81,10 @@ fn a_cut_or_joined_profile_is_named_as_such_and_other_input_is_not() {
         assert_eq!(fault_in(input, Options::default()), Some(name));
     }
     assert_eq!(fault_in(io::repeat(0), Options::default()), Some("bad_magic"));
-    assert_eq!(fault_in(&b"\x60\x01"[..], read_as(Format::Pprof)), Some("no_string_table"));
+    assert_eq!(
+        fault_in(&b"\x60\x01"[..], read_as(crate::format("pprof"))),
+        Some("no_string_table")
+    );
 }
 
 /// A sample of one location, then one of `depth`. The location has 1,000 lines, each named `name`.
@@ -133,14 +139,18 @@ impl Read for Trickle<'_> {
 
 #[test]
 fn cells_read_alike_from_a_pipe_and_keep_the_frames_before_a_cut() {
-    for (name, format) in
-        [("multichunk.cells", Format::Cells), ("batch-multi.pb", Format::QueryResult)]
-    {
+    for (name, format) in [
+        ("multichunk.cells", crate::format("cells")),
+        ("batch-multi.pb", crate::format("query-result")),
+    ] {
         let input = data(&format!("cells/{name}"));
         let (whole, report) = cat(&input[..], read_as(format));
         assert_eq!((fault(&report), report.offset), (None, input.len() as u64));
         let (piped, piped_report) = cat(Trickle(&input), read_as(format));
-        assert_eq!((&piped, piped_report.buffer_len), (&whole, report.buffer_len));
+        assert_eq!(
+            (&piped, piped_report.sizes.get("buffer")),
+            (&whole, report.sizes.get("buffer"))
+        );
 
         let (part, report) = cat(&input[..input.len() * 2 / 3], read_as(format));
         assert_eq!(fault(&report), Some("truncated"));
@@ -151,7 +161,7 @@ fn cells_read_alike_from_a_pipe_and_keep_the_frames_before_a_cut() {
 
 #[test]
 fn chunks_read_in_the_layout_that_is_given() {
-    let mut options = read_as(Format::Cells);
+    let mut options = read_as(crate::format("cells"));
     options.cell_layout = cells::Layout::new(16, 16).unwrap();
     let mut encoder = cells::Encoder::new(Vec::new()).with_layout(options.cell_layout);
     encoder.write_cells(&[Cell::Float(f64::NAN), Cell::Text(Text::new(b"\xff"))]).unwrap();
@@ -161,7 +171,7 @@ fn chunks_read_in_the_layout_that_is_given() {
         (json!(cells), report.warnings),
         (json!([{"value": "NaN"}, {"value": "\u{fffd}"}]), 1)
     );
-    assert_eq!(fault_in(&input[..], read_as(Format::Cells)), Some("bad_chunk_length"));
+    assert_eq!(fault_in(&input[..], read_as(crate::format("cells"))), Some("bad_chunk_length"));
 }
 
 #[test]
@@ -172,13 +182,14 @@ fn joined_results_keep_every_column_and_a_failed_query_is_a_warning() {
     encoder.write_column("blob").unwrap();
     encoder.write_batch(&[Cell::Blob(b"\x01\xff")]).unwrap();
     encoder.write_note(Note::Error("out of memory".into())).unwrap();
-    let (rows, report) = cat(&encoder.into_sink()[..], read_as(Format::QueryResult));
+    let (rows, report) = cat(&encoder.into_sink()[..], read_as(crate::format("query-result")));
     assert_eq!(json!(rows), json!([{"id": 1, "id:2": 2, "id:1": 3}, {"blob": "01ff"}]));
     assert_eq!((fault(&report), report.warnings), (None, 1));
 }
 
 #[test]
 fn columns_without_end_reach_the_storage_limit() {
-    let options = options(Some(Format::QueryResult), Limits::new().with_max_storage(100_000));
+    let options =
+        options(Some(crate::format("query-result")), Limits::new().with_max_storage(100_000));
     assert_eq!(fault_in(io::repeat(0x0a), options), Some("storage_full"));
 }

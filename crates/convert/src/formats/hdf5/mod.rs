@@ -31,6 +31,7 @@ pub(super) static FORMAT: Format = Format {
     has_magic: open::has_magic,
     has_late_marks: open::has_user_block,
     columns: Some(Columns { write, flags }),
+    is_stream: |_| false,
     ..Format::new("hdf5", list)
 };
 

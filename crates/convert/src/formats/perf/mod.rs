@@ -25,6 +25,8 @@ pub(super) static FORMAT: Format = Format {
     }),
     size_keys: &["perf_storage"],
     explain_sizes,
+    // The magic, and the length that the header has in pipe mode.
+    is_stream: |input| input.peek(10).starts_with(b"PERFILE2\x10\0"),
     ..Format::new("perf", |input, run, consumer| eventheader::read(for_each, input, run, consumer))
 };
 

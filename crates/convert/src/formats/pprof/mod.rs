@@ -12,6 +12,7 @@ pub(super) static FORMAT: Format = Format {
     has_late_marks: |input| detect::begins_surely(input.peek(0)),
     size_keys: &["buffer", "index_slots"],
     explain_sizes,
+    is_stream: |_| false,
     ..Format::new("pprof", events::read)
 };
 

@@ -1,9 +1,12 @@
 //! Tables that an earlier release wrote still open, and those of today hold all that they do.
 
 use arrow_schema::Field;
-use tracewire_convert::hdf5::{Index, TimeUnit};
-use tracewire_convert::tables::{FileFormat, TableOptions, Tables};
-use tracewire_convert::{Error, Export, Options, Reader, Source};
+use tracewire_convert::formats::Options;
+use tracewire_convert::formats::hdf5::{Index, TimeUnit};
+use tracewire_convert::input::Source;
+use tracewire_convert::model::Error;
+use tracewire_convert::outputs::tables::{FileFormat, TableOptions, Tables};
+use tracewire_convert::{Export, Reader};
 
 use super::support::Table;
 use crate::data_path;
@@ -33,15 +36,18 @@ fn assert_keeps(today: &Table, stored: &Table, name: &str) {
 #[test]
 fn stored_tables_open_and_match_those_of_today() -> Result<(), Error> {
     for (format, stored) in [(FileFormat::Parquet, "parquet"), (FileFormat::Arrow, "arrow")] {
-        let (staging, mut options) = (tempfile::tempdir().unwrap(), TableOptions::new(format));
+        let (staging, mut options) = (tempfile::tempdir().unwrap(), Options::default());
         options.hdf5.index = Some(Index::new("time", TimeUnit::Seconds));
-        let (mut tables, mut reader) =
-            (Tables::create(staging.path(), options)?, Reader::new(Options::default()));
+        let (mut tables, mut reader) = (
+            Tables::create(staging.path(), TableOptions::new(format), options.budget())?,
+            Reader::with_origins(options),
+        );
         for name in [TRACE, ROBOT] {
             let source = Source::open(data_path(name))?.with_name(name);
             tables.add(&mut reader, source).error.map_or(Ok(()), Err)?;
         }
-        let (today, stored) = (tables.finish()?.tables, data_path("compat/outputs").join(stored));
+        let (today, stored) =
+            (tables.finish(reader)?.tables, data_path("compat/outputs").join(stored));
         assert_eq!(today.len(), stored.read_dir().unwrap().count());
         for table in today {
             let name = table.path.to_str().unwrap();

@@ -3,8 +3,12 @@ use std::collections::{BTreeMap, HashSet};
 use arrow_schema::DataType;
 use serde_json::{Value, json};
 use tracewire::dial9::{Arg, Encoder, FieldDef, FieldType, SchemaDef, StackId, Storage};
-use tracewire_convert::tables::{Dataset, FileFormat, Partition, TableOptions};
-use tracewire_convert::{Format, JsonLines, Options, Reader, Source};
+use tracewire_convert::Reader;
+use tracewire_convert::formats::Options;
+use tracewire_convert::input::Source;
+use tracewire_convert::model::Bound;
+use tracewire_convert::outputs::JsonLines;
+use tracewire_convert::outputs::tables::{Dataset, FileFormat, Partition, TableOptions};
 
 use super::support::{Converted, FORMATS, convert, data};
 
@@ -263,7 +267,8 @@ fn a_filter_spares_the_anchors_and_the_symbols_that_are_needed() {
     let bytes = [anchor(0, 1000), tick(10), tick(50), sample, symbol].concat();
     let only = |event: &str| {
         let mut options = Options::default();
-        (options.filter.events, options.filter.since_ns) = (vec![event.to_owned()], Some(20));
+        (options.filter.events, options.filter.since) =
+            (vec![event.to_owned()], Some(Bound::Trace(20)));
         convert(&[&bytes], options, TableOptions::new(FileFormat::Arrow))
     };
     assert_eq!(only("Sample").names(), ["Sample", "SymbolTableEntry"]);
@@ -353,7 +358,7 @@ fn a_partition_is_a_key_and_an_escaped_value() {
 #[test]
 fn values_with_no_declared_type_are_native_unless_they_differ() {
     let mut options = Options::default();
-    options.format = Some(Format::Cells);
+    options.format = Some(crate::format("cells"));
     for (name, data_type) in
         [("ints", DataType::Int64), ("strings", DataType::Utf8), ("mixed", DataType::Utf8)]
     {

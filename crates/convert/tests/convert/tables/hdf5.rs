@@ -1,8 +1,12 @@
 use arrow_schema::DataType;
 use serde_json::json;
-use tracewire_convert::hdf5::{Hdf5Options, Index, Layout, TimeUnit};
-use tracewire_convert::tables::{FileFormat, TableOptions};
-use tracewire_convert::{Error, JsonLines, Options, Reader, Source, Stats};
+use tracewire_convert::Reader;
+use tracewire_convert::formats::Options;
+use tracewire_convert::formats::hdf5::{Hdf5Options, Index, Layout, TimeUnit};
+use tracewire_convert::input::Source;
+use tracewire_convert::model::{Bound, Error};
+use tracewire_convert::outputs::tables::{FileFormat, TableOptions};
+use tracewire_convert::outputs::{JsonLines, Stats};
 
 use super::support::{Converted, FORMATS, convert, data};
 
@@ -10,10 +14,13 @@ fn file(name: &str) -> Vec<u8> {
     data(&format!("hdf5/{name}.h5"))
 }
 
-fn read_with(bytes: &[u8], options: Options, change: impl FnOnce(&mut Hdf5Options)) -> Converted {
-    let mut table_options = TableOptions::new(FileFormat::Arrow);
-    change(&mut table_options.hdf5);
-    convert(&[bytes], options, table_options)
+fn read_with(
+    bytes: &[u8],
+    mut options: Options,
+    change: impl FnOnce(&mut Hdf5Options),
+) -> Converted {
+    change(&mut options.hdf5);
+    convert(&[bytes], options, TableOptions::new(FileFormat::Arrow))
 }
 
 fn with(name: &str, change: impl FnOnce(&mut Hdf5Options)) -> Converted {
@@ -131,7 +138,8 @@ fn the_index_dates_each_table_that_has_its_row_count() {
 #[test]
 fn a_time_window_applies_to_the_index() {
     let mut options = Options::default();
-    (options.filter.since_ns, options.filter.until_ns) = (Some(250_000_000), Some(999_999_999));
+    (options.filter.since, options.filter.until) =
+        (Some(Bound::Trace(250_000_000)), Some(Bound::Trace(999_999_999)));
     let converted =
         read_with(&file("index-nan"), options, |options| options.index = seconds("time_unsorted"));
     assert_eq!(converted.tables["root"].column("value"), json!([3]));
@@ -278,7 +286,7 @@ fn sizes_that_a_small_file_declares_meet_limits() {
         assert_eq!(with("declared", |options| options.root = root.into()).fault(), fault);
     }
     let mut options = Options::default();
-    options.limits = options.limits.with_max_depth(1);
+    options = Options::new(options.limits().with_max_depth(1));
     assert_eq!(read_with(&file("hard-link-cycle"), options, |_| {}).fault(), "too_deep");
 }
 
@@ -306,7 +314,8 @@ fn stats_lists_datasets_and_cat_refuses_them() {
     let (bytes, mut stats) = (file("unsupported"), Stats::default());
     let mut reader = Reader::new(Options::default());
     assert!(reader.read(Source::new(&*bytes), &mut stats).error.is_none());
-    let types = Vec::from_iter(stats.datasets().iter().map(|dataset| dataset.dtype.as_str()));
+    let datasets = stats.take_datasets();
+    let types = Vec::from_iter(datasets.iter().map(|dataset| dataset.dtype.as_str()));
     assert_eq!(
         types,
         [
@@ -322,7 +331,7 @@ fn stats_lists_datasets_and_cat_refuses_them() {
         ]
     );
     assert_eq!(
-        (stats.datasets()[5].path.as_str(), stats.datasets()[5].shape.as_deref()),
+        (datasets[5].path.as_str(), datasets[5].shape.as_deref()),
         ("/kept", Some(&[8][..]))
     );
     let report = reader.read(Source::new(&*bytes), &mut JsonLines::new(Vec::new()));

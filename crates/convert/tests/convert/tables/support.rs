@@ -9,8 +9,11 @@ use arrow_array::{Array, RecordBatch, RecordBatchReader};
 use arrow_schema::{DataType, Field, SchemaRef};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use serde_json::{Value, json};
-use tracewire_convert::tables::{FileFormat, TableOptions, Tables};
-use tracewire_convert::{Error, Export, Options, Reader, Source};
+use tracewire_convert::formats::Options;
+use tracewire_convert::input::Source;
+use tracewire_convert::model::Error;
+use tracewire_convert::outputs::tables::{FileFormat, TableOptions, Tables};
+use tracewire_convert::{Export, Reader};
 
 pub(crate) use crate::data;
 
@@ -41,14 +44,14 @@ pub(crate) fn convert(
     table_options: TableOptions,
 ) -> Converted {
     let (out, warnings) = (tempfile::tempdir().unwrap(), RefCell::new(Vec::new()));
-    let mut reader =
-        Reader::new(options).on_warning(|warning| warnings.borrow_mut().push(warning.to_string()));
-    let mut tables = Tables::create(out.path(), table_options).unwrap();
+    let mut tables = Tables::create(out.path(), table_options, options.budget()).unwrap();
+    let mut reader = Reader::with_origins(options)
+        .on_warning(|warning| warnings.borrow_mut().push(warning.to_string()));
     let errors = inputs.iter().enumerate().filter_map(|(number, bytes)| {
         tables.add(&mut reader, Source::new(*bytes).with_name(format!("input{number}"))).error
     });
     let errors = errors.collect();
-    let tables = tables.finish().unwrap().tables.into_iter().map(|table| {
+    let tables = tables.finish(reader).unwrap().tables.into_iter().map(|table| {
         let name = table.path.with_extension("");
         (name.to_str().unwrap().replace('\\', "/"), Table::read(&table.staged))
     });
