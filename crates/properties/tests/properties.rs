@@ -59,7 +59,8 @@ macro_rules! targets {
         fn every_fuzz_target_is_here() {
             for entry in fs::read_dir(Path::new(ROOT).join("fuzz/fuzz_targets")).unwrap() {
                 let path = entry.unwrap().path();
-                assert!([$($(stringify!($target),)*)*].iter().any(|target| path.file_stem().unwrap() == *target), "{}", path.display());
+                // The last two have a crate of their own, with an allocator that counts.
+                assert!([$($(stringify!($target),)*)* "host_raw", "host_generated"].iter().any(|target| path.file_stem().unwrap() == *target), "{}", path.display());
             }
         }
     };

@@ -8,6 +8,7 @@ mod datasets;
 mod directories;
 mod follow;
 mod manual;
+mod meaning;
 mod messages;
 mod output;
 mod perfetto;

@@ -5,7 +5,7 @@ use tracewire::protobuf::{Decoder, Field, Value};
 
 use crate::support::{Scratch, Trace};
 
-fn fields<'a>(mut message: Decoder<'a>, number: u64) -> Vec<Field<'a>> {
+pub(crate) fn fields<'a>(mut message: Decoder<'a>, number: u64) -> Vec<Field<'a>> {
     let all = std::iter::from_fn(|| message.next_field().unwrap());
     all.filter(|field| field.number() == number).collect()
 }
@@ -18,13 +18,25 @@ fn text(field: Option<Field<'_>>) -> String {
     field.map_or(String::new(), |field| String::from_utf8_lossy(field.bytes().unwrap()).into())
 }
 
-/// A line for each event: its time, the path of its track, its type, and what else it says.
+/// The bytes of each field that these numbers lead to, as text.
+pub(crate) fn text_of(bytes: &[u8], path: &[u64]) -> Vec<String> {
+    let mut found = fields(Decoder::new(bytes), path[0]);
+    for &number in &path[1..] {
+        found = found.iter().flat_map(|field| fields(field.message().unwrap(), number)).collect();
+    }
+    found.into_iter().map(|field| text(Some(field))).collect()
+}
+
 fn draw(scratch: &Scratch, arguments: &str) -> Vec<String> {
-    let bytes = scratch.ok(&format!("convert --to perfetto -o - {arguments}"));
+    draw_bytes(&scratch.expect(&format!("convert --to perfetto -o - {arguments}"), 0, "").stdout)
+}
+
+/// A line for each event: its time, the path of its track, its type, and what else it says.
+pub(crate) fn draw_bytes(bytes: &[u8]) -> Vec<String> {
     let number =
         |message: &Field<'_>, number| child(message, number).map(|field| field.uint64().unwrap());
     let (mut tracks, mut lines) = (HashMap::<u64, String>::new(), Vec::new());
-    for packet in fields(Decoder::new(&bytes), 1) {
+    for packet in fields(Decoder::new(bytes), 1) {
         if let Some(track) = child(&packet, 60) {
             let parent = number(&track, 5).map_or(String::new(), |parent| tracks[&parent].clone());
             let twins =

@@ -13,6 +13,11 @@ use crate::draw;
 /// Whatever the encoders accept reads back with its value, and what they refuse writes nothing.
 /// What they wrote, once damaged, passes [`raw`](super::raw()).
 pub fn structured(noise: &[u8]) {
+    structured_with(noise, &mut |_| {});
+}
+
+/// The same, showing `take` what the encoder wrote.
+pub fn structured_with(noise: &[u8], take: &mut dyn FnMut(&[u8])) {
     let noise = &mut Unstructured::new(noise);
     let (choice, room, max_frame_len, damage): (u8, u16, u8, (u16, u8)) = draw(noise);
     let limits = Limits::new().with_max_frame_len(256 - usize::from(max_frame_len));
@@ -41,6 +46,8 @@ pub fn structured(noise: &[u8]) {
     }
 
     let (chunks, results) = (chunks.into_sink(), results.into_sink());
+    take(chunks.written());
+    take(results.written());
     let (read, end) = read_chunks(chunks.written(), 0, layout, limits);
     assert!(same(&read, &cells) && end.is_ok());
     let (read, end) = read_items(results.written(), 0, limits);

@@ -5,5 +5,5 @@ mod round_trip;
 
 pub use raw::raw;
 pub(crate) use raw::{examine, examine_item};
-pub use round_trip::round_trip;
 pub(crate) use round_trip::{byte_order, damage};
+pub use round_trip::{round_trip, round_trip_with};

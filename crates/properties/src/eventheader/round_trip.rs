@@ -11,6 +11,11 @@ use crate::draw;
 /// The encoder writes nothing, or what a decoder with its limits reads back value for value. What
 /// it wrote is then damaged, and goes to [`raw`](super::raw).
 pub fn round_trip(data: &[u8]) {
+    round_trip_with(data, &mut |_| {});
+}
+
+/// The same, showing `take` what the encoder wrote.
+pub fn round_trip_with(data: &[u8], take: &mut dyn FnMut(&[u8])) {
     let (noise, arena) = (&mut Unstructured::new(data), Bump::new());
     let limits = Limits::new()
         .with_max_depth(8 - usize::from(draw::<u8>(noise) % 8))
@@ -41,6 +46,7 @@ pub fn round_trip(data: &[u8]) {
         return assert!(encoder.sink_mut().is_empty());
     }
     let mut file = std::mem::take(encoder.sink_mut());
+    take(&file);
     encoder.write_event(&draft, &values).unwrap();
     assert!(
         file.ends_with(&[format!("{tracepoint}\0").into_bytes(), encoder.into_sink()].concat())

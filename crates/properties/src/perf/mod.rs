@@ -4,4 +4,4 @@ mod raw;
 mod round_trip;
 
 pub use raw::raw;
-pub use round_trip::round_trip;
+pub use round_trip::{round_trip, round_trip_with};

@@ -36,6 +36,11 @@ const DECLARATION_WORDS: &[&str] = &[
 /// The encoder writes nothing, or what reads back part for part, and a cut file gives a prefix of
 /// that. The file then gains records and damage, and goes to [`raw`](super::raw).
 pub fn round_trip(data: &[u8]) {
+    round_trip_with(data, &mut |_| {});
+}
+
+/// The same, showing `take` what the encoder wrote.
+pub fn round_trip_with(data: &[u8], take: &mut dyn FnMut(&[u8])) {
     let (noise, arena) = (&mut Unstructured::new(data), Bump::new());
     let (order, is_pipe) = (byte_order(noise), draw(noise));
     let limits = Limits::new().with_max_frame_len(4096 - usize::from(draw::<u8>(noise)) * 16);
@@ -77,6 +82,7 @@ pub fn round_trip(data: &[u8]) {
         return assert_eq!((file.len(), error.offset()), (whole, whole as u64));
     }
 
+    take(&file);
     let cut = usize::from(draw::<u16>(noise)) % file.len();
     for len in [file.len(), cut] {
         let mut decoder = Decoder::new(&file[..len], Storage::heap()).with_limits(limits);

@@ -5,4 +5,4 @@ mod structured;
 mod view;
 
 pub use raw::raw;
-pub use structured::structured;
+pub use structured::{structured, structured_with};

@@ -40,6 +40,11 @@ enum Call<'a> {
 /// Whatever calls the encoder accepts make a valid profile that holds just what they gave, and the
 /// others write nothing. That profile, cut or damaged, passes [`raw`](super::raw).
 pub fn structured(noise: &[u8]) {
+    structured_with(noise, &mut |_| {});
+}
+
+/// The same, showing `take` what the encoder wrote.
+pub fn structured_with(noise: &[u8], take: &mut dyn FnMut(&[u8])) {
     let noise = &mut Unstructured::new(noise);
     let (room, max_frame_len, cut, damage): (u16, u8, u16, (u16, u8)) = draw(noise);
     let limits = Limits::new().with_max_frame_len(256 - usize::from(max_frame_len));
@@ -60,6 +65,7 @@ pub fn structured(noise: &[u8]) {
     if output.is_empty() {
         return;
     }
+    take(&output);
     let (view, end) = View::of(&output, limits);
     assert_eq!((&view, end), (&model, Ok(())));
 
