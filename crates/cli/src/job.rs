@@ -68,6 +68,13 @@ impl<'a> Job<'a> {
     /// does. The outcome has the faults.
     pub(crate) fn for_each_input(&self, step: impl FnMut(&mut Reader<'_>, Source<'_>) -> Report) {
         self.read_with(Reader::new, step);
+        self.warn_if_none_selected();
+    }
+
+    pub(crate) fn warn_if_none_selected(&self) {
+        if self.events.get() > 0 && self.selected.get() == 0 {
+            self.outcome.say("warning", &"no event was selected");
+        }
     }
 
     /// The same with a reader from `new_reader`, which is given back unless the window is refused.
@@ -84,12 +91,9 @@ impl<'a> Job<'a> {
             .ok()?;
         let mut reader =
             new_reader(options).on_warning(|warning| self.outcome.say("warning", warning));
-        let is_whole = self.read(arguments, spools, &mut reader, step).is_continue();
+        _ = self.read(arguments, spools, &mut reader, step);
         self.outcome.progress.clear();
         self.outcome.begin_all();
-        if is_whole && self.events.get() > 0 && self.selected.get() == 0 {
-            self.outcome.say("warning", &"no event was selected");
-        }
         Some(reader)
     }
 

@@ -33,6 +33,10 @@ fn fill(job: &Job<'_>, mut export: impl Export, is_stream: bool) -> Result<Optio
     }
     let Some(reader) = reader else { return Ok(None) };
     let written = outcome.progress.writing(|| export.finish(reader))?;
+    // An interval can cross a window in which there is no event.
+    if written.is_empty {
+        job.warn_if_none_selected();
+    }
     written.warnings.iter().for_each(|warning| outcome.say("warning", warning));
     Ok(Some(written))
 }

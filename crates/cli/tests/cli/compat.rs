@@ -28,7 +28,13 @@ fn stored_json_is_still_printed() {
     let cases = Vec::from_iter(list.lines().map(|line| Vec::from_iter(line.split(' '))));
     assert!(cases.len() >= 10);
     for case in cases.iter().filter(|case| cfg!(feature = "hdf5") || !case[0].contains("hdf5")) {
-        let stored = json_lines(&data(&format!("compat/outputs/json/{}", case[0])));
+        let stored = String::from_utf8(data(&format!("compat/outputs/json/{}", case[0]))).unwrap();
+        // A function that has only a system name now goes by that. CHANGELOG.md has the upgrade step.
+        let stored = json_lines(
+            stored
+                .replace(r#""inner<T>","0xffffffff81000abc""#, r#""inner<T>","_Z4anonv""#)
+                .as_bytes(),
+        );
         let today = run(&case[1..], b"").lines();
         assert!(!stored.is_empty() && today.len() == stored.len(), "{case:?}");
         for (new, old) in today.iter().zip(&stored) {

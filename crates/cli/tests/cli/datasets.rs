@@ -79,7 +79,8 @@ fn traces_that_only_begin_alike_are_both_added() {
         let scratch = Scratch::new();
         for events in [first, second] {
             scratch.write("t.bin", ticks(events.iter().copied()));
-            scratch.ok(&format!("convert t.bin {ADD}"));
+            let warning = if events == [1, 9, 10] { "goes on otherwise" } else { "" };
+            scratch.expect(&format!("convert t.bin {ADD}"), 0, warning);
         }
         assert_eq!(times(&scratch, "Tick").len(), first.len() + second.len());
     }

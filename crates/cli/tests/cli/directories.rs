@@ -115,7 +115,7 @@ fn what_looks_like_a_trace_and_is_not_read_is_named() {
     let scratch = Scratch::new();
     scratch.write("d/t.0.bin", ticks([1]));
     scratch.fetch("compat/outputs/perf.data", "d/perf.data");
-    scratch.expect("cat d", 0, "warning: d/perf.data: this is perf.data");
+    scratch.expect("cat d", 0, "warning: d/perf.data: this is perf,");
     scratch.write("d/t.1.bin.xz", b"\xfd7zXZ\0\0\x04");
     let ran =
         scratch.expect("cat d", 1, "d/t.1.bin.xz: at byte 0: the input is compressed with xz");

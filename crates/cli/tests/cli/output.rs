@@ -33,7 +33,11 @@ fn a_stream_has_every_whole_event_before_a_fault() {
         let [good, bad] =
             ["good", "bad"].map(|name| scratch.run(&format!("{command} {name} -o -")));
         assert_eq!((good.code, bad.code, good.stdout.is_empty()), (0, 1, false), "{command}");
-        assert_eq!(bad.stdout, good.stdout, "{command}");
+        // A slice also records the gap at its end.
+        assert!(
+            bad.stdout == good.stdout || command == "slice" && bad.stdout.starts_with(&good.stdout),
+            "{command}"
+        );
     }
 }
 

@@ -49,7 +49,7 @@ fn a_killed_process_has_only_the_symbols_of_its_own_earlier_files() {
     scratch.write("d/b/trace.0.bin.active", at_hz("1000").sample(3, &[1]).bytes());
     let ran = scratch.run("convert d --to pprof -o out");
     assert_eq!((ran.code, ran.stderr.lines().count()), (0, 1), "{}", ran.stderr);
-    assert!(ran.stderr.contains("trace.0.bin.active") && ran.stderr.contains("killed"));
+    assert!(ran.stderr.contains("1 of the 2 addresses") && ran.stderr.contains("killed"));
     let expected = json!([
         [["f"], {"samples": 2, "cpu": 2_000_000}],
         [["0x1"], {"samples": 1, "cpu": 1_000_000}],

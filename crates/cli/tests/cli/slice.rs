@@ -1,6 +1,6 @@
 use tracewire::dial9::{Arg, FieldDef, FieldType, FrameEncoder, SchemaDef, StringId, TypeId};
 
-use crate::support::{Scratch, Trace, ticks, times};
+use crate::support::{Scratch, Trace, ticks, times, without_origins};
 
 #[test]
 fn with_no_selection_every_event_stays_as_it_is() {
@@ -19,7 +19,11 @@ fn with_no_selection_every_event_stays_as_it_is() {
     ] {
         scratch.fetch(&format!("conformance/{name}.bin"), "in");
         assert_eq!(scratch.run("slice in -o out --force").code, 0, "{name}");
-        assert_eq!(scratch.run("cat out").stdout, scratch.run("cat in").stdout, "{name}");
+        assert_eq!(
+            without_origins(scratch.run("cat out").lines()),
+            scratch.run("cat in").lines(),
+            "{name}"
+        );
     }
 }
 
@@ -78,7 +82,9 @@ fn an_empty_slice_is_a_valid_trace() {
     let scratch = Scratch::new();
     scratch.write("in", ticks([1]));
     let ran = scratch.run("slice in --since 2 -o -");
-    assert_eq!(ran.stdout, b"TRC\0\x01\x05tracewir");
+    assert!(ran.stdout.starts_with(b"TRC\0\x01\x05tracewir"));
+    scratch.write("out", &ran.stdout);
+    assert!(scratch.cat("out").is_empty());
     assert!(ran.stderr.contains("no event was selected"));
 }
 
@@ -92,6 +98,6 @@ fn dial9s_own_decoder_reads_a_slice() {
         let mut decoder = dial9_trace_format::decoder::Decoder::new(&bytes).unwrap();
         decoder.for_each_event(|event| seen.push(event.timestamp_ns)).unwrap();
         assert!(seen.len() > 1000, "{name} has only {} events there", seen.len());
-        assert_eq!(seen, times(&scratch.cat("out")));
+        assert_eq!(seen, times(&scratch.run("cat out").lines()));
     }
 }

@@ -111,16 +111,24 @@ impl Scratch {
         ran
     }
 
-    /// The standard output of a run that has nothing to warn of.
+    /// The standard output of a run that has nothing to warn of, but for the addresses with no name
+    /// that every recorded trace has.
     pub(crate) fn ok(&self, line: &str) -> Vec<u8> {
         let ran = self.run(line);
-        assert_eq!((ran.code, ran.stderr.as_str()), (0, ""), "{line}");
+        let warning = ran.stderr.lines().find(|line| !line.ends_with("in stacks have no name"));
+        assert_eq!((ran.code, warning), (0, None), "{line}");
         ran.stdout
     }
 
     pub(crate) fn cat(&self, arguments: &str) -> Vec<Value> {
-        json_lines(&self.ok(&format!("cat {arguments}")))
+        without_origins(json_lines(&self.ok(&format!("cat {arguments}"))))
     }
+}
+
+/// Leaves out the metadata in which a slice records its origins.
+pub(crate) fn without_origins(mut events: Vec<Value>) -> Vec<Value> {
+    events.retain(|event| event["fields"]["entries"].get("tracewire.origin.id").is_none());
+    events
 }
 
 /// A dial9 trace in which each event brings its own schema.

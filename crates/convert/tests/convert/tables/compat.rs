@@ -29,7 +29,21 @@ fn assert_keeps(today: &Table, stored: &Table, name: &str) {
         for (key, value) in old.metadata().iter() {
             assert_eq!(new.metadata().get(key), Some(value), "{name}: {column}: {key}");
         }
-        assert_eq!(today.column(column), stored.column(column), "{name}: {column}");
+        let (new, old) = (today.column(column), stored.column(column));
+        if column != "wall_time_ns" {
+            assert_eq!(new, old, "{name}: {column}");
+            continue;
+        }
+        // A row's anchor is now chosen by time, and the anchors of one boot differ by nanoseconds.
+        let times = |all: &serde_json::Value| {
+            Vec::from_iter(all.as_array().unwrap().iter().map(|time| time.as_i64()))
+        };
+        for (new, old) in times(&new).into_iter().zip(times(&old)) {
+            assert!(
+                new == old || new.zip(old).is_some_and(|(new, old)| new.abs_diff(old) < 1000),
+                "{name}: {new:?}"
+            );
+        }
     }
 }
 
