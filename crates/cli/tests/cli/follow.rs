@@ -138,8 +138,8 @@ fn a_killed_writer_holds_up_no_one_and_its_name_can_be_taken() {
     fs::remove_file(scratch.path("d/a/trace.0.bin.active")).unwrap();
     scratch.write("d/a/trace.0.bin.active", ticks([4, 5]));
     watcher.expect(&[4, 5]);
-    // The torn tail is warned of at the end of that look, so wait for the next.
-    append(&scratch, "d/a/trace.0.bin.active", &ticks([6]));
+    // The torn tail is warned of at the end of that look, and only the next finds a new file.
+    scratch.write("d/c/trace.0.bin", ticks([6]));
     watcher.expect(&[6]);
     let warnings = watcher.stop();
     for expected in ["error: ", "2 of the files before", "cut short"] {
