@@ -12,7 +12,7 @@ pub(super) type Read = fn(&mut Input<'_>, &mut Run<'_>, &mut dyn Consumer) -> Re
 /// The flag asks for each field's tag in its key.
 pub(super) type Dump = fn(&mut Input<'_>, &mut Run<'_>, bool, &mut dyn Write) -> Result<(), Error>;
 
-/// A format that can be read. Start from [`Format::new`], and add what it has.
+/// A format that can be read. Start from `Format::new`, and add what it has.
 pub struct Format {
     pub(super) name: &'static str,
     /// Hands its events to a consumer, and fills in the report but for the counts of events.

@@ -41,7 +41,6 @@ pub(crate) struct Input<'a> {
     /// What ended the input early, once it has been copied to `plain`.
     cut: Option<Error>,
     pub(crate) cap: Cap,
-    #[cfg_attr(not(feature = "tables"), expect(dead_code))]
     pub(crate) name: String,
     path: Option<PathBuf>,
 }

@@ -11,6 +11,7 @@ pub(crate) const TIMESTAMP: &str = "timestamp_ns";
 pub(crate) const MAX_COLUMNS: usize = 2048;
 
 /// Takes whole tables.
+#[cfg_attr(not(feature = "hdf5"), allow(dead_code))]
 pub(crate) trait TableSink {
     /// The names that no column from the input may have: `own`, and those that the sink needs.
     fn column_names(&self, own: &[&str]) -> ColumnNames;

@@ -115,6 +115,7 @@ impl Staging {
 }
 
 /// Takes the tables of one input that has columns in place of events.
+#[cfg_attr(not(feature = "hdf5"), allow(dead_code))]
 pub(super) struct WholeTables<'a> {
     pub(super) staging: &'a mut Staging,
     /// What each table says of the input, if the output is a dataset.
