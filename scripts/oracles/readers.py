@@ -43,7 +43,7 @@ def plain(cell: Any, kind: pa.DataType, nan: str | None) -> Any:
         return None
     if pa.types.is_map(kind):
         pairs = cell.items() if isinstance(cell, dict) else cell
-        return dict(pair.values() if isinstance(pair, dict) else pair for pair in pairs)
+        return dict(tuple(pair.values()) if isinstance(pair, dict) else pair for pair in pairs)
     if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
         return [plain(item, kind.value_type, "NaN") for item in cell]
     return nan if pa.types.is_floating(kind) and math.isnan(cell) else cell

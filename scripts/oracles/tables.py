@@ -68,7 +68,7 @@ def as_printed(cell: Any, field: pa.Field, printed: Any) -> Any:
     if (field.metadata or {}).get(b"tracewire.encoding") == b"json":
         return json.loads(cell)
     if pa.types.is_struct(field.type):
-        members = (member for member in field.type if cell[member.name] is not None)
+        members = (member for member in field.type if cell[member.name] is not None or member.name in printed)
         return {member.name: as_printed(cell[member.name], member, printed[member.name]) for member in members}
     if pa.types.is_map(field.type):
         return dict(cell)
@@ -78,6 +78,8 @@ def as_printed(cell: Any, field: pa.Field, printed: Any) -> Any:
         return hex(cell)
     if isinstance(cell, float) and not math.isfinite(cell):
         return json.dumps(cell)
+    if pa.types.is_float32(field.type) and pa.scalar(printed, pa.float32()).as_py() == cell:
+        return printed
     return cell.hex() if isinstance(cell, bytes) else cell
 
 

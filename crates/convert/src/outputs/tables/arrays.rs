@@ -14,7 +14,8 @@ use arrow_schema::{ArrowError, Field};
 
 use super::cells::{Cursor, Kind};
 use super::dictionary::Dictionary;
-use crate::model::columns::ColumnNames;
+use super::names::ENCODING_KEY;
+use crate::model::columns::{ColumnNames, metadata};
 
 /// Gathers one column of a batch.
 pub(super) enum Builder {
@@ -235,10 +236,13 @@ impl Builder {
                     .iter_mut()
                     .map(|(_, member)| member.finish())
                     .collect::<Result<Vec<_>, _>>()?;
-                let fields = members
-                    .iter()
-                    .zip(&arrays)
-                    .map(|((name, _), array)| Field::new(name, array.data_type().clone(), true));
+                let fields = members.iter().zip(&arrays).map(|((name, member), array)| {
+                    let field = Field::new(name, array.data_type().clone(), true);
+                    match member {
+                        Self::Json(_) => field.with_metadata(metadata([(ENCODING_KEY, "json")])),
+                        _ => field,
+                    }
+                });
                 let mut fields = Vec::from_iter(fields);
                 ColumnNames::default().make_unique(&mut fields);
                 Arc::new(StructArray::try_new(fields.into(), arrays, nulls.finish())?)

@@ -9,7 +9,7 @@ use arrow_schema::{ArrowError, DataType, Field, Fields};
 use super::arrays::Builder;
 use super::cells::Cursor;
 use super::columns::{Source, TableColumn};
-use super::names::{OWN_COLUMNS, TRACE_FILE, WALL_TIME};
+use super::names::{ENCODING_KEY, OWN_COLUMNS, TRACE_FILE, WALL_TIME};
 use super::staging::Staging;
 use super::table::{Inputs, TIMED_ROW, UNTIMED_ROW};
 use crate::analysis::clock::Clock;
@@ -163,7 +163,7 @@ fn field(column: &TableColumn, data_type: &DataType) -> Field {
             .insert("tracewire.labels".into(), serde_json::json!(column.labels).to_string());
     }
     if column.kind.is_json() {
-        field.metadata_mut().insert("tracewire.encoding".into(), "json".into());
+        field.metadata_mut().insert(ENCODING_KEY.into(), "json".into());
     }
     field
 }

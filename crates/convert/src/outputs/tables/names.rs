@@ -10,6 +10,8 @@ pub(super) const OWN_COLUMNS: [&str; 3] = [TIMESTAMP, WALL_TIME, TRACE_FILE];
 
 /// The key in a table's metadata of its event type's true name.
 pub(super) const EVENT_KEY: &str = "tracewire.event";
+/// The key in a column's metadata that says that its text is JSON.
+pub(super) const ENCODING_KEY: &str = "tracewire.encoding";
 
 const LONGEST_STEM: usize = 100;
 
