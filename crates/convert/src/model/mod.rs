@@ -27,7 +27,7 @@ pub use origin::{Anchor, Position, Rates};
 pub(crate) use origin::{FileNumber, Origin, Place, Segment, Setting, Sign, Tracker};
 pub use selection::{Bound, Filter, Window};
 pub(crate) use selection::{InputKey, Windows};
-pub(crate) use text::{PoolCache, PoolKey};
+pub(crate) use text::{PoolCache, PoolKey, cut};
 pub use text::{Stack, Text};
 pub(crate) use types::Types;
 pub use types::{DataType, EventType, Field};

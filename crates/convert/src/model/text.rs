@@ -50,9 +50,15 @@ impl<'a> Text<'a> {
         let Some(text) = self.text.as_str() else {
             return String::from_utf8_lossy(&self.text.as_bytes()[..len.min(self.len())]);
         };
-        let end = (0..=len.min(text.len())).rev().find(|&end| text.is_char_boundary(end));
-        text[..end.unwrap_or(0)].into()
+        cut(text, len).into()
     }
+}
+
+/// The whole characters in the first `len` bytes of `text`.
+#[inline]
+pub(crate) fn cut(text: &str, len: usize) -> &str {
+    let end = (0..=len.min(text.len())).rfind(|&end| text.is_char_boundary(end));
+    &text[..end.unwrap_or(0)]
 }
 
 impl<'a> From<tracewire::Text<'a>> for Text<'a> {

@@ -4,7 +4,7 @@ use tracewire::dial9::{Event, StringMap, Value};
 
 use crate::formats::Run;
 use crate::model::meaning::{Role, SampleKind};
-use crate::model::{Anchor, Error, FileNumber, Origin, Segment, Setting, Sign};
+use crate::model::{Anchor, Error, FileNumber, Origin, Segment, Setting, Sign, cut};
 
 /// The keys with which a slice says whose the events around them are.
 const ORIGIN_ID: &str = "tracewire.origin.id";
@@ -121,8 +121,7 @@ fn entry(key: &str, text: &str, is_ctimer: bool, run: &mut Run<'_>) -> Result<()
 }
 
 fn shortened(text: &str) -> &str {
-    &text
-        [..(0..=MAX_TEXT_LEN.min(text.len())).rfind(|&end| text.is_char_boundary(end)).unwrap_or(0)]
+    cut(text, MAX_TEXT_LEN)
 }
 
 /// Whether it is metadata that [`record`] made.
