@@ -66,9 +66,14 @@ impl Export for crate::outputs::tables::Tables {
                     (columns.write)(input, run, sink)
                 });
             }
-            self.begin_events(input)?.into_iter().for_each(|warning| run.warn(warning));
-            let outcome = (format.read)(input, run, self.events());
-            self.end_events(run.landmarks.ends())?;
+            let (options, mut warnings) = (run.options, Vec::new());
+            let outcome = self.add_events(
+                input,
+                |file, outline| survey(format, options, Source::of_file(file), outline),
+                |input, tables| (format.read)(input, run, tables),
+                &mut warnings,
+            );
+            warnings.into_iter().for_each(|warning| run.warn(warning));
             outcome
         })
     }
@@ -76,4 +81,22 @@ impl Export for crate::outputs::tables::Tables {
     fn finish(self, reader: Reader<'_>) -> Result<Written, Error> {
         self.write(&reader.into_origins())
     }
+}
+
+/// Hands `consumer` all the events of `source`, and says whether that is a slice. Damage is left to
+/// the pass that follows, which meets it at the same place.
+#[cfg(feature = "tables")]
+fn survey(
+    format: &'static crate::formats::Format,
+    options: &crate::formats::Options,
+    source: Source<'_>,
+    consumer: &mut dyn crate::model::Consumer,
+) -> Result<bool, Error> {
+    use crate::model::{Filter, Status};
+
+    let mut options = options.clone();
+    (options.format, options.filter) = (Some(format), Filter::default());
+    let report = Reader::new(options).read(source, consumer);
+    let is_damage = |error: &Error| error.fault().is_some_and(|it| it.status() != Status::Limit);
+    report.error.filter(|error| !is_damage(error)).map_or(Ok(report.is_slice), Err)
 }

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::{self, Path};
 
 use tracewire_convert::formats::Slice;
-use tracewire_convert::input::{self, Compression, Source};
+use tracewire_convert::input::{Compression, Source};
 use tracewire_convert::model::meaning::SampleKind;
 use tracewire_convert::model::{Error, Written};
 use tracewire_convert::outputs::FileOutput;
@@ -38,11 +38,18 @@ impl Kind {
         }
     }
 
-    /// What it is called, and how each one that we write begins.
-    fn marks(self) -> (&'static str, &'static [u8]) {
+    /// What a message calls it.
+    fn noun(self) -> &'static str {
         match self {
-            Self::Slice => ("a slice", Slice::OPENING),
-            Self::Converted(output, _) => (output.noun, output.opening),
+            Self::Slice => "a slice",
+            Self::Converted(output, _) => output.noun,
+        }
+    }
+
+    fn is_ours(self, content: &mut dyn BufRead) -> bool {
+        match self {
+            Self::Slice => Slice::is_ours(content),
+            Self::Converted(output, _) => (output.is_ours)(content),
         }
     }
 }
@@ -136,39 +143,14 @@ fn is_to_replace(path: &Path, force: bool, kind: Kind) -> Result<bool, Error> {
     if path.symlink_metadata().is_err() {
         return Ok(false);
     }
-    let (name, opening) = kind.marks();
-    let is_ours = match input::starts_with(Source::open(path)?, opening).unwrap_or(Some(false)) {
-        // Many a log begins as our lines do.
-        Some(true) if matches!(kind, Kind::Converted(output, _) if output.name == "jsonl") => {
-            Some(has_our_lines(Source::open(path)?))
-        }
-        is_ours => is_ours,
-    };
-    match is_ours {
-        Some(false) => Err(usage(format!(
-            "this exists already, and is not {name} that tracewire wrote; remove it, or choose \
-             another name"
-        ))),
-        _ if !force => Err(usage(EXISTS)),
-        content => Ok(content.is_some()),
+    let mut content = Source::open(path)?.decompressed();
+    let is_empty = content.fill_buf().is_ok_and(<[u8]>::is_empty);
+    if !is_empty && !kind.is_ours(&mut content) {
+        return Err(usage(format!(
+            "this exists already, and is not {} that tracewire wrote; remove it, or choose another \
+             name",
+            kind.noun()
+        )));
     }
-}
-
-/// Whether the first line and the last are events as we write them.
-fn has_our_lines(source: Source<'_>) -> bool {
-    let mut lines = source.decompressed().split(b'\n');
-    let ends = [lines.next(), lines.last()];
-    ends.into_iter().flatten().all(|line| line.is_ok_and(|line| is_our_line(&line)))
-}
-
-fn is_our_line(line: &[u8]) -> bool {
-    let Ok(serde_json::Value::Object(members)) = serde_json::from_slice(line) else { return false };
-    members.contains_key("event")
-        && members.contains_key("fields")
-        && members.iter().all(|(key, value)| match key.as_str() {
-            "event" => value.is_string(),
-            "timestamp_ns" => value.is_u64(),
-            "fields" | "meta" => value.is_object(),
-            _ => false,
-        })
+    if force { Ok(!is_empty) } else { Err(usage(EXISTS)) }
 }

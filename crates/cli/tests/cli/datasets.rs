@@ -38,6 +38,12 @@ fn times(scratch: &Scratch, table: &str) -> Vec<u64> {
     rows(scratch, table).into_iter().map(|(time, _)| time).collect()
 }
 
+/// A file as dial9 writes it: an anchor in a batch of its own, and then the events.
+fn recording(anchor_ns: u64, times: impl IntoIterator<Item = u64>) -> Vec<u8> {
+    let anchor = [("realtime_ns", 1_000_000 + anchor_ns)];
+    [Trace::new().numbers("ClockSyncEvent", anchor_ns, &anchor).bytes(), ticks(times)].concat()
+}
+
 #[test]
 fn a_trace_is_known_by_its_content() {
     let scratch = Scratch::new();
@@ -84,6 +90,124 @@ fn traces_that_only_begin_alike_are_both_added() {
         }
         assert_eq!(times(&scratch, "Tick").len(), first.len() + second.len());
     }
+}
+
+#[test]
+fn a_trace_is_known_wherever_it_is_joined() {
+    let files = [recording(0, [1, 2, 6]), recording(3, [4, 5]), recording(7, [8, 9])];
+    let joined = |numbers: &[usize]| Vec::from_iter(numbers.iter().flat_map(|&n| files[n].clone()));
+    for runs in [
+        &[&[1][..], &[0, 1, 2]][..],
+        &[&[0, 1, 2], &[2], &[1], &[0]],
+        &[&[0, 1], &[1, 2]],
+        &[&[2, 1, 0, 1, 2], &[0, 1, 2]],
+    ] {
+        let scratch = Scratch::new();
+        for numbers in runs {
+            scratch.write("t.bin", joined(numbers));
+            scratch.ok(&format!("convert t.bin {ADD}"));
+        }
+        assert_eq!(times(&scratch, "Tick"), [1, 2, 4, 5, 6, 8, 9], "{runs:?}");
+        assert_eq!(times(&scratch, "ClockSyncEvent"), [0, 3, 7], "{runs:?}");
+    }
+}
+
+#[test]
+fn a_known_trace_with_no_anchor_is_found_behind_another() {
+    let scratch = Scratch::new();
+    scratch.write("known", ticks([3, 4]));
+    scratch.write("joined", [ticks([1, 2]), ticks([3, 4]), ticks([5])].concat());
+    for input in ["known", "joined", "joined"] {
+        scratch.ok(&format!("convert {input} {ADD}"));
+    }
+    assert_eq!(times(&scratch, "Tick"), [1, 2, 3, 4, 5]);
+}
+
+#[test]
+fn a_slice_that_overlaps_what_is_there_is_refused() {
+    for whole in [recording(0, 1..=6), ticks(1..=6)] {
+        for (first, second) in [("whole", "early"), ("early", "whole"), ("early", "middle")] {
+            let scratch = Scratch::new();
+            scratch.write("whole", &whole);
+            scratch.ok("slice whole --since 2 --until 3 -o early");
+            scratch.ok("slice whole --since 3 --until 4 -o middle");
+            scratch.ok(&format!("convert {first} {ADD}"));
+            let before = files(&scratch, "fleet");
+            scratch.expect(&format!("convert {second} {ADD}"), 2, "to double no row");
+            scratch.ok(&format!("convert {first} {ADD}"));
+            assert_eq!(files(&scratch, "fleet"), before);
+        }
+    }
+}
+
+#[test]
+fn slices_that_do_not_overlap_are_both_added() {
+    let scratch = Scratch::new();
+    scratch.write("whole", recording(0, 1..=6));
+    scratch.ok("slice whole --until 3 -o early");
+    scratch.ok("slice whole --since 4 -o late");
+    scratch.ok(&format!("convert early late {ADD}"));
+    scratch.ok(&format!("convert late early {ADD}"));
+    assert_eq!(times(&scratch, "Tick"), [1, 2, 3, 4, 5, 6]);
+}
+
+#[test]
+fn a_copy_that_differs_midway_or_lacks_its_start_is_refused() {
+    let scratch = Scratch::new();
+    let whole = [recording(0, 1..=6), recording(7, [])].concat();
+    scratch.write("whole", &whole);
+    scratch.write("changed", recording(0, [1, 2, 30, 4, 5, 6]));
+    scratch.ok(&format!("convert whole {ADD}"));
+    scratch.expect(&format!("convert changed {ADD}"), 2, "to double no row");
+
+    let closing = [("realtime_ns", 77)];
+    let last = Trace::new().event("Tick", 21, &[]).numbers("ClockSyncEvent", 22, &closing).bytes();
+    scratch.write("sealed", [recording(19, [20]), last.clone()].concat());
+    scratch.write("headless", last);
+    scratch.ok(&format!("convert sealed {ADD}"));
+    scratch.expect(&format!("convert headless {ADD}"), 2, "to double no row");
+    assert_eq!(times(&scratch, "Tick"), [1, 2, 3, 4, 5, 6, 20, 21]);
+}
+
+#[test]
+fn a_shorter_copy_that_was_cut_back_and_went_on_loses_no_new_event() {
+    let scratch = Scratch::new();
+    scratch.write("t.bin", recording(0, 1..=1000));
+    scratch.ok(&format!("convert t.bin {ADD}"));
+    scratch.write("t.bin", recording(0, (1..=995).chain([2000])));
+    scratch.expect(&format!("convert t.bin {ADD}"), 0, "a shorter copy");
+    assert_eq!(times(&scratch, "Tick"), Vec::from_iter((1..=1000).chain([2000])));
+}
+
+#[test]
+fn a_part_that_was_removed_is_made_again() {
+    let scratch = Scratch::new();
+    scratch.write("t.bin", ticks(1..=3));
+    scratch.ok(&format!("convert t.bin {ADD}"));
+    let early = files(&scratch, "fleet");
+    scratch.write("t.bin", ticks(1..=5));
+    scratch.ok(&format!("convert t.bin {ADD}"));
+    fs::remove_file(&early[0]).unwrap();
+    scratch.ok(&format!("convert t.bin {ADD}"));
+    assert_eq!(times(&scratch, "Tick"), [1, 2, 3, 4, 5]);
+}
+
+#[test]
+fn a_file_of_datasets_that_has_changed_is_refused() {
+    let scratch = Scratch::new();
+    scratch.fetch("hdf5/robot.h5", "log.h5");
+    scratch.ok(&format!("convert log.h5 {ADD}"));
+    scratch.fetch("hdf5/strings.h5", "log.h5");
+    scratch.expect(&format!("convert ./log.h5 {ADD}"), 2, "as it was before it changed");
+    fs::rename(scratch.path("log.h5"), scratch.path("other.h5")).unwrap();
+    scratch.expect(&format!("convert other.h5 {ADD}"), 0, "");
+}
+
+#[test]
+fn an_input_of_very_many_traces_that_are_alike_is_refused() {
+    let scratch = Scratch::new();
+    scratch.write("t.bin", Vec::from_iter((1..100).flat_map(|time| recording(0, [time]))));
+    scratch.expect(&format!("convert t.bin {ADD}"), 1, "share a clock anchor");
 }
 
 #[test]

@@ -33,11 +33,13 @@ fn a_stream_has_every_whole_event_before_a_fault() {
         let [good, bad] =
             ["good", "bad"].map(|name| scratch.run(&format!("{command} {name} -o -")));
         assert_eq!((good.code, bad.code, good.stdout.is_empty()), (0, 1, false), "{command}");
-        // A slice also records the gap at its end.
-        assert!(
-            bad.stdout == good.stdout || command == "slice" && bad.stdout.starts_with(&good.stdout),
-            "{command}"
-        );
+        if command == "slice" {
+            // It also records the gap at its end.
+            scratch.write("out", &bad.stdout);
+            assert_eq!(scratch.cat("out"), scratch.cat("good"));
+        } else {
+            assert!(bad.stdout == good.stdout, "{command}");
+        }
     }
 }
 
@@ -60,6 +62,16 @@ fn force_replaces_only_what_a_run_of_the_same_kind_made() {
         scratch.expect(&format!("{command} good -o {number}.gz"), 2, "--force replaces it");
         scratch.ok(&format!("{command} good -o {number}.gz --force"));
     }
+}
+
+#[test]
+fn force_spares_a_recording_that_is_joined_behind_a_slice() {
+    let scratch = Scratch::new();
+    scratch.write("a", ticks([1]));
+    let joined = [scratch.ok("slice a -o -"), ticks([2])].concat();
+    scratch.write("s.bin", &joined);
+    scratch.expect("slice a -o s.bin --force", 2, "tracewire wrote");
+    assert_eq!(scratch.read("s.bin"), joined);
 }
 
 #[test]

@@ -49,6 +49,18 @@ enum Message {
     Stop(Stop),
 }
 
+impl Message {
+    /// Gives `watcher` what is meant for it. A stop is for the caller.
+    fn pass_on(self, trace: &Trace, watcher: &mut dyn Watcher) -> io::Result<Option<Stop>> {
+        match self {
+            Self::Lines(bytes) => watcher.write(&bytes)?,
+            Self::Warning(warning) => trace.warn(warning, watcher),
+            Self::Stop(stop) => return Ok(Some(stop)),
+        }
+        Ok(None)
+    }
+}
+
 #[derive(Debug)]
 enum Stop {
     /// It has read all that there is.
@@ -88,16 +100,9 @@ impl Decoders {
     ) -> io::Result<()> {
         self.0.retain(|decoder| decoder.trace != *trace);
         let (watcher, failure) = (RefCell::new(watcher), Cell::new(None));
-        let send = |message| {
-            let mut watcher = watcher.borrow_mut();
-            match message {
-                Message::Lines(bytes) => {
-                    return watcher.write(&bytes).map_err(|error| failure.set(Some(error))).is_ok();
-                }
-                Message::Warning(warning) => trace.warn(warning, *watcher),
-                Message::Stop(_) => {}
-            }
-            true
+        let send = |message: Message| {
+            let passed = message.pass_on(trace, *watcher.borrow_mut());
+            passed.map_err(|error| failure.set(Some(error))).is_ok()
         };
         loop {
             let (_, no_later_files) = mpsc::channel();
@@ -157,15 +162,15 @@ impl Decoders {
     /// Passes on what `decoder` says until it stops. Returns false if its file was rewritten.
     fn run(&mut self, decoder: Decoder, watcher: &mut dyn Watcher) -> io::Result<bool> {
         loop {
-            match decoder.messages.recv().map_err(io::Error::other)? {
-                Message::Lines(bytes) => watcher.write(&bytes)?,
-                Message::Warning(warning) => decoder.trace.warn(warning, watcher),
-                Message::Stop(Stop::Rewritten) => return Ok(false),
-                Message::Stop(Stop::Ended(error)) => {
+            let message = decoder.messages.recv().map_err(io::Error::other)?;
+            match message.pass_on(&decoder.trace, watcher)? {
+                None => {}
+                Some(Stop::Rewritten) => return Ok(false),
+                Some(Stop::Ended(error)) => {
                     decoder.trace.set_outcome(error, watcher);
                     return Ok(true);
                 }
-                Message::Stop(Stop::Waiting) => break,
+                Some(Stop::Waiting) => break,
             }
         }
         self.0.push_back(decoder);

@@ -6,7 +6,6 @@ mod eventheader;
 mod format;
 #[cfg(feature = "hdf5")]
 pub mod hdf5;
-mod landmarks;
 mod options;
 mod perf;
 mod pprof;

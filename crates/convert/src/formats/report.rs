@@ -21,6 +21,8 @@ pub struct Report {
     pub offset: u64,
     /// The places at which a reader could have joined it.
     pub batches: u64,
+    /// Whether it says that it was selected from other traces.
+    pub is_slice: bool,
     /// What a decoder with no heap needs for it.
     pub sizes: Sizes,
     /// What stopped it. Every whole event before that was delivered.

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::rc::Rc;
 
-use super::landmarks::Landmarks;
 use super::{Format, Options, Report};
 use crate::model::meaning::Role;
 use crate::model::{
@@ -59,7 +58,6 @@ pub(crate) struct Run<'a> {
     on_warning: &'a mut dyn FnMut(&Warning<'_>),
     format: &'static Format,
     pub(crate) report: Report,
-    pub(crate) landmarks: Landmarks,
     pub(super) position: Position,
     /// By type index.
     plans: Vec<Option<Plan>>,
@@ -89,7 +87,6 @@ impl<'a> Run<'a> {
             on_warning,
             format,
             report: Report { format: Some(format), ..Report::default() },
-            landmarks: Landmarks::default(),
             position: Position::default(),
             plans: Vec::new(),
             passes_name: false,
@@ -143,6 +140,7 @@ impl<'a> Run<'a> {
     pub(super) fn sign(&mut self, sign: Sign<'_>) -> Result<(), Error> {
         let span = Some(self.earliest_ns..=self.latest_ns).filter(|span| !span.is_empty());
         (self.earliest_ns, self.latest_ns) = (u64::MAX, 0);
+        self.report.is_slice |= matches!(sign, Sign::Known { .. });
         self.position = self.tracker.observe(sign, span)?;
         Ok(())
     }
@@ -193,7 +191,6 @@ impl<'a> Run<'a> {
         if self.position.origin.is_none() && plan.needs_origin {
             self.sign(Sign::Due)?;
         }
-        self.landmarks.note(self.report.events, head.end);
         self.report.events += 1;
         if let Some(time) = head.timestamp_ns.filter(|_| plan.tells_time) {
             (self.earliest_ns, self.latest_ns) =

@@ -9,13 +9,14 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::source::Raw;
 use super::{FileCursor, FileId, Input, Source, Version, foreign, names};
 use crate::model::{Error, Status};
 
 /// Names the format of a file that begins with these bytes, if they leave no doubt.
 pub type NameOf = fn(&[u8]) -> Option<&'static str>;
 
+/// How the traces begin that a directory stands for.
+const MAGIC: &[u8] = b"TRC\0";
 const SMALL_LOT: usize = 8;
 const OPENING_LEN: usize = 4096;
 
@@ -117,7 +118,7 @@ impl TraceFile {
 
     /// Its content, from the start.
     pub fn source(&self) -> Source<'static> {
-        Source::of(Raw::File(self.file.clone())).with_path(&self.path)
+        Source::of_file(self.file.clone()).with_path(&self.path)
     }
 }
 
@@ -206,7 +207,7 @@ fn open_fullest(
             Ok(Some(file)) if !opened.contains(file.id()) => {
                 opened.push(file.id().clone());
                 // A file is a trace if its name or its content says so.
-                if is_named || names::is_trace(&path) || opening(&file).starts_with(b"TRC\0") {
+                if is_named || names::is_trace(&path) || opening(&file).starts_with(MAGIC) {
                     found.extend(keep_fullest(&mut traces, file, max_len));
                 } else {
                     found.extend(why_left_out(&file, name_of).map(|why| Found::Skipped(path, why)));
@@ -247,7 +248,7 @@ fn why_left_out(file: &TraceFile, name_of: NameOf) -> Option<String> {
     let mut input = Input::new(file.source(), Some(OPENING_LEN as u64));
     let start = input.peek(OPENING_LEN).to_vec();
     // It gave too few bytes to tell, which matters if its decompression has failed.
-    if b"TRC\0".starts_with(&start) {
+    if MAGIC.starts_with(&start) {
         return later_damage(input).map(|why| format!("left out: {why}"));
     }
     match name_of(&start) {

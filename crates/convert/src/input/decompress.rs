@@ -42,15 +42,6 @@ impl Compression {
     }
 }
 
-/// Whether `source`, once decompressed, begins with `start`. `None` means that it is empty.
-pub fn starts_with(source: Source<'_>, start: &[u8]) -> Result<Option<bool>, Error> {
-    let mut input = Input::new(source, None);
-    if input.fill()?.is_empty() {
-        return Ok(None);
-    }
-    Ok(Some(input.peek(start.len()).starts_with(start)))
-}
-
 impl<'a> Source<'a> {
     /// Its bytes once decompressed, with no limit on their number.
     pub fn decompressed(self) -> impl BufRead + 'a {

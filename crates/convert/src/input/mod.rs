@@ -18,7 +18,7 @@ use std::path::PathBuf;
 pub(crate) use cap::Cap;
 pub(crate) use copies::later_names;
 pub use copies::{Copies, Found, NameOf, TraceFile};
-pub use decompress::{Compression, starts_with};
+pub use decompress::Compression;
 pub use directory::{Listing, list};
 pub use file::FileId;
 pub(crate) use file::{FileCursor, Version};
@@ -73,9 +73,10 @@ impl<'a> Input<'a> {
         Self { bytes: Buffer::new(bytes), raw_file, plain, cut: None, cap, name, path }
     }
 
-    /// The same input from its start, if it is a regular file.
+    /// The same input from its start, if it is a regular file or has been copied to one.
     pub(crate) fn reopen(&self) -> Option<Input<'static>> {
-        Some(Input::new(Source::of(Raw::File(self.raw_file.clone()?)), self.cap.max_len()))
+        let file = self.plain_file().or_else(|| self.raw_file.clone())?;
+        Some(Input::new(Source::of_file(file), self.cap.max_len()))
     }
 
     /// The next bytes: at least `len`, unless the input ends or fails first. [`fill`](Self::fill)

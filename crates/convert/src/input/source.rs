@@ -36,10 +36,14 @@ impl<'a> Source<'a> {
         if !file.metadata().map_err(Error::Read)?.is_file() {
             return Ok(Self::new(file).with_name(display_name(path)));
         }
-        Ok(Self::of(Raw::File(FileCursor::new(file).map_err(Error::Read)?)).with_path(path))
+        Ok(Self::of_file(FileCursor::new(file).map_err(Error::Read)?).with_path(path))
     }
 
-    pub(super) fn of(raw: Raw<'a>) -> Self {
+    pub(crate) fn of_file(file: FileCursor) -> Self {
+        Self::of(Raw::File(file))
+    }
+
+    fn of(raw: Raw<'a>) -> Self {
         Self { raw, name: String::new(), path: None, on_read: Box::new(|_| {}) }
     }
 

@@ -13,6 +13,9 @@ pub trait Consumer {
         Interest::Values
     }
 
+    /// Hears that a batch begins at this offset: a place where another trace may have been joined.
+    fn batch(&mut self, _offset: u64) {}
+
     /// Takes what one dataset is, of a file that has those in place of events. The default refuses
     /// such a file.
     fn dataset(&mut self, _dataset: &DatasetInfo) -> Result<(), Error> {

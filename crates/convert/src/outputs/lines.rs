@@ -1,8 +1,12 @@
 //! One JSON object for each event.
 
-use std::io::{self, BufWriter, Write};
+use std::collections::HashMap;
+use std::io::{self, BufRead, BufWriter, Read, Write};
 
-use super::{FileOutput, Output};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::{FileOutput, Output, begins_with};
 use crate::analysis::Origins;
 use crate::model::json::{self, Keys};
 use crate::model::{Consumer, Error, Event, EventType, Value, Written};
@@ -11,11 +15,32 @@ pub(super) static OUTPUT: FileOutput = FileOutput {
     name: "jsonl",
     about: "What `cat` prints",
     noun: "JSON lines",
-    opening: br#"{"event":"#,
+    is_ours,
     is_gzipped: false,
     takes_samples: false,
     create: |out, _, _| Box::new(JsonLines::new(out)),
 };
+
+const OPENING: &[u8] = br#"{"event":"#;
+
+/// Many a log begins as our lines do, so the first line and the last must have our keys and no others.
+fn is_ours(content: &mut dyn BufRead) -> bool {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    #[expect(dead_code, reason = "only whether a line parses matters")]
+    struct Line {
+        event: String,
+        timestamp_ns: Option<u64>,
+        fields: HashMap<String, IgnoredAny>,
+        meta: Option<HashMap<String, IgnoredAny>>,
+    }
+
+    begins_with(content, OPENING) && {
+        let mut lines = OPENING.chain(content).split(b'\n');
+        let mut ends = [lines.next(), lines.last()].into_iter().flatten();
+        ends.all(|line| line.is_ok_and(|line| serde_json::from_slice::<Line>(&line).is_ok()))
+    }
+}
 
 /// A [`Consumer`] that writes one JSON object for each event and line. It does its own buffering.
 #[derive(Debug)]
@@ -36,7 +61,7 @@ struct Template {
 impl Template {
     #[cold]
     fn of(event_type: &EventType) -> io::Result<Self> {
-        let mut head = OUTPUT.opening.to_vec();
+        let mut head = OPENING.to_vec();
         json::write_str(&mut head, &event_type.name)?;
         Ok(Self { head, keys: Keys::new(event_type.fields.iter().map(|field| &field.name))? })
     }

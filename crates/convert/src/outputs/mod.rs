@@ -10,7 +10,7 @@ pub mod tables;
 mod timeline;
 
 use std::fmt;
-use std::io::Write;
+use std::io::{BufRead, Write};
 
 pub use lines::JsonLines;
 pub use stats::{Stats, TypeStats};
@@ -46,8 +46,8 @@ pub struct FileOutput {
     pub about: &'static str,
     /// What a message calls such a file.
     pub noun: &'static str,
-    /// How each one that we write begins.
-    pub opening: &'static [u8],
+    /// Whether a file's content, decompressed, is that of one that we wrote.
+    pub is_ours: fn(&mut dyn BufRead) -> bool,
     /// Whether its readers expect the caller to compress it with gzip.
     pub is_gzipped: bool,
     /// Whether it is made of one kind of sample.
@@ -60,4 +60,9 @@ impl fmt::Debug for FileOutput {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name)
     }
+}
+
+fn begins_with(content: &mut dyn BufRead, opening: &[u8]) -> bool {
+    let mut start = vec![0; opening.len()];
+    content.read_exact(&mut start).is_ok() && start == opening
 }

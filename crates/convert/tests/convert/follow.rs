@@ -355,18 +355,22 @@ fn a_trace_that_is_moved_and_compressed_comes_once() {
 }
 
 #[test]
-fn a_rewrite_far_from_the_end_that_keeps_the_length_is_seen() {
-    let (directory, mut printed) = (TempDir::new().unwrap(), Printed::default());
-    let path = directory.path().join("t.0.bin.active");
-    let mut follower = Follower::new(&[directory.path().to_owned()], Options::default());
-    let mut events = Vec::from_iter(0..1000);
-    fs::write(&path, encode(&events)).unwrap();
-    File::options().write(true).open(&path).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
-    follower.look(&mut printed).unwrap();
-    events[500] = 5000;
-    fs::write(&path, encode(&events)).unwrap();
-    follower.look(&mut printed).unwrap();
-    assert_eq!(printed.times()[1000..], events[500..]);
+fn a_rewrite_far_from_the_end_is_seen_whether_or_not_the_file_grows() {
+    for added in [0, 10] {
+        let (directory, mut printed) = (TempDir::new().unwrap(), Printed::default());
+        let path = directory.path().join("t.0.bin.active");
+        let mut follower = Follower::new(&[directory.path().to_owned()], Options::default());
+        let mut events = Vec::from_iter(0..1000);
+        fs::write(&path, encode(&events)).unwrap();
+        let file = File::options().write(true).open(&path).unwrap();
+        file.set_modified(std::time::UNIX_EPOCH).unwrap();
+        follower.look(&mut printed).unwrap();
+        events[500] = 5000;
+        events.extend(1000..1000 + added);
+        fs::write(&path, encode(&events)).unwrap();
+        follower.look(&mut printed).unwrap();
+        assert_eq!(printed.times()[1000..], events[500..]);
+    }
 }
 
 #[test]

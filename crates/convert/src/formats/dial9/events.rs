@@ -35,6 +35,9 @@ impl FrameConsumer for Events<'_> {
         let event = match frame.kind() {
             FrameKind::Event(event) => event,
             definition => {
+                if matches!(definition, FrameKind::Header) {
+                    self.consumer.batch(frame.offset());
+                }
                 self.pools.observe(&definition, run);
                 return self.types.observe(&definition, run);
             }

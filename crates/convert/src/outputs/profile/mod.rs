@@ -5,7 +5,7 @@ mod write;
 
 use std::io::Write;
 
-use super::{FileOutput, Output};
+use super::{FileOutput, Output, begins_with};
 use crate::analysis::Origins;
 use crate::analysis::samples::{Memory, Samples, Tally};
 use crate::analysis::texts::cut_warnings;
@@ -17,14 +17,16 @@ pub(super) static OUTPUT: FileOutput = FileOutput {
     name: "pprof",
     about: "A gzipped profile of the samples",
     noun: "a profile",
-    // The empty string, and then a mapping of all addresses.
-    opening: b"\x32\0\x1a\x15\x08\x01\x18\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01",
+    is_ours: |content| begins_with(content, OPENING),
     is_gzipped: true,
     takes_samples: true,
     create: |out, budget, kind| {
         Box::new(Profile { out, kind, samples: Samples::new(kind, budget), budget: budget.clone() })
     },
 };
+
+/// The empty string, and then a mapping of all addresses.
+const OPENING: &[u8] = b"\x32\0\x1a\x15\x08\x01\x18\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01";
 
 struct Profile<'a> {
     out: &'a mut dyn Write,

@@ -9,16 +9,14 @@ use std::{io, iter, thread};
 
 use super::cells::Kind;
 use super::columns::TableColumn;
-use super::dataset::{Entries, Entry, Fingerprint, Ledger, Taken};
 use super::dictionary::Room;
-use super::names::file_stem;
 use super::spool::Spool;
 use super::staging::Staging;
 use super::table::{Inputs, Table};
 use crate::analysis::Origins;
 use crate::model::columns::MAX_COLUMNS;
 use crate::model::meaning::Role;
-use crate::model::{Budget, Charge, Consumer, Error, Event, EventType, Interest, Status, Window};
+use crate::model::{Budget, Charge, Consumer, Error, Event, EventType, Interest, Status};
 
 /// How many tables are written at a time. Each holds a row group in memory.
 const WRITERS: usize = 2;
@@ -42,15 +40,8 @@ pub(super) struct EventTables {
     inputs: Vec<String>,
     /// Whether no table has a row but those that describe other events.
     pub(super) is_empty: bool,
-    /// The window in each part of the current input, if it has one, and the segment of the last part.
-    windows: Vec<Taken>,
-    windowed_segment: usize,
     charge: Charge,
     writers_charge: Charge,
-    /// What the dataset has of the current input.
-    known: Entries,
-    /// The tables that the current input has come to, whether or not it gave them a row.
-    reached: Vec<usize>,
 }
 
 /// Where a type's events go.
@@ -72,60 +63,44 @@ impl EventTables {
             max_row_len: budget.share(4, MAX_ROW_BYTES),
             inputs: Vec::new(),
             is_empty: true,
-            windows: Vec::new(),
-            windowed_segment: 0,
             charge: budget.charge("the tables"),
             writers_charge: budget.charge("the columns of a table"),
-            known: Entries::new(),
-            reached: Vec::new(),
         }
     }
 
-    /// Begins an input, of which the rows that are `known` are left out.
-    pub(super) fn begin(&mut self, name: &str, known: Entries) {
+    /// Begins the rows that have this `trace_file`.
+    pub(super) fn begin(&mut self, name: &str) -> Result<(), Error> {
+        self.charge.add_item::<String>(name.len())?;
         self.inputs.push(name.to_owned());
-        self.windows.clear();
-        self.known = known;
-        self.reached.drain(..).for_each(|table| self.tables[table].known = None);
-    }
-
-    /// Enters the current input in the ledger, for each table that it gave a row.
-    pub(super) fn account(&mut self, fingerprint: &Fingerprint, ledger: &mut Ledger) {
-        let input = self.inputs.len() - 1;
-        for &table in &self.reached {
-            let table = &mut self.tables[table];
-            if table.inputs.last() == Some(&input) {
-                let is_windowed = !table.role.is_context()
-                    && self.windows.iter().any(|taken| taken.window() != Window::ALL);
-                let entry = Entry {
-                    name: self.inputs[input].clone(),
-                    fingerprint: fingerprint.clone(),
-                    windows: is_windowed.then(|| self.windows.clone()),
-                    flags: None,
-                };
-                ledger.add(&file_stem(&table.name), entry.clone());
-                table.entries.push(entry);
-            }
-        }
-    }
-
-    #[inline]
-    fn note_window(&mut self, event: &Event<'_>) -> Result<(), Error> {
-        let (segment, window) = (event.position.segment, event.position.window);
-        match self.windows.last_mut() {
-            Some(last)
-                if last.window() == window
-                    && (segment == self.windowed_segment || window == Window::ALL) =>
-            {
-                last.last_end = event.end;
-            }
-            _ => {
-                self.charge.add_item::<Taken>(0)?;
-                self.windows.push(Taken::new(event.end, window));
-                self.windowed_segment = segment;
-            }
-        }
         Ok(())
+    }
+
+    pub(super) fn table_mut(&mut self, index: usize) -> &mut Table {
+        &mut self.tables[index]
+    }
+
+    /// The index of the table that an event belongs in, unless it is not wanted.
+    #[inline]
+    pub(super) fn table_of(&mut self, event: &Event<'_>) -> Result<Option<usize>, Error> {
+        if !event.passes_name && !matches!(event.event_type.meaning.role, Role::Symbol(_)) {
+            return Ok(None);
+        }
+        self.is_empty &= !event.is_selected();
+        if let Some(Some(route)) = self.routes.get(event.event_type.index) {
+            return Ok(Some(route.table));
+        }
+        let route = self.route(event)?;
+        Ok(Some(event.event_type.slot(&mut self.routes).insert(route).table))
+    }
+
+    /// Adds an event to the table that [`table_of`](Self::table_of) has given it, if any.
+    #[inline]
+    pub(super) fn put(&mut self, event: &Event<'_>) -> Result<(), Error> {
+        let Some(Some(route)) = self.routes.get(event.event_type.index) else { return Ok(()) };
+        let (table, input) = (&mut self.tables[route.table], self.inputs.len() - 1);
+        self.spool.append(route.table, |out| {
+            table.put(out, event, &route.places, input, self.max_row_len, &mut self.room)
+        })
     }
 
     #[cold]
@@ -167,9 +142,9 @@ impl EventTables {
         let is_wanted = |table: &Table| table.rows > 0 && (table.passes_name || has_stacks);
         let wanted = self.tables.iter().enumerate().filter(|(_, table)| is_wanted(table));
         let jobs = wanted.map(|(place, table)| {
-            Ok((table, self.spool.take(place), staging.add(&table.name, true, &table.entries)?))
+            (table, self.spool.take(place), staging.add(&table.name, true, &table.entries))
         });
-        let mut jobs = jobs.collect::<io::Result<Vec<_>>>()?;
+        let mut jobs = Vec::from_iter(jobs);
         // The longest are taken first, so that the threads end together.
         jobs.sort_by_key(|(table, ..)| table.rows);
         let total = jobs.iter().map(|(table, ..)| table.rows).sum();
@@ -208,36 +183,7 @@ impl Consumer for EventTables {
 
     #[inline]
     fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
-        let role = &event.event_type.meaning.role;
-        if !event.passes_name && !matches!(role, Role::Symbol(_)) {
-            return Ok(());
-        }
-        self.note_window(event)?;
-        self.is_empty &= !event.is_selected();
-        let route = match event.event_type.slot(&mut self.routes) {
-            Some(route) => route,
-            None => {
-                let route = self.route(event)?;
-                event.event_type.slot(&mut self.routes).insert(route)
-            }
-        };
-        let table = &mut self.tables[route.table];
-        let known = table.known.get_or_insert_with(|| {
-            self.reached.push(route.table);
-            self.known.get(&file_stem(&table.name)).cloned().unwrap_or_default()
-        });
-        if known.iter().any(|entry| entry.covers(event.end, event.timestamp_ns)) {
-            return Ok(());
-        }
-        self.spool.append(route.table, |out| {
-            table.put(
-                out,
-                event,
-                &route.places,
-                self.inputs.len() - 1,
-                self.max_row_len,
-                &mut self.room,
-            )
-        })
+        self.table_of(event)?;
+        self.put(event)
     }
 }

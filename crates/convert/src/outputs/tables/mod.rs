@@ -25,25 +25,31 @@ mod dataset;
 mod dictionary;
 mod events;
 mod file;
+mod intake;
 mod names;
 mod spool;
 mod staging;
 mod stored;
 mod table;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 pub use dataset::{Dataset, Partition};
 pub use file::FileFormat;
 pub use stored::Stored;
 
+use twox_hash::XxHash64;
+
 use crate::analysis::Origins;
 use crate::input::{FileCursor, Input};
 use crate::model::columns::TableSink;
-use crate::model::{Budget, Consumer, Error, Written};
-use dataset::{Entries, Entry, Fingerprint};
+use crate::model::{Budget, Charge, Consumer, Error, Written};
+use dataset::{Clue, Entry, Fingerprint, Ledger, Outline, Trace};
 use events::EventTables;
+use intake::Intake;
 use names::file_stem;
 use staging::{Staging, WholeTables};
 
@@ -70,8 +76,9 @@ impl TableOptions {
 pub struct Tables {
     staging: Staging,
     events: EventTables,
-    /// The current input, if the output is a dataset.
-    trace: Option<FileCursor>,
+    /// Which rows the partition has, with those of this run, if the output is a dataset.
+    ledger: Option<Ledger>,
+    ledger_charge: Charge,
     on_progress: Box<dyn FnMut(u64, u64) + Send>,
 }
 
@@ -79,9 +86,13 @@ impl Tables {
     /// Prepares to write in `directory`, which is the caller's to make and to remove. The caller
     /// also moves the [finished tables](Written::tables) out of it.
     pub fn create(directory: &Path, options: TableOptions, budget: &Budget) -> Result<Self, Error> {
-        let (staging, events) =
-            (Staging::new(directory, options, budget)?, EventTables::new(directory, budget));
-        Ok(Self { staging, events, trace: None, on_progress: Box::new(|_, _| {}) })
+        Ok(Self {
+            ledger: options.dataset.as_ref().map(Dataset::ledger).transpose()?,
+            ledger_charge: budget.charge("the traces that are added to the partition"),
+            staging: Staging::new(directory, options, budget),
+            events: EventTables::new(directory, budget),
+            on_progress: Box::new(|_, _| {}),
+        })
     }
 
     /// The same tables, calling `on_progress` with the rows written and the rows in all while they
@@ -91,42 +102,29 @@ impl Tables {
         Self { on_progress: Box::new(on_progress), ..self }
     }
 
-    /// Begins an input of events. Returns what had to be assumed of it.
-    pub(crate) fn begin_events(&mut self, input: &mut Input<'_>) -> Result<Option<String>, Error> {
-        let Some(ledger) = &self.staging.ledger else {
-            self.events.begin(&input.name, Entries::new());
-            return Ok(None);
+    /// Adds the events that `read` gives of an input. `warnings` gets what had to be assumed of it.
+    ///
+    /// A dataset needs a first pass. `survey` makes that, and says whether the input is a slice.
+    pub(crate) fn add_events(
+        &mut self,
+        input: &mut Input<'_>,
+        survey: impl FnOnce(FileCursor, &mut dyn Consumer) -> Result<bool, Error>,
+        read: impl FnOnce(&mut Input<'_>, &mut dyn Consumer) -> Result<(), Error>,
+        warnings: &mut Vec<String>,
+    ) -> Result<(), Error> {
+        let Some(ledger) = &mut self.ledger else {
+            self.events.begin(&input.name)?;
+            return read(input, &mut self.events);
         };
-        let trace = self.trace.insert(input.seekable()?.file);
-        let (known, parted) = ledger.find(trace).map_err(Error::Read)?;
-        // Symbols and the stacks that they name are joined on `trace_file`, and may come in
-        // different runs, so a trace keeps the name under which it was first added.
-        let fullest = known.values().flatten().max_by_key(|entry| entry.fingerprint.end());
-        let name = fullest.map_or(&input.name, |entry| &entry.name).clone();
-        let warning = match (fullest, parted) {
-            (Some(entry), _) if entry.fingerprint.end() > trace.len() => {
-                Some(format!("this is taken for a shorter copy of {name}, which was added before"))
-            }
-            (None, Some(other)) => Some(format!(
-                "this begins as {other} did when that was added, but goes on otherwise, so it is \
-                 taken for another trace and the events that they share are added again"
-            )),
-            _ => None,
-        };
-        self.events.begin(&name, known);
-        Ok(warning)
-    }
-
-    pub(crate) fn events(&mut self) -> &mut dyn Consumer {
-        &mut self.events
-    }
-
-    /// Ends an input of events, some of which end at `landmarks`.
-    pub(crate) fn end_events(&mut self, landmarks: impl Iterator<Item = u64>) -> Result<(), Error> {
-        if let Some((ledger, trace)) = self.staging.ledger.as_mut().zip(self.trace.take()) {
-            self.events.account(&Fingerprint::of(&trace, landmarks).map_err(Error::Read)?, ledger);
-        }
-        Ok(())
+        let file = input.seekable()?.file;
+        let mut outline = Outline::new(&file, &input.name, ledger, &mut self.ledger_charge);
+        let is_slice = survey(file.clone(), &mut outline)?;
+        let traces = outline.finish(is_slice)?;
+        let mut intake =
+            Intake::new(file, traces, ledger, &mut self.events, &mut self.ledger_charge);
+        let outcome = read(input, &mut intake);
+        *warnings = intake.finish();
+        outcome
     }
 
     /// Adds the tables that `write` makes of an input under these `flags`.
@@ -136,34 +134,22 @@ impl Tables {
         flags: String,
         write: impl FnOnce(&mut Input<'_>, &mut dyn TableSink) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (mut entry, mut known, flags) = (None, Entries::new(), Some(flags));
-        if let Some(ledger) = &self.staging.ledger {
-            let file = input.seekable()?.file;
-            (known, _) = ledger.find(&file).map_err(Error::Read)?;
-            if let Some(other) = known.values().flatten().find(|other| other.flags != flags) {
-                return Err(Error::Usage(format!(
-                    "the partition has this file already, converted with {}; pass the same flags, \
-                     or add it under another value",
-                    other.flags.as_deref().unwrap_or_default()
-                )));
-            }
-            let fingerprint = Fingerprint::of(&file, [file.len()]).map_err(Error::Read)?;
-            entry = Some(Entry { name: input.name.clone(), fingerprint, windows: None, flags });
-        }
-        let (start, mut added) = (self.staging.len(), Vec::new());
+        let found = self.ledger.as_ref().map(|ledger| look_up(ledger, input, flags));
+        let (entry, known) = found.transpose()?.unzip();
+        let (start, known, mut added) = (self.staging.len(), known.unwrap_or_default(), Vec::new());
         let outcome = write(
             input,
             &mut WholeTables { staging: &mut self.staging, entries: entry.as_slice() },
         );
         let is_sound = outcome.as_ref().err().is_none_or(Error::is_truncation);
         self.staging.retain_from(start, |table| {
-            let is_new = is_sound && !known.contains_key(&file_stem(table));
+            let is_new = is_sound && !known.contains(&file_stem(table));
             added.extend(is_new.then(|| file_stem(table)));
             is_new
         });
         self.events.is_empty &= added.is_empty();
-        if let Some((ledger, entry)) = self.staging.ledger.as_mut().zip(entry) {
-            added.iter().for_each(|table| ledger.add(table, entry.clone()));
+        if let Some((ledger, entry)) = self.ledger.as_mut().zip(entry) {
+            added.into_iter().for_each(|table| ledger.add(table, entry.clone()));
         }
         outcome
     }
@@ -173,12 +159,43 @@ impl Tables {
         self.events
             .write(&mut self.staging, origins, &mut self.on_progress)
             .map_err(Error::Write)?;
-        let is_dataset = self.staging.ledger.is_some();
+        let is_dataset = self.ledger.is_some();
         let tables = self.staging.finish();
         let warning = (tables.is_empty() && !is_dataset)
             .then(|| "there are no rows, and so no tables".to_owned());
         Ok(Written { tables, ..Written::new(self.events.is_empty, warning) })
     }
+}
+
+/// The entry for the tables of a file of datasets, and the directories of those that are there already.
+fn look_up(
+    ledger: &Ledger,
+    input: &mut Input<'_>,
+    flags: String,
+) -> Result<(Entry, HashSet<String>), Error> {
+    let (file, place) = (input.seekable()?.file, input.place());
+    let path = place.directory.map(|it| it.join(place.stem.file_name().unwrap_or_default()));
+    let clue =
+        path.map(|path| Clue::Path(XxHash64::oneshot(0, path.as_os_str().as_encoded_bytes())));
+    let fingerprint = Fingerprint::of(&file, 0, [file.len()]).map_err(Error::Read)?;
+    let found = ledger.find(&file, 0, &fingerprint, clue.as_slice()).map_err(Error::Read)?;
+    let mut known_flags = found.copies.iter().filter_map(|filed| filed.1.trace.flags.as_ref());
+    if let Some(other) = known_flags.find(|other| **other != flags) {
+        return Err(Error::Usage(format!(
+            "the partition has this file already, converted with {other}; pass the same flags, or \
+             add it under another value"
+        )));
+    }
+    if found.copies.is_empty() && !found.relatives.is_empty() {
+        let message = "the partition has this file as it was before it changed, and there is no \
+            telling which of its rows are new; add it under another value or, if it is another \
+            recording, under another name";
+        return Err(Error::Usage(message.to_owned()));
+    }
+    let (name, clues) = (input.name.clone(), Vec::from_iter(clue));
+    let trace = Arc::new(Trace { name, fingerprint, clues, flags: Some(flags) });
+    let known = found.copies.iter().map(|filed| filed.0.clone());
+    Ok((Entry { trace, rows: Vec::new() }, known.collect()))
 }
 
 impl fmt::Debug for Tables {

@@ -8,11 +8,11 @@ use arrow_schema::Schema;
 use twox_hash::XxHash64;
 
 use super::TableOptions;
-use super::dataset::{ENTRIES_KEY, Entry, Ledger};
+use super::dataset::{ENTRIES_KEY, Entry};
 use super::file::TableFile;
 use super::names::file_stem;
 use crate::model::columns::{ColumnNames, TableSink, TableWriter};
-use crate::model::{Budget, Error, StagedTable};
+use crate::model::{Budget, StagedTable};
 
 /// How many bytes of values make a Parquet row group, which is held in memory once encoded.
 const ROW_GROUP_BYTES: usize = 32 << 20;
@@ -22,8 +22,6 @@ pub(super) struct Staging {
     directory: PathBuf,
     options: TableOptions,
     row_group_bytes: usize,
-    /// Which rows the partition has, with those of this run, if the output is a dataset.
-    pub(super) ledger: Option<Ledger>,
     /// A table's number is its index here, and names its file. One that is taken back is `None`.
     tables: Vec<Option<Planned>>,
 }
@@ -32,25 +30,21 @@ pub(super) struct Staging {
 struct Planned {
     name: String,
     is_of_events: bool,
-    /// For a dataset, its ledger's entries as JSON.
-    entries: Option<String>,
+    /// What it adds to a dataset.
+    entries: Vec<Entry>,
+}
+
+impl Planned {
+    fn entries_as_json(&self) -> String {
+        // Nothing can fail, as there is no map.
+        serde_json::to_string(&self.entries).unwrap_or_default()
+    }
 }
 
 impl Staging {
-    pub(super) fn new(
-        directory: &Path,
-        options: TableOptions,
-        budget: &Budget,
-    ) -> Result<Self, Error> {
-        let ledger = options.dataset.as_ref().map(|dataset| dataset.ledger()).transpose()?;
+    pub(super) fn new(directory: &Path, options: TableOptions, budget: &Budget) -> Self {
         let row_group_bytes = budget.share(8, ROW_GROUP_BYTES);
-        Ok(Self {
-            directory: directory.to_owned(),
-            options,
-            row_group_bytes,
-            ledger,
-            tables: Vec::new(),
-        })
+        Self { directory: directory.to_owned(), options, row_group_bytes, tables: Vec::new() }
     }
 
     /// The names that no column from the input may have: `own`, and the partitions' keys.
@@ -63,20 +57,17 @@ impl Staging {
     }
 
     /// Adds a table, and returns its number. `name` may be any text.
-    pub(super) fn add(
-        &mut self,
-        name: &str,
-        is_of_events: bool,
-        entries: &[Entry],
-    ) -> io::Result<usize> {
-        let entries = self.ledger.as_ref().map(|_| serde_json::to_string(entries)).transpose()?;
-        self.tables.push(Some(Planned { name: name.to_owned(), is_of_events, entries }));
-        Ok(self.tables.len() - 1)
+    pub(super) fn add(&mut self, name: &str, is_of_events: bool, entries: &[Entry]) -> usize {
+        let (name, entries) = (name.to_owned(), entries.to_vec());
+        self.tables.push(Some(Planned { name, is_of_events, entries }));
+        self.tables.len() - 1
     }
 
     pub(super) fn create_file(&self, number: usize, mut schema: Schema) -> io::Result<TableFile> {
-        let entries = self.tables[number].as_ref().and_then(|table| table.entries.clone());
-        schema.metadata.extend(entries.map(|entries| (ENTRIES_KEY.to_owned(), entries)));
+        if let Some(table) = self.tables[number].as_ref().filter(|_| self.options.dataset.is_some())
+        {
+            schema.metadata.insert(ENTRIES_KEY.to_owned(), table.entries_as_json());
+        }
         TableFile::create(&self.staged(number), self.options.format, schema, self.row_group_bytes)
     }
 
@@ -128,7 +119,7 @@ impl TableSink for WholeTables<'_> {
     }
 
     fn table(&mut self, name: &str, schema: Schema) -> io::Result<Box<dyn TableWriter>> {
-        let number = self.staging.add(name, false, self.entries)?;
+        let number = self.staging.add(name, false, self.entries);
         Ok(Box::new(self.staging.create_file(number, schema)?))
     }
 }
@@ -149,7 +140,7 @@ fn part_stems(tables: &[&Planned], levels: &Path) -> Vec<PathBuf> {
     let mut counts = HashMap::new();
     let stems = tables.iter().map(|table| {
         let directory = file_stem(&table.name);
-        let hash = XxHash64::oneshot(0, table.entries.as_deref().unwrap_or_default().as_bytes());
+        let hash = XxHash64::oneshot(0, table.entries_as_json().as_bytes());
         let count =
             counts.entry((directory.clone(), hash)).and_modify(|count| *count += 1).or_insert(1);
         Path::new(&directory).join(levels).join(format!("{hash:016x}-{count}"))

@@ -72,8 +72,7 @@ pub(super) struct Table {
     pub(super) rows: u64,
     /// The numbers of the inputs that gave it rows.
     pub(super) inputs: Vec<usize>,
-    /// For a dataset: what that has of the current input, and what this table adds.
-    pub(super) known: Option<Vec<Entry>>,
+    /// What it adds to a dataset.
     pub(super) entries: Vec<Entry>,
     is_timed: bool,
     /// As of the last row.
@@ -91,7 +90,6 @@ impl Table {
             columns: Columns::default(),
             rows: 0,
             inputs: Vec::new(),
-            known: None,
             entries: Vec::new(),
             is_timed: false,
             setting: None,

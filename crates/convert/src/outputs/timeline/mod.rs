@@ -15,7 +15,7 @@ mod tracks;
 
 use std::io::Write;
 
-use super::{FileOutput, Output};
+use super::{FileOutput, Output, begins_with};
 use crate::analysis::Origins;
 use crate::analysis::texts::cut_warnings;
 use crate::model::{Budget, Consumer, Error, Event, EventType, Interest, Written};
@@ -28,14 +28,16 @@ pub(super) static OUTPUT: FileOutput = FileOutput {
     name: "perfetto",
     about: "A timeline for the Perfetto UI",
     noun: "a timeline",
-    // A packet that only clears the state of sequence 1.
-    opening: b"\x0a\x04\x50\x01\x68\x01",
+    is_ours: |content| begins_with(content, OPENING),
     is_gzipped: false,
     takes_samples: false,
     create: |out, budget, _| {
         Box::new(Timeline { out, gatherer: Gatherer::new(budget), budget: budget.clone() })
     },
 };
+
+/// A packet that only clears the state of sequence 1.
+const OPENING: &[u8] = b"\x0a\x04\x50\x01\x68\x01";
 
 struct Timeline<'a> {
     out: &'a mut dyn Write,

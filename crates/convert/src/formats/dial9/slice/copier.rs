@@ -12,6 +12,11 @@ use tracewire::sink::IoSink;
 use crate::formats::dial9::meaning::METADATA;
 use crate::model::{Error, write_error};
 
+/// The first frame of a slice, and its last, which tell it from a recording. It sets a time base that
+/// spells `tracewir`, which no event uses.
+pub(super) const MARK: &[u8] = b"\x05tracewir";
+const MARK_NS: u64 = u64::from_le_bytes(*b"tracewir");
+
 /// Shadows a trace that is being decoded. A batch from which nothing is copied leaves no mark.
 #[derive(Debug)]
 pub(super) struct Copier<W: Write> {
@@ -125,17 +130,16 @@ impl<W: Write> Copier<W> {
         self.encoder.write_header()?;
         self.batches += 1;
         if self.batches == 1 {
-            // See `Slice::OPENING`.
-            self.encoder.write_timestamp_reset(u64::from_le_bytes(*b"tracewir"))?;
+            self.encoder.write_timestamp_reset(MARK_NS)?;
         }
         Ok(())
     }
 
     /// Ends a trace that is valid even if nothing was copied.
     pub(super) fn finish(mut self) -> Result<W, Error> {
-        if self.batches == 0 {
-            self.begin_batch().map_err(|error| write_error(self.encoder.sink_mut(), error))?;
-        }
+        let begun = if self.batches == 0 { self.begin_batch() } else { Ok(()) };
+        let ended = begun.and_then(|()| self.encoder.write_timestamp_reset(MARK_NS));
+        ended.map_err(|error| write_error(self.encoder.sink_mut(), error))?;
         let buffer = self.encoder.into_sink().into_inner();
         buffer.into_inner().map_err(|error| Error::Write(error.into_error()))
     }

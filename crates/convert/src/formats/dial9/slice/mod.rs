@@ -3,9 +3,9 @@
 mod copier;
 mod symbols;
 
-use std::io::Write;
+use std::io::{BufRead, Write};
 
-use tracewire::dial9::{self, Frame, FrameKind};
+use tracewire::dial9::{self, Frame, FrameKind, HEADER};
 
 use super::frames::{self, FrameConsumer};
 use super::signs;
@@ -14,7 +14,7 @@ use crate::formats::{Format, Run};
 use crate::input::Input;
 use crate::model::meaning::Role;
 use crate::model::{Budget, Error, EventType, Written};
-use copier::Copier;
+use copier::{Copier, MARK};
 use symbols::Symbols;
 
 /// Writes the events that pass a reader's filter as a dial9 trace that stands alone.
@@ -32,9 +32,21 @@ pub struct Slice<W: Write> {
 }
 
 impl Slice<Vec<u8>> {
-    /// How every slice begins. Its first frame sets a time base that spells `tracewir`, which no
-    /// event uses, and which tells a slice from a recording.
-    pub const OPENING: &[u8] = b"TRC\0\x01\x05tracewir";
+    /// Whether a file's content, decompressed, is a slice with nothing joined behind it.
+    pub fn is_ours(content: &mut dyn BufRead) -> bool {
+        let mut opening = [0; HEADER.len() + MARK.len()];
+        if content.read_exact(&mut opening).is_err() || opening != *[&HEADER, MARK].concat() {
+            return false;
+        }
+        let mut ending = Vec::new();
+        while let Ok(bytes @ [_, ..]) = content.fill_buf() {
+            let len = bytes.len();
+            ending.extend_from_slice(&bytes[len.saturating_sub(MARK.len())..]);
+            ending.drain(..ending.len().saturating_sub(MARK.len()));
+            content.consume(len);
+        }
+        ending == MARK
+    }
 }
 
 impl<W: Write> Slice<W> {

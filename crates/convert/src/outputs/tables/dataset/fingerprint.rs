@@ -1,62 +1,36 @@
 //! Knows a trace by its content, also in a copy that is longer or shorter.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hasher;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash64;
 
 use crate::input::FileCursor;
 
-/// By offset, digests of a trace's bytes up to there, decompressed. They are stored in datasets, so
-/// the hash may never change.
+/// Lengths in rising order, each with the digest of that much of a trace, decompressed. They are
+/// stored in datasets, so the hash may never change.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Fingerprint(BTreeMap<u64, String>);
+pub(crate) struct Fingerprint(Vec<(u64, u64)>);
 
 impl Fingerprint {
-    /// `ends` are where some events end, the first and the last among them.
-    pub(crate) fn of(trace: &FileCursor, ends: impl IntoIterator<Item = u64>) -> io::Result<Self> {
-        let mut offsets = BTreeSet::from_iter(ends);
-        if let Some((&first, &last)) = offsets.first().zip(offsets.last()) {
-            // A trace that is cut back and goes on otherwise parts from its old self near the end.
-            let before_last = (4..u64::BITS).map_while(|power| last.checked_sub(1 << power));
-            offsets.extend(before_last.take_while(|&offset| offset > first));
-        }
-        Self::at(trace, offsets)
-    }
-
-    /// The offset of the first event's end, and the digest there.
-    pub(super) fn start(&self) -> Option<(u64, &str)> {
-        self.digests().next()
-    }
-
-    /// The offset of the last event's end.
-    #[inline]
-    pub(crate) fn end(&self) -> u64 {
-        self.0.last_key_value().map_or(0, |(&offset, _)| offset)
-    }
-
-    pub(super) fn digests(&self) -> impl Iterator<Item = (u64, &str)> {
-        self.0.iter().map(|(&offset, digest)| (offset, digest.as_str()))
-    }
-
-    /// Whether the two agree at every offset that both have.
-    pub(super) fn agrees_with(&self, other: &Self) -> bool {
-        self.0.iter().all(|(offset, own)| other.0.get(offset).is_none_or(|digest| digest == own))
-    }
-
-    /// The digests up to such of these offsets, in rising order, as `trace` reaches.
-    pub(super) fn at(
-        trace: &FileCursor,
-        offsets: impl IntoIterator<Item = u64>,
+    /// Of the trace that begins at `start`, for such of these `lengths` as the file reaches.
+    pub(crate) fn of(
+        file: &FileCursor,
+        start: u64,
+        lengths: impl IntoIterator<Item = u64>,
     ) -> io::Result<Self> {
-        let mut trace = BufReader::with_capacity(64 << 10, trace.at(0));
-        let (mut hasher, mut hashed, mut digests) = (XxHash64::with_seed(0), 0, BTreeMap::new());
-        for offset in offsets {
-            while hashed < offset {
+        let mut lengths = Vec::from_iter(lengths);
+        lengths.sort_unstable();
+        lengths.dedup();
+        let longest = lengths.last().copied().unwrap_or(0);
+        let capacity = longest.min(64 << 10) as usize;
+        let mut trace = BufReader::with_capacity(capacity, file.at(start).take(longest));
+        let (mut hasher, mut hashed, mut digests) = (XxHash64::with_seed(0), 0, Vec::new());
+        for length in lengths {
+            while hashed < length {
                 let bytes = trace.fill_buf()?;
-                let len = (offset - hashed).min(bytes.len() as u64) as usize;
+                let len = (length - hashed).min(bytes.len() as u64) as usize;
                 if len == 0 {
                     return Ok(Self(digests));
                 }
@@ -64,8 +38,74 @@ impl Fingerprint {
                 trace.consume(len);
                 hashed += len as u64;
             }
-            digests.insert(offset, format!("{:016x}", hasher.finish()));
+            digests.push((length, hasher.finish()));
         }
         Ok(Self(digests))
+    }
+
+    /// The shortest length, which is that up to the first event's end, and its digest.
+    pub(crate) fn first(&self) -> (u64, u64) {
+        self.0.first().copied().unwrap_or_default()
+    }
+
+    /// The length up to the last event's end.
+    pub(crate) fn len(&self) -> u64 {
+        self.0.last().map_or(0, |&(length, _)| length)
+    }
+
+    pub(super) fn lengths(&self) -> impl ExactSizeIterator<Item = u64> {
+        self.0.iter().map(|&(length, _)| length)
+    }
+
+    /// Whether the two agree at every length that both have.
+    pub(super) fn agrees_with(&self, other: &Self) -> bool {
+        self.0.iter().all(|&(length, digest)| {
+            let found = other.0.binary_search_by_key(&length, |&(length, _)| length);
+            found.ok().is_none_or(|index| other.0[index].1 == digest)
+        })
+    }
+}
+
+/// Chooses the lengths for a fingerprint, each of which is up to an event's end: the first, the
+/// second, the fourth and so on, some that are spread evenly, and the last. In a short trace, those
+/// are all.
+#[derive(Debug, Default)]
+pub(super) struct Lengths {
+    doubling: Vec<u64>,
+    spread: Vec<u64>,
+    events: u64,
+    /// An event is taken if its index has none of these bits.
+    mask: u64,
+    longest: u64,
+}
+
+impl Lengths {
+    const MOST: usize = 32;
+
+    /// Takes note of the length up to an event's end.
+    #[inline]
+    pub(super) fn add(&mut self, length: u64) {
+        if self.events & self.mask == 0 {
+            self.spread.push(length);
+            if self.spread.len() > Self::MOST {
+                self.spread = self.spread.iter().copied().step_by(2).collect();
+                self.mask = self.mask << 1 | 1;
+            }
+        }
+        self.events += 1;
+        if self.events.is_power_of_two() {
+            self.doubling.push(length);
+        }
+        self.longest = self.longest.max(length);
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.events == 0
+    }
+
+    /// They are none if there was no event.
+    pub(super) fn chosen(self) -> impl Iterator<Item = u64> {
+        let last = (self.events > 0).then_some(self.longest);
+        self.doubling.into_iter().chain(self.spread).chain(last)
     }
 }

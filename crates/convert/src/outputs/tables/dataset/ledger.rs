@@ -1,102 +1,207 @@
 //! Which rows a partition has. Each of its files says where its own came from, so the account is
 //! right whichever of them a failed run has added, or a user has removed.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::io;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Fingerprint;
 use crate::input::FileCursor;
-use crate::model::Window;
+use crate::model::{Charge, Map};
 
 /// The key in a file's metadata under which its [`Entry`]s stand, as JSON.
 pub(crate) const ENTRIES_KEY: &str = "tracewire.traces";
 
-/// Says that a table has a trace's rows up to the fingerprint's last event, within its windows.
+/// One trace of an input, which may have several joined end to end.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Entry {
-    /// The rows' `trace_file`.
+pub(crate) struct Trace {
+    /// Its rows' `trace_file`.
     pub(crate) name: String,
     pub(crate) fingerprint: Fingerprint,
-    /// In the order of the trace. With none, the table has all its rows.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) windows: Option<Vec<Taken>>,
+    pub(crate) clues: Vec<Clue>,
     /// For a file of datasets, the flags that shape its tables.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) flags: Option<String>,
 }
 
-/// The window that was taken from one part of a trace. Each origin in a trace can have its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Taken {
-    /// The offsets at which the part's first and last events end.
-    first_end: u64,
-    pub(crate) last_end: u64,
-    since_ns: u64,
-    until_ns: u64,
+impl Trace {
+    /// About what it takes in memory, with the copies as text that writing a table makes.
+    pub(crate) fn size(&self) -> usize {
+        const PER_PAIR: usize = 256;
+        let pairs = self.fingerprint.lengths().len() + self.clues.len();
+        Charge::size_of::<Self>() + 8 * self.name.len() + pairs * PER_PAIR
+    }
 }
 
-impl Taken {
-    pub(crate) fn new(end: u64, Window { since_ns, until_ns }: Window) -> Self {
-        Self { first_end: end, last_end: end, since_ns, until_ns }
+/// What tells that two traces may have events in common, though neither begins with the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Clue {
+    /// A timestamp and its time on the wall clock, which no other recording has.
+    Anchor(u64, u64),
+    /// It has no anchor, and is no slice.
+    Unanchored,
+    /// It is a slice with no anchor, and so may come from any trace that has none.
+    Slice,
+    /// A digest of its path. A file of datasets changes all over when it gains rows.
+    Path(u64),
+}
+
+impl Clue {
+    /// Those that its relatives have.
+    fn counterparts(self) -> impl Iterator<Item = Self> {
+        let (first, second) = match self {
+            Self::Unanchored => (Self::Slice, None),
+            Self::Slice => (Self::Slice, Some(Self::Unanchored)),
+            Self::Anchor(..) | Self::Path(_) => (self, None),
+        };
+        std::iter::once(first).chain(second)
+    }
+}
+
+/// Says which of a trace's events a table has.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Entry {
+    pub(crate) trace: Arc<Trace>,
+    /// In the order of the trace. A new range begins where the window changes.
+    pub(crate) rows: Vec<Rows>,
+}
+
+/// All the events of a table that lie within these bounds, inclusive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Rows {
+    /// The lengths of the trace up to the ends of the first and the last.
+    pub(crate) ends: [u64; 2],
+    #[serde(flatten)]
+    pub(crate) times: Times,
+}
+
+/// Bounds on some events' timestamps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Times {
+    /// The earliest and the latest.
+    span_ns: Option<[u64; 2]>,
+    has_untimed: bool,
+}
+
+impl Times {
+    #[inline]
+    pub(crate) fn of(timestamp_ns: Option<u64>) -> Self {
+        Self { span_ns: timestamp_ns.map(|time| [time; 2]), has_untimed: timestamp_ns.is_none() }
+    }
+
+    /// The bounds that hold both.
+    #[inline]
+    pub(crate) fn join(self, other: Self) -> Self {
+        let both = self.span_ns.zip(other.span_ns);
+        let span_ns = both.map(|(a, b)| [a[0].min(b[0]), a[1].max(b[1])]);
+        Self {
+            span_ns: span_ns.or(self.span_ns).or(other.span_ns),
+            has_untimed: self.has_untimed || other.has_untimed,
+        }
     }
 
     #[inline]
-    pub(crate) fn window(&self) -> Window {
-        Window { since_ns: self.since_ns, until_ns: self.until_ns }
+    pub(crate) fn contain(&self, timestamp_ns: Option<u64>) -> bool {
+        timestamp_ns.map_or(self.has_untimed, |time| {
+            self.span_ns.is_some_and(|[earliest, latest]| earliest <= time && time <= latest)
+        })
     }
 }
 
 impl Entry {
-    /// Whether it accounts for the event that ends at this offset.
+    /// Whether it accounts for the event that ends after this much of the trace.
     #[inline]
     pub(crate) fn covers(&self, end: u64, timestamp_ns: Option<u64>) -> bool {
-        let is_in = |windows: &Vec<Taken>| {
-            let part = windows.get(windows.partition_point(|taken| taken.last_end < end));
-            part.is_some_and(|taken| taken.first_end <= end && taken.window().passes(timestamp_ns))
-        };
-        end <= self.fingerprint.end() && self.windows.as_ref().is_none_or(is_in)
+        let rows = self.rows.get(self.rows.partition_point(|rows| rows.ends[1] < end));
+        rows.is_some_and(|rows| rows.ends[0] <= end && rows.times.contain(timestamp_ns))
     }
 }
 
-/// Entries by the directory of their table.
-pub(crate) type Entries = BTreeMap<String, Vec<Entry>>;
+/// An entry, and the directory of its table.
+pub(crate) type Filed = Arc<(String, Entry)>;
+
+/// What a partition has that bears on one trace.
+#[derive(Debug, Default)]
+pub(crate) struct Found {
+    /// Of the same trace, whether that was shorter, longer or the same.
+    pub(crate) copies: Vec<Filed>,
+    /// Of other traces that may have some of its events.
+    pub(crate) relatives: Vec<Filed>,
+    /// Of other traces that have its first event.
+    pub(crate) alike: Vec<Filed>,
+}
 
 #[derive(Debug, Default)]
 pub(crate) struct Ledger {
-    /// By the end of the trace's first event, and then by the digest up to there.
-    by_start: BTreeMap<u64, HashMap<String, Entries>>,
+    entries: Vec<Filed>,
+    /// Indexes of `entries`. The first is by [`Fingerprint::first`].
+    by_start: Map<(u64, u64), Vec<usize>>,
+    by_clue: Map<Clue, Vec<usize>>,
 }
 
 impl Ledger {
-    pub(crate) fn add(&mut self, table: &str, entry: Entry) {
-        let (offset, digest) = entry.fingerprint.start().unwrap_or_default();
-        let entries = self.by_start.entry(offset).or_default().entry(digest.to_owned());
-        entries.or_default().entry(table.to_owned()).or_default().push(entry);
+    pub(crate) fn add(&mut self, table: String, entry: Entry) {
+        let index = self.entries.len();
+        self.by_start.entry(entry.trace.fingerprint.first()).or_default().push(index);
+        for &clue in &entry.trace.clues {
+            self.by_clue.entry(clue).or_default().push(index);
+        }
+        self.entries.push(Arc::new((table, entry)));
     }
 
-    /// The entries of which `trace` is a copy, whether it is shorter, longer or the same. Also
-    /// the name of a trace that only begins as it does.
-    pub(crate) fn find(&self, trace: &FileCursor) -> io::Result<(Entries, Option<String>)> {
-        let starts = Fingerprint::at(trace, self.by_start.keys().copied())?;
-        let tables =
-            starts.digests().filter_map(|(offset, digest)| self.by_start[&offset].get(digest));
-        let alike = Vec::from_iter(
-            tables
-                .flatten()
-                .flat_map(|(table, entries)| entries.iter().map(move |entry| (table, entry))),
-        );
-        let digests = alike.iter().flat_map(|(_, entry)| entry.fingerprint.digests());
-        let own = Fingerprint::at(trace, BTreeSet::from_iter(digests.map(|(offset, _)| offset)))?;
-        let (mut found, mut parted) = (Entries::new(), None);
-        for (table, entry) in alike {
-            if entry.fingerprint.agrees_with(&own) {
-                found.entry(table.clone()).or_default().push(entry.clone());
-            } else {
-                parted = Some(entry.name.clone());
-            }
+    /// Looks up the trace that begins at `start` and has this `fingerprint` and these `clues`.
+    pub(crate) fn find(
+        &self,
+        file: &FileCursor,
+        start: u64,
+        fingerprint: &Fingerprint,
+        clues: &[Clue],
+    ) -> io::Result<Found> {
+        let (copies, alike) = self.compare(file, start, fingerprint.first(), fingerprint.len())?;
+        let counterparts = clues.iter().flat_map(|clue| clue.counterparts());
+        let related = counterparts.filter_map(|clue| self.by_clue.get(&clue)).flatten().copied();
+        let related = BTreeSet::from_iter(related);
+        let filed = |index: &usize| Arc::clone(&self.entries[*index]);
+        Ok(Found {
+            relatives: related.difference(&copies).map(filed).collect(),
+            copies: copies.iter().map(filed).collect(),
+            alike: alike.iter().map(filed).collect(),
+        })
+    }
+
+    /// Compares the bytes from `start` on with the traces whose first event is as long as theirs.
+    /// Returns whether they are a copy of one, and how far those reach.
+    pub(super) fn probe(
+        &self,
+        file: &FileCursor,
+        start: u64,
+        first_len: u64,
+    ) -> io::Result<(bool, u64)> {
+        if self.entries.is_empty() {
+            return Ok((false, 0));
         }
-        Ok((found, parted))
+        let first = Fingerprint::of(file, start, [first_len])?.first();
+        let (copies, alike) = self.compare(file, start, first, u64::MAX)?;
+        let compared = if copies.is_empty() { &alike } else { &copies };
+        let lengths = compared.iter().map(|&index| self.entries[index].1.trace.fingerprint.len());
+        Ok((!copies.is_empty(), lengths.max().unwrap_or(0)))
+    }
+
+    /// Of the entries that begin with `first`, those that agree with `len` bytes, and the others.
+    fn compare(
+        &self,
+        file: &FileCursor,
+        start: u64,
+        first: (u64, u64),
+        len: u64,
+    ) -> io::Result<(BTreeSet<usize>, BTreeSet<usize>)> {
+        let alike = self.by_start.get(&first).into_iter().flatten().copied();
+        let fingerprint = |index: usize| &self.entries[index].1.trace.fingerprint;
+        let lengths = alike.clone().flat_map(|index| fingerprint(index).lengths());
+        let own = Fingerprint::of(file, start, lengths.filter(|&length| length <= len))?;
+        Ok(alike.partition(|&index| fingerprint(index).agrees_with(&own)))
     }
 }

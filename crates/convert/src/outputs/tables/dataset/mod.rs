@@ -2,6 +2,7 @@
 
 mod fingerprint;
 mod ledger;
+mod outline;
 mod partition;
 
 use std::ffi::OsStr;
@@ -10,7 +11,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub(crate) use fingerprint::Fingerprint;
-pub(crate) use ledger::{ENTRIES_KEY, Entries, Entry, Ledger, Taken};
+pub(crate) use ledger::{Clue, ENTRIES_KEY, Entry, Filed, Found, Ledger, Rows, Times, Trace};
+pub(crate) use outline::Outline;
 pub use partition::Partition;
 
 use super::file::FileFormat;
@@ -95,7 +97,7 @@ impl Dataset {
                     own_metadata(file).ok_or_else(|| unreadable(file))?.remove(ENTRIES_KEY);
                 let entries = entries.and_then(|json| serde_json::from_str::<Vec<_>>(&json).ok());
                 let entries = entries.ok_or_else(|| self.cannot_tell(file))?;
-                entries.into_iter().for_each(|entry| ledger.add(&name, entry));
+                entries.into_iter().for_each(|entry| ledger.add(name.to_string(), entry));
             }
         }
         Ok(ledger)
