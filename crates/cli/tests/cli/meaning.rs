@@ -1,9 +1,10 @@
 //! Small traces from fleets, with gaps and with odd clocks, and the answers that are right for them.
 
 use serde_json::{Value, json};
+use tracewire::dial9::Arg;
 
 use crate::perfetto::{draw_bytes, text_of};
-use crate::support::{Ran, Scratch, recorded, run};
+use crate::support::{Ran, Scratch, Trace, recorded, run};
 
 /// Runs a line whose words that begin with `@` name files of `tests/data/faults`.
 fn ran(line: &str, input: &[u8]) -> Ran {
@@ -180,6 +181,39 @@ fn what_cannot_be_trusted_or_shown_is_warned_of() {
     {
         scratch.expect(&format!("{command} in --event None"), 0, "no event was selected");
     }
+}
+
+#[test]
+fn a_failed_source_and_what_is_cut_or_has_no_name_are_counted() {
+    let (long, deep) = ("x".repeat(17 << 10), Vec::from_iter(1..=1025));
+    let trace = Trace::new().metadata("cpu.profile.start_error", "no access").sample(5, &deep);
+    let trace = trace.symbol(1, 0, &long).symbol(2, 0, "[unknown] 0x2").bytes();
+    for output in ["pprof", "perfetto"] {
+        let said = ran(&format!("convert - --to {output} -o -"), &trace).stderr;
+        for warning in [
+            "a source of events failed: the metadata has cpu.profile.start_error = no access",
+            "1 of the texts were cut to 16 KiB",
+            "1 of the stacks were cut to 1024 frames",
+            "1023 of the 1024 addresses in stacks have no name",
+        ] {
+            assert!(said.contains(warning), "{output}: {said}");
+        }
+    }
+}
+
+#[test]
+fn joined_traces_of_two_processes_keep_their_own_clocks() {
+    let process = |boot_unix_ns: u64, name| {
+        let anchor = [("realtime_ns", boot_unix_ns + 100)];
+        let poll = [("worker_id", Arg::Varint(0)), ("spawn_loc", Arg::String(name))];
+        let trace = Trace::new().numbers("ClockSyncEvent", 100, &anchor);
+        let trace = trace.event("PollStartEvent", 200, &poll);
+        trace.numbers("PollEndEvent", 300, &[("worker_id", 0)]).bytes()
+    };
+    let joined = [process(1000 * SECOND, "first"), process(5000 * SECOND, "second")].concat();
+    let drawn = timeline("-", &joined);
+    assert_eq!(slices_in(&drawn, "first"), [(1000 * SECOND + 200, 100, true)]);
+    assert_eq!(slices_in(&drawn, "second"), [(5000 * SECOND + 200, 100, true)]);
 }
 
 #[test]

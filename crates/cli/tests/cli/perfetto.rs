@@ -108,6 +108,51 @@ fn polls_parks_and_wakes_pair_across_files() {
 }
 
 #[test]
+fn polls_of_unknown_threads_are_finished_only_if_they_do_not_overlap() {
+    let edges =
+        [("Start", 10), ("Start", 20), ("End", 30), ("End", 40), ("Start", 50), ("End", 60)];
+    let polls = |trace, worker| {
+        let add = |trace: Trace, (edge, time)| {
+            trace.numbers(&format!("Poll{edge}Event"), time, &[("worker_id", worker)])
+        };
+        edges.into_iter().fold(trace, add).bytes()
+    };
+    let scratch = Scratch::new();
+    let ends = |bytes| {
+        scratch.write("in", bytes);
+        Vec::from_iter(draw(&scratch, "in").into_iter().filter(|line| line.contains(" end")))
+    };
+    assert_eq!(
+        ends(polls(Trace::new(), 255)),
+        [
+            "20 /workers/other threads end unfinished",
+            "30 /workers/other threads end unfinished",
+            "60 /workers/other threads end"
+        ]
+    );
+    // A runtime with so many workers has a real one under this id.
+    assert_eq!(
+        ends(polls(Trace::new().metadata("runtime.big", "254"), 254)),
+        [
+            "20 /runtime big/worker 254 end unfinished",
+            "30 /runtime big/worker 254 end",
+            "60 /runtime big/worker 254 end"
+        ]
+    );
+}
+
+#[test]
+fn a_park_has_the_arguments_of_both_its_events() {
+    let fields = |queue| [("worker_id", 0), ("tid", 9), ("local_queue", queue)];
+    let parked = Trace::new().numbers("WorkerParkEvent", 10, &fields(1));
+    let unparked = [&fields(2)[..], &[("sched_wait_ns", 5)]].concat();
+    let scratch = Scratch::new();
+    scratch.write("in", parked.numbers("WorkerUnparkEvent", 20, &unparked).bytes());
+    let names = text_of(&scratch.ok("convert --to perfetto -o - in"), &[1, 11, 4, 10]);
+    assert_eq!(names, ["tid", "local_queue", "end_local_queue", "sched_wait_ns"]);
+}
+
+#[test]
 fn spans_that_overlap_get_lanes() {
     let edge = |trace: Trace, (name, time, id)| {
         trace.event(

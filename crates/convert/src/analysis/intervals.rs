@@ -2,7 +2,8 @@
 //!
 //! An interval is finished only if its own end is there, with no gap before it. Any other is
 //! unfinished, and ends at whatever contradicts it or at the last time that is known before the
-//! gap, whichever is earlier. A window plays no part here: it clips what has been paired.
+//! gap, whichever is earlier. So is one that overlaps another of the same stand-in, as their ends
+//! cannot be told apart. A window plays no part here: it clips what has been paired.
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -15,8 +16,9 @@ use crate::model::{Budget, Charge, Error, Map};
 /// Where an interval lies, within its origin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Lane {
-    /// A worker does one thing at a time, of some `kind`.
-    Worker { id: u64, kind: TextId },
+    /// A worker does one thing at a time, of some `kind`. A stand-in is any number of threads,
+    /// unless the trace lists it as a worker.
+    Worker { id: u64, kind: TextId, is_stand_in: bool },
     /// Each visitor can be in a span any number of times.
     Span { id: u64, visitor: Option<u64> },
     /// The two ends of one event, which share this number.
@@ -44,6 +46,8 @@ struct Open<T> {
     start: Point,
     payload: T,
     size: usize,
+    /// Whether the next end in its lane may be another thread's.
+    is_ambiguous: bool,
 }
 
 /// The origin, whether it is one event, the span, the visitor, and a number that counts the visits.
@@ -56,6 +60,8 @@ pub(crate) struct Pairing<'a, T> {
     workers: Map<(usize, u64), Open<T>>,
     spans: BTreeMap<Visit, Open<T>>,
     visits: u64,
+    /// How many threads are inside each kind of interval of each stand-in, by stretch.
+    crowds: Map<(usize, u64, TextId), u64>,
     /// What the open intervals take.
     size: usize,
     charge: Charge,
@@ -69,6 +75,7 @@ impl<'a, T> Pairing<'a, T> {
             workers: Map::default(),
             spans: BTreeMap::new(),
             visits: 0,
+            crowds: Map::default(),
             size: 0,
             charge,
         }
@@ -83,8 +90,14 @@ impl<'a, T> Pairing<'a, T> {
     ) -> Result<Option<Interval<T>>, Error> {
         let size = Charge::size_of::<(Visit, Open<T>)>() + heap_bytes;
         self.size += size;
-        self.charge.raise_to(self.size)?;
-        let (open, origin) = (Open { start, payload, size }, self.origin(start));
+        let is_ambiguous = self.crowd_key(start).is_some_and(|key| {
+            let crowd = self.crowds.entry(key).or_default();
+            *crowd += 1;
+            *crowd > 1
+        });
+        let crowds_size = self.crowds.len() * Charge::size_of::<((usize, u64, TextId), u64)>();
+        self.charge.raise_to(self.size + crowds_size)?;
+        let (open, origin) = (Open { start, payload, size, is_ambiguous }, self.origin(start));
         self.visits += 1;
         let displaced = match start.lane {
             Lane::Worker { id, .. } => self.workers.insert((origin, id), open),
@@ -99,6 +112,9 @@ impl<'a, T> Pairing<'a, T> {
     /// Returns an interval that `end` ends. After [`Edge::EndOfAll`] there can be more: ask again.
     pub(crate) fn end(&mut self, end: Point, edge: Edge) -> Option<Interval<T>> {
         let origin = self.origin(end);
+        if let Some(crowd) = self.crowd_key(end).and_then(|key| self.crowds.get_mut(&key)) {
+            *crowd = crowd.saturating_sub(1);
+        }
         let (open, is_its_end) = match end.lane {
             Lane::Worker { id, .. } => {
                 let is_its_end = self.workers.get(&(origin, id))?.start.lane == end.lane;
@@ -134,9 +150,15 @@ impl<'a, T> Pairing<'a, T> {
         self.origins.segments[point.segment].segment.origin
     }
 
+    fn crowd_key(&self, point: Point) -> Option<(usize, u64, TextId)> {
+        let Lane::Worker { id, kind, is_stand_in: true } = point.lane else { return None };
+        let is_listed = self.origins.group_of(self.origin(point), id).is_some();
+        (!is_listed).then_some((self.origins.segments[point.segment].stretch, id, kind))
+    }
+
     fn close(
         &mut self,
-        Open { start, payload, size }: Open<T>,
+        Open { start, payload, size, is_ambiguous }: Open<T>,
         by: Option<Point>,
         is_its_end: bool,
     ) -> Interval<T> {
@@ -144,7 +166,7 @@ impl<'a, T> Pairing<'a, T> {
         let stretch = |point: Point| self.origins.segments[point.segment].stretch;
         let last_known_ns = self.origins.stretch_end_ns(stretch(start)).max(start.time_ns);
         let (end_ns, is_finished) = match by {
-            Some(by) if stretch(by) == stretch(start) => (by.time_ns, is_its_end),
+            Some(by) if stretch(by) == stretch(start) => (by.time_ns, is_its_end && !is_ambiguous),
             Some(by) => (by.time_ns.min(last_known_ns), false),
             None => (last_known_ns, false),
         };

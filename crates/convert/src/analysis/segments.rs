@@ -265,10 +265,10 @@ impl Segments {
                 && (is_next_file || !matches!(key, Key::Directory(_) | Key::Input(_)));
             let latest_ns =
                 origin.span.as_ref().map_or(0, |span| *span.end()).max(last.timestamp_ns);
-            let goes_on = first.timestamp_ns >= last.timestamp_ns
-                && (is_vouched_for
-                    || first.timestamp_ns.abs_diff(latest_ns) <= SEAMLESS_NS
-                        && open.previous == Some(index));
+            let pause_ns = first.timestamp_ns.checked_sub(latest_ns);
+            let is_seamless =
+                open.previous == Some(index) && pause_ns.is_some_and(|pause| pause <= SEAMLESS_NS);
+            let goes_on = is_seamless || is_vouched_for && first.timestamp_ns >= last.timestamp_ns;
             (first.offset_ns() - last.offset_ns()).abs() <= TOLERANCE_NS
                 || goes_on
                 || open.known.is_some() && origin.last_input == self.inputs

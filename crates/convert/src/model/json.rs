@@ -23,21 +23,30 @@ pub(crate) fn write_value(out: &mut impl Write, value: &Value<'_>) -> io::Result
     match value {
         Value::UInt(number) => Safe.write_u64(out, *number),
         Value::Text(text) => write_str(out, &text.to_str()),
-        Value::Stack(stack) => {
-            Safe.begin_array(out)?;
-            for (index, address) in stack.iter().enumerate() {
-                Safe.begin_array_value(out, index == 0)?;
-                write_plain(out, Hex::new(address).as_bytes())?;
-            }
-            Safe.end_array(out)
-        }
+        Value::Stack(stack) => write_array(out, stack.iter(), |out, address| {
+            write_plain(out, Hex::new(address).as_bytes())
+        }),
         _ => write(out, value),
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn write_str(out: &mut impl Write, text: &str) -> io::Result<()> {
     if is_plain(text) { write_plain(out, text.as_bytes()) } else { write(out, text) }
+}
+
+#[inline]
+pub(crate) fn write_array<W: Write, T>(
+    out: &mut W,
+    items: impl Iterator<Item = T>,
+    mut write: impl FnMut(&mut W, T) -> io::Result<()>,
+) -> io::Result<()> {
+    Safe.begin_array(out)?;
+    for (index, item) in items.enumerate() {
+        Safe.begin_array_value(out, index == 0)?;
+        write(out, item)?;
+    }
+    Safe.end_array(out)
 }
 
 #[inline]
@@ -68,9 +77,17 @@ fn write_plain(out: &mut impl Write, text: &[u8]) -> io::Result<()> {
 /// Whether it needs no escape. With no early exit, the test is done on many bytes at a time.
 #[inline]
 fn is_plain(text: &str) -> bool {
-    text.bytes().fold(true, |plain, byte| {
-        plain & (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\')
-    })
+    let all_plain = |bytes: &[u8]| {
+        bytes.iter().fold(true, |plain, &byte| {
+            plain & (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\')
+        })
+    };
+    // The last block overlaps the one before it, so that no byte is left to be tested alone.
+    let bytes = text.as_bytes();
+    match bytes.last_chunk::<16>() {
+        Some(last) => all_plain(last) && bytes.as_chunks::<16>().0.iter().all(|it| all_plain(it)),
+        None => all_plain(bytes),
+    }
 }
 
 /// Escapes what JSON allows in a string, and a terminal should not get.
@@ -139,6 +156,7 @@ impl Serialize for Text<'_> {
     }
 }
 
+#[inline]
 fn hex_digits(byte: u8) -> [u8; 2] {
     [byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)])
 }

@@ -160,6 +160,13 @@ pub struct Worker {
     pub stand_ins: &'static [(u64, &'static str)],
 }
 
+impl Worker {
+    /// The name that `id` has as a stand-in, if it can be one.
+    pub(crate) fn stand_in(&self, id: u64) -> Option<&'static str> {
+        self.stand_ins.iter().find(|stand_in| stand_in.0 == id).map(|stand_in| stand_in.1)
+    }
+}
+
 /// Which end of an interval an event is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edge {

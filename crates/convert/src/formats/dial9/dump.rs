@@ -155,7 +155,9 @@ impl Dump<'_> {
                 Value::String(text) | Value::PooledString(_, Some(text)) => {
                     json::write_str(out, &decoded(text))
                 }
-                Value::PooledStack(_, Some(stack)) => json::write(out, &Js(Value::Stack(stack))),
+                Value::Stack(stack) | Value::PooledStack(_, Some(stack)) => {
+                    json::write_array(out, stack.iter(), json::write_decimal)
+                }
                 Value::PooledString(..) | Value::PooledStack(..) => {
                     json::write(out, &unresolved(value))
                 }

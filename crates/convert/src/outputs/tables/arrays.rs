@@ -4,10 +4,12 @@ use std::mem;
 use std::sync::Arc;
 
 use arrow_array::builder::{
-    BinaryBuilder, BooleanBuilder, Float32Builder, Float64Builder, Int32Builder, Int64Builder,
-    MapBuilder, MapFieldNames, StringBuilder, UInt64Builder,
+    BinaryBuilder, BooleanBuilder, MapBuilder, MapFieldNames, StringBuilder,
 };
-use arrow_array::types::{Int8Type, Int16Type, Int32Type, UInt8Type, UInt16Type, UInt32Type};
+use arrow_array::types::{
+    Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, UInt8Type, UInt16Type,
+    UInt32Type, UInt64Type,
+};
 use arrow_array::{Array, ArrayRef, DictionaryArray, ListArray, StringArray, StructArray};
 use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{ArrowError, Field};
@@ -15,22 +17,23 @@ use arrow_schema::{ArrowError, Field};
 use super::cells::{Cursor, Kind};
 use super::dictionary::Dictionary;
 use super::names::ENCODING_KEY;
+use super::numbers::Numbers;
 use crate::model::columns::{ColumnNames, metadata};
 
 /// Gathers one column of a batch.
 pub(super) enum Builder {
     Bool(BooleanBuilder),
-    Unsigned(UInt64Builder, u32),
-    Signed(Int64Builder, u32),
-    F32(Float32Builder),
-    F64(Float64Builder),
+    Unsigned(Numbers<UInt64Type>, u32),
+    Signed(Numbers<Int64Type>, u32),
+    F32(Numbers<Float32Type>),
+    F64(Numbers<Float64Type>),
     Text(StringBuilder),
     Json(StringBuilder),
-    /// Dynamic values of several kinds, as JSON.
-    Mixed(StringBuilder),
+    /// Dynamic values of several kinds, as JSON, and room to write one.
+    Mixed(StringBuilder, Vec<u8>),
     /// Dynamic values that are all of one kind.
     Uniform(Box<Builder>),
-    Pooled(Int32Builder, Arc<StringArray>),
+    Pooled(Numbers<Int32Type>, Arc<StringArray>),
     /// Pooled strings that were too many for a dictionary, and those that it did take.
     Unpooled(StringBuilder, Arc<StringArray>),
     Bytes(BinaryBuilder),
@@ -69,18 +72,18 @@ impl Builder {
         let text = || StringBuilder::with_capacity(0, 0);
         match kind {
             Kind::Bool => Self::Bool(BooleanBuilder::with_capacity(0)),
-            Kind::Unsigned(bits) => Self::Unsigned(UInt64Builder::with_capacity(0), *bits),
-            Kind::Signed(bits) => Self::Signed(Int64Builder::with_capacity(0), *bits),
-            Kind::Float(32) => Self::F32(Float32Builder::with_capacity(0)),
-            Kind::Float(_) => Self::F64(Float64Builder::with_capacity(0)),
+            Kind::Unsigned(bits) => Self::Unsigned(Numbers::new(), *bits),
+            Kind::Signed(bits) => Self::Signed(Numbers::new(), *bits),
+            Kind::Float(32) => Self::F32(Numbers::new()),
+            Kind::Float(_) => Self::F64(Numbers::new()),
             Kind::Text => Self::Text(text()),
             Kind::Json => Self::Json(text()),
             Kind::Dynamic(Some(common)) if !common.is_json() => {
                 Self::Uniform(Box::new(Self::new(common, dictionary)))
             }
-            Kind::Dynamic(_) => Self::Mixed(text()),
+            Kind::Dynamic(_) => Self::Mixed(text(), Vec::new()),
             Kind::Pooled if dictionary.overflowed => Self::Unpooled(text(), strings()),
-            Kind::Pooled => Self::Pooled(Int32Builder::with_capacity(0), strings()),
+            Kind::Pooled => Self::Pooled(Numbers::new(), strings()),
             Kind::Bytes => Self::Bytes(BinaryBuilder::with_capacity(0, 0)),
             Kind::Stack => Self::Stack(Lists::new(), Vec::new()),
             Kind::StringMap => {
@@ -101,11 +104,11 @@ impl Builder {
     #[inline(always)]
     pub(super) fn push(&mut self, cells: &mut Cursor<'_>, extra: &mut usize) -> Option<()> {
         match self {
-            Self::Unsigned(numbers, _) => numbers.append_value(cells.number()?),
+            Self::Unsigned(numbers, _) => numbers.push(cells.number()?),
             Self::Pooled(keys, strings) => {
                 let key = cells.count()?.checked_sub(1)?;
                 *extra += string(strings, key)?.len();
-                keys.append_value(key.try_into().ok()?);
+                keys.push(key.try_into().ok()?);
             }
             _ => return self.push_other(cells, extra),
         }
@@ -117,14 +120,12 @@ impl Builder {
         match self {
             Self::Bool(flags) => flags.append_value(cells.number()? != 0),
             Self::Unsigned(..) | Self::Pooled(..) => self.push(cells, extra)?,
-            Self::Signed(numbers, _) => {
-                numbers.append_value(i64::from_ne_bytes(cells.words(1)?[0]))
-            }
-            Self::F32(numbers) => numbers.append_value(cells.f32()?),
-            Self::F64(numbers) => numbers.append_value(f64::from_ne_bytes(cells.words(1)?[0])),
+            Self::Signed(numbers, _) => numbers.push(i64::from_ne_bytes(cells.words(1)?[0])),
+            Self::F32(numbers) => numbers.push(cells.f32()?),
+            Self::F64(numbers) => numbers.push(f64::from_ne_bytes(cells.words(1)?[0])),
             Self::Text(texts) => texts.append_value(cells.text()?),
             Self::Json(texts) => texts.append_value(cells.json()?),
-            Self::Mixed(texts) => texts.append_value(cells.dynamic()?),
+            Self::Mixed(texts, room) => texts.append_value(cells.dynamic(room)?),
             Self::Uniform(values) => cells.number().and_then(|_kind| values.push(cells, extra))?,
             Self::Bytes(bytes) => bytes.append_value(cells.bytes()?),
             Self::Unpooled(texts, strings) => match cells.count()?.checked_sub(1) {
@@ -169,16 +170,16 @@ impl Builder {
     pub(super) fn push_null(&mut self) -> Option<()> {
         match self {
             Self::Bool(flags) => flags.append_null(),
-            Self::Unsigned(numbers, _) => numbers.append_null(),
-            Self::Signed(numbers, _) => numbers.append_null(),
-            Self::F32(numbers) => numbers.append_null(),
-            Self::F64(numbers) => numbers.append_null(),
+            Self::Unsigned(numbers, _) => numbers.push_null(),
+            Self::Signed(numbers, _) => numbers.push_null(),
+            Self::F32(numbers) => numbers.push_null(),
+            Self::F64(numbers) => numbers.push_null(),
             Self::Text(texts)
             | Self::Json(texts)
-            | Self::Mixed(texts)
+            | Self::Mixed(texts, _)
             | Self::Unpooled(texts, _) => texts.append_null(),
             Self::Uniform(values) => values.push_null()?,
-            Self::Pooled(keys, _) => keys.append_null(),
+            Self::Pooled(keys, _) => keys.push_null(),
             Self::Bytes(bytes) => bytes.append_null(),
             Self::Stack(lists, _) | Self::List(lists, _) => lists.push(None),
             Self::StringMap(maps) => maps.append(false).ok()?,
@@ -219,7 +220,7 @@ impl Builder {
             Self::F64(numbers) => Arc::new(numbers.finish()),
             Self::Text(texts)
             | Self::Json(texts)
-            | Self::Mixed(texts)
+            | Self::Mixed(texts, _)
             | Self::Unpooled(texts, _) => Arc::new(texts.finish()),
             Self::Pooled(keys, strings) => {
                 Arc::new(DictionaryArray::try_new(keys.finish(), strings.clone())?)

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow_array::builder::{Int32Builder, Int64Builder, UInt64Builder};
+use arrow_array::types::{Int32Type, Int64Type, UInt64Type};
 use arrow_array::{ArrayRef, DictionaryArray, StructArray};
 use arrow_schema::{ArrowError, DataType, Field, Fields};
 
@@ -10,6 +10,7 @@ use super::arrays::Builder;
 use super::cells::Cursor;
 use super::columns::{Source, TableColumn};
 use super::names::{ENCODING_KEY, OWN_COLUMNS, TRACE_FILE, WALL_TIME};
+use super::numbers::Numbers;
 use super::staging::Staging;
 use super::table::{Inputs, TIMED_ROW, UNTIMED_ROW};
 use crate::analysis::clock::Clock;
@@ -21,9 +22,9 @@ const META: &str = "meta";
 pub(super) struct Batch<'a> {
     columns: &'a [TableColumn],
     inputs: &'a Inputs<'a>,
-    timestamps: UInt64Builder,
-    wall_times: Option<Int64Builder>,
-    files: Int32Builder,
+    timestamps: Numbers<UInt64Type>,
+    wall_times: Option<Numbers<Int64Type>>,
+    files: Numbers<Int32Type>,
     /// For each column, with the rows that it has.
     builders: Vec<(Builder, usize)>,
     /// How many columns they take in a file.
@@ -46,9 +47,9 @@ impl<'a> Batch<'a> {
         Self {
             columns,
             inputs,
-            timestamps: UInt64Builder::new(),
-            wall_times: has_wall_time.then(Int64Builder::new),
-            files: Int32Builder::new(),
+            timestamps: Numbers::new(),
+            wall_times: has_wall_time.then(Numbers::new),
+            files: Numbers::new(),
             builders: columns
                 .iter()
                 .map(|column| (Builder::new(&column.kind, &column.dictionary), 0))
@@ -106,15 +107,15 @@ impl<'a> Batch<'a> {
                 return Some(());
             }
         };
-        self.timestamps.append_option(timestamp_ns);
+        self.timestamps.push_option(timestamp_ns);
         if let Some(wall_times) = &mut self.wall_times {
-            wall_times.append_option(
+            wall_times.push_option(
                 self.clock
                     .zip(timestamp_ns)
                     .and_then(|(clock, time)| clock.to_wall(time)?.try_into().ok()),
             );
         }
-        self.files.append_value(self.file);
+        self.files.push(self.file);
         self.rows += 1;
         let mut missing = self.builders.len();
         while let Some(place) = cells.count()?.checked_sub(1) {

@@ -1,6 +1,5 @@
 //! How a value lies in the spool. [`arrays`](super::arrays) reads it back.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
 use crate::model::{DataType, Text, Value, json};
@@ -38,6 +37,20 @@ static PLAIN_KINDS: [Kind; 7] = [
     Kind::Text,
     Kind::Bytes,
 ];
+
+/// The index of a value's kind in [`PLAIN_KINDS`], or else their number.
+fn plain_index(value: &Value<'_>) -> usize {
+    match value {
+        Value::Bool(_) => 0,
+        Value::UInt(_) => 1,
+        Value::Int(_) => 2,
+        Value::F64(_) => 3,
+        Value::F32(_) => 4,
+        Value::Text(_) => 5,
+        Value::Bytes(_) => 6,
+        _ => PLAIN_KINDS.len(),
+    }
+}
 
 impl Kind {
     pub(super) fn of_type(data_type: &DataType) -> Self {
@@ -86,15 +99,8 @@ impl Kind {
     /// For a value that comes with no declared type.
     pub(super) fn of_value(value: &Value<'_>) -> Self {
         match value {
-            Value::Bool(_) => Self::Bool,
-            Value::UInt(_) => Self::Unsigned(64),
-            Value::Int(_) => Self::Signed(64),
-            Value::F32(_) => Self::Float(32),
-            Value::F64(_) => Self::Float(64),
-            Value::Text(_) => Self::Text,
-            Value::Bytes(_) => Self::Bytes,
             Value::Stack(_) => Self::Stack,
-            _ => Self::Json,
+            _ => PLAIN_KINDS.get(plain_index(value)).cloned().unwrap_or(Self::Json),
         }
     }
 
@@ -199,13 +205,12 @@ pub(super) fn put_dynamic(
     value: &Value<'_>,
     limit: usize,
 ) {
-    let kind = Kind::of_value(value);
-    let place = PLAIN_KINDS.iter().position(|plain| *plain == kind).unwrap_or(PLAIN_KINDS.len());
-    let kind = PLAIN_KINDS.get(place).unwrap_or(&Kind::Json);
-    put_number(out, place as u64);
+    let index = plain_index(value);
+    let kind = PLAIN_KINDS.get(index).unwrap_or(&Kind::Json);
+    put_number(out, index as u64);
     put(out, kind, value, limit);
     let common = common.get_or_insert_with(|| Box::new(kind.clone()));
-    if **common != *kind {
+    if !matches!(**common, Kind::Json) && **common != *kind {
         **common = Kind::Json;
     }
 }
@@ -295,10 +300,13 @@ impl<'a> Cursor<'a> {
         str::from_utf8(self.bytes()?).ok()
     }
 
-    /// A value that [`put_dynamic`] spooled, as JSON.
-    pub(super) fn dynamic(&mut self) -> Option<Cow<'a, str>> {
+    /// A value that [`put_dynamic`] spooled, as JSON. `text` is room for that.
+    pub(super) fn dynamic<'t>(&mut self, text: &'t mut Vec<u8>) -> Option<&'t str>
+    where
+        'a: 't,
+    {
         let value = match PLAIN_KINDS.get(self.count()?) {
-            None => return self.json().map(Cow::Borrowed),
+            None => return self.json(),
             Some(Kind::Bool) => Value::Bool(self.number()? != 0),
             Some(Kind::Unsigned(_)) => Value::UInt(self.number()?),
             Some(Kind::Signed(_)) => Value::Int(i64::from_ne_bytes(self.words(1)?[0])),
@@ -307,9 +315,9 @@ impl<'a> Cursor<'a> {
             Some(Kind::Text) => Value::Text(self.text()?.into()),
             Some(_) => Value::Bytes(self.bytes()?),
         };
-        let mut text = Vec::new();
-        json::write_value(&mut text, &value).ok()?;
-        String::from_utf8(text).ok().map(Cow::Owned)
+        text.clear();
+        json::write_value(text, &value).ok()?;
+        str::from_utf8(text).ok()
     }
 
     pub(super) fn json(&mut self) -> Option<&'a str> {

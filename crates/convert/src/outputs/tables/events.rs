@@ -80,12 +80,12 @@ impl EventTables {
     }
 
     /// The index of the table that an event belongs in, unless it is not wanted.
-    #[inline]
+    #[inline(always)]
     pub(super) fn table_of(&mut self, event: &Event<'_>) -> Result<Option<usize>, Error> {
         if !event.passes_name && !matches!(event.event_type.meaning.role, Role::Symbol(_)) {
             return Ok(None);
         }
-        self.is_empty &= !event.is_selected();
+        self.is_empty = self.is_empty && !event.is_selected();
         if let Some(Some(route)) = self.routes.get(event.event_type.index) {
             return Ok(Some(route.table));
         }
@@ -94,7 +94,7 @@ impl EventTables {
     }
 
     /// Adds an event to the table that [`table_of`](Self::table_of) has given it, if any.
-    #[inline]
+    #[inline(always)]
     pub(super) fn put(&mut self, event: &Event<'_>) -> Result<(), Error> {
         let Some(Some(route)) = self.routes.get(event.event_type.index) else { return Ok(()) };
         let (table, input) = (&mut self.tables[route.table], self.inputs.len() - 1);

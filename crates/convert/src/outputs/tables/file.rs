@@ -24,6 +24,8 @@ const VERSION: &str = "1";
 
 /// Past this, Parquet's dictionaries are off, as each has a hash table that is large from the start.
 const MAX_DICTIONARY_COLUMNS: usize = 256;
+/// A column of numbers goes on as plain ones once its dictionary has this size, as times soon do.
+const NUMBER_DICTIONARY_BYTES: usize = 2 << 10;
 
 /// The format of a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,9 +129,9 @@ fn properties(schema: &Schema) -> WriterProperties {
         let path = ColumnPath::from(field.name().as_str());
         properties =
             properties.set_column_statistics_enabled(path.clone(), EnabledStatistics::Chunk);
-        // A dictionary of numbers is slow to make, and fastparquet misreads wide deltas. So they
-        // are plain, and left to zstd.
-        properties = properties.set_column_dictionary_enabled(path, false);
+        // Deltas would be smaller and quicker, but fastparquet misreads them.
+        properties =
+            properties.set_column_dictionary_page_size_limit(path, NUMBER_DICTIONARY_BYTES);
     }
     properties.build()
 }

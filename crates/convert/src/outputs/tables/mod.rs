@@ -27,6 +27,7 @@ mod events;
 mod file;
 mod intake;
 mod names;
+mod numbers;
 mod spool;
 mod staging;
 mod stored;

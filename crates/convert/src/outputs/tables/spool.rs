@@ -55,7 +55,7 @@ impl Spool {
     }
 
     /// Adds what `write` appends to a table's rows or, if that fails, nothing.
-    #[inline]
+    #[inline(always)]
     pub(super) fn append(
         &mut self,
         table: usize,

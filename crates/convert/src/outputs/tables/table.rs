@@ -98,7 +98,7 @@ impl Table {
     }
 
     /// Spools an event, whose fields go to the columns at `places`, as a row of at most `max_len` bytes.
-    #[inline]
+    #[inline(always)]
     pub(super) fn put(
         &mut self,
         out: &mut Vec<u8>,

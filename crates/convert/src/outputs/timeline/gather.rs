@@ -40,6 +40,8 @@ struct Plan {
     /// What its slices or instants are called, unless a field says.
     default_name: TextId,
     fields: Vec<TextId>,
+    /// The argument that an event gets if it has no time.
+    untimed: TextId,
     /// Each counter's field, and its unit.
     counters: Vec<(usize, Option<TextId>)>,
 }
@@ -66,6 +68,7 @@ impl Plan {
                 .collect::<Result<_, Error>>()?,
             name: texts.id(&*event_type.name)?,
             category: texts.id(category)?,
+            untimed: texts.id("untimed")?,
             default_name: texts.id(default_name.unwrap_or(&event_type.name))?,
             fields: event_type
                 .fields
@@ -169,7 +172,8 @@ impl Gatherer {
         }
         match (meaning.role, id) {
             (Role::Activity(activity), Some(id)) => {
-                let mut mark = Mark { id, action: activity.edge.into(), ..mark }
+                let lane = activity.worker.stand_in(id).map_or(mark.lane, |_| LaneKind::StandIn);
+                let mut mark = Mark { id, action: activity.edge.into(), lane, ..mark }
                     .with_task(event.integer(activity.task));
                 if activity.edge == Edge::Start {
                     (mark.name, mark.content) =
@@ -229,9 +233,7 @@ impl Gatherer {
     }
 
     fn worker(&mut self, worker: Worker, id: u64) -> Result<ContentId, Error> {
-        let stand_in =
-            worker.stand_ins.iter().find(|stand_in| stand_in.0 == id).map(|stand_in| stand_in.1);
-        self.names.content(Content::Worker { id, stand_in })
+        self.names.content(Content::Worker { id, stand_in: worker.stand_in(id) })
     }
 
     fn span(
@@ -268,8 +270,7 @@ impl Gatherer {
             return self.push(0, mark, event);
         }
         if event.timestamp_ns.is_none() {
-            let name = self.names.texts.id("untimed")?;
-            self.arguments.add(name, &Value::Bool(true), &mut self.names.texts)?;
+            self.arguments.add(plan.untimed, &Value::Bool(true), &mut self.names.texts)?;
         }
         match self.time(event) {
             Some(time) => self.push(time, mark, event),

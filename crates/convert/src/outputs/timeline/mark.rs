@@ -44,6 +44,7 @@ impl From<Edge> for Action {
 pub(super) enum LaneKind {
     #[default]
     Worker,
+    StandIn,
     Span,
     Whole,
 }
@@ -80,7 +81,10 @@ impl Mark {
 
     pub(super) fn lane(&self) -> Lane {
         match self.lane {
-            LaneKind::Worker => Lane::Worker { id: self.id, kind: self.category },
+            LaneKind::Worker | LaneKind::StandIn => {
+                let is_stand_in = self.lane == LaneKind::StandIn;
+                Lane::Worker { id: self.id, kind: self.category, is_stand_in }
+            }
             LaneKind::Span => Lane::Span { id: self.id, visitor: self.task() },
             LaneKind::Whole => Lane::Whole(self.id),
         }

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::mark::{Action, LaneKind, Mark};
+use super::mark::{Action, Mark};
 use super::packets::{Packets, Slice};
 use super::tracks::ContentId;
 use crate::analysis::Origins;
-use crate::analysis::intervals::{Interval, Pairing, Point};
+use crate::analysis::intervals::{Interval, Lane, Pairing, Point};
 use crate::model::meaning::Edge;
 use crate::model::{Budget, Charge, Error, Map};
 
@@ -130,8 +130,8 @@ impl<'a> Painter<'a> {
         arguments: &[u8],
         task: Option<(usize, u64)>,
     ) -> Result<(), Error> {
-        let (row, flows) = match mark.lane {
-            LaneKind::Worker => {
+        let (row, flows) = match point.lane {
+            Lane::Worker { .. } => {
                 (0, task.and_then(|task| self.wakes.remove(&task)).unwrap_or_default())
             }
             _ => (self.canvas.take_row(&mark)?, Vec::new()),
@@ -167,7 +167,7 @@ impl Canvas<'_> {
             interval;
         let facts = &self.origins.segments[start.segment];
         let (origin, whole) = (facts.segment.origin, start.time_ns..=end_ns);
-        if mark.lane != LaneKind::Worker {
+        if !matches!(start.lane, Lane::Worker { .. }) {
             self.rows.entry((origin, mark.content)).or_default().free.push(Reverse(row));
         }
         let Some(extent) = facts.window.clip(whole.clone()).filter(|_| mark.is_drawn) else {
