@@ -94,33 +94,46 @@ fn traces_that_only_begin_alike_are_both_added() {
 
 #[test]
 fn a_trace_is_known_wherever_it_is_joined() {
-    let files = [recording(0, [1, 2, 6]), recording(3, [4, 5]), recording(7, [8, 9])];
-    let joined = |numbers: &[usize]| Vec::from_iter(numbers.iter().flat_map(|&n| files[n].clone()));
-    for runs in [
-        &[&[1][..], &[0, 1, 2]][..],
-        &[&[0, 1, 2], &[2], &[1], &[0]],
-        &[&[0, 1], &[1, 2]],
-        &[&[2, 1, 0, 1, 2], &[0, 1, 2]],
-    ] {
-        let scratch = Scratch::new();
-        for numbers in runs {
-            scratch.write("t.bin", joined(numbers));
-            scratch.ok(&format!("convert t.bin {ADD}"));
+    let anchored = [recording(0, [1, 2, 6]), recording(3, [4, 5]), recording(7, [8, 9])];
+    let unanchored = [[ticks([1, 2]), ticks([6])].concat(), ticks([4, 5]), ticks([8, 9])];
+    for (files, anchors) in [(anchored, &[0, 3, 7][..]), (unanchored, &[])] {
+        for runs in [
+            &[&[1][..], &[0, 1, 2]][..],
+            &[&[0, 1, 2], &[2], &[1], &[0]],
+            &[&[0, 1], &[1, 2]],
+            &[&[0, 1], &[2, 1, 0], &[0, 1, 2]],
+        ] {
+            let scratch = Scratch::new();
+            for numbers in runs {
+                let joined = numbers.iter().flat_map(|&number| files[number].clone());
+                scratch.write("t.bin", Vec::from_iter(joined));
+                scratch.ok(&format!("convert t.bin {ADD}"));
+            }
+            assert_eq!(times(&scratch, "Tick"), [1, 2, 4, 5, 6, 8, 9], "{runs:?}");
+            assert_eq!(times(&scratch, "ClockSyncEvent"), anchors, "{runs:?}");
         }
-        assert_eq!(times(&scratch, "Tick"), [1, 2, 4, 5, 6, 8, 9], "{runs:?}");
-        assert_eq!(times(&scratch, "ClockSyncEvent"), [0, 3, 7], "{runs:?}");
     }
 }
 
 #[test]
-fn a_known_trace_with_no_anchor_is_found_behind_another() {
-    let scratch = Scratch::new();
-    scratch.write("known", ticks([3, 4]));
-    scratch.write("joined", [ticks([1, 2]), ticks([3, 4]), ticks([5])].concat());
-    for input in ["known", "joined", "joined"] {
-        scratch.ok(&format!("convert {input} {ADD}"));
+fn a_repeat_within_one_input_is_left_out_only_if_an_anchor_shows_it() {
+    for (once, wanted) in [(recording(0, [1]), 1), (ticks([1]), 300)] {
+        let scratch = Scratch::new();
+        scratch.write("t.bin", once.repeat(300));
+        (0..2).for_each(|_| _ = scratch.expect(&format!("convert t.bin {ADD}"), 0, ""));
+        assert_eq!(times(&scratch, "Tick").len(), wanted);
     }
-    assert_eq!(times(&scratch, "Tick"), [1, 2, 3, 4, 5]);
+}
+
+#[test]
+fn a_trace_of_many_batches_grows_under_its_first_name() {
+    let scratch = Scratch::new();
+    for (name, batches) in [("first", 2), ("second", 400), ("third", 500)] {
+        scratch.write(name, Vec::from_iter((0..batches).flat_map(|time| ticks([time]))));
+        scratch.ok(&format!("convert {name} {ADD}"));
+    }
+    let wanted = Vec::from_iter((0..500).map(|time| (time, "first".to_owned())));
+    assert_eq!(rows(&scratch, "Tick"), wanted);
 }
 
 #[test]

@@ -4,6 +4,8 @@ use std::iter::Peekable;
 use std::sync::Arc;
 use std::vec;
 
+use indexmap::IndexSet;
+
 use super::dataset::{Entry, Filed, Found, Ledger, Rows, Times, Trace};
 use super::events::EventTables;
 use super::names::file_stem;
@@ -21,9 +23,14 @@ pub(crate) struct Intake<'a> {
     /// Those that are yet to begin, each with its offset.
     traces: Peekable<vec::IntoIter<(u64, Trace)>>,
     current: Option<Current>,
-    /// How many traces have had each first event.
+    /// The name that the next trace gets if it is new and has no anchor, and so may be growth.
+    growing_name: Option<String>,
+    /// The entries of traces with no anchor, which wait until the input ends. In one input, two of
+    /// those are different events even if they are alike, as from a device that keeps restarting.
+    waiting: Vec<(String, Entry)>,
+    /// How many traces have been held against each other one, by its first event.
     beginnings: Map<(u64, u64), usize>,
-    warnings: Vec<String>,
+    warnings: IndexSet<String>,
 }
 
 /// The trace that is being read.
@@ -60,41 +67,52 @@ impl<'a> Intake<'a> {
             charge,
             traces: traces.into_iter().peekable(),
             current: None,
+            growing_name: None,
+            waiting: Vec::new(),
             beginnings: Map::default(),
-            warnings: Vec::new(),
+            warnings: IndexSet::new(),
         }
     }
 
-    /// Enters the last trace in the ledger. Returns what had to be assumed of the input.
+    /// Enters the rest in the ledger. Returns what had to be assumed of the input.
     pub(crate) fn finish(mut self) -> Vec<String> {
         self.end_trace();
-        self.warnings
+        self.waiting.into_iter().for_each(|(table, entry)| self.ledger.add(table, entry));
+        self.warnings.into_iter().collect()
     }
 
     fn begin_trace(&mut self, start: u64, mut trace: Trace) -> Result<(), Error> {
         self.end_trace();
         let found = self.ledger.find(&self.file, start, &trace.fingerprint, &trace.clues);
         let found = found.map_err(Error::Read)?;
-        self.count_alike(&found)?;
-        let copies = found.copies.iter().map(|filed| &filed.1.trace);
-        match (copies.max_by_key(|copy| copy.fingerprint.len()), found.alike.first()) {
-            (Some(fullest), _) => {
-                // Symbols and the stacks that they name are joined on `trace_file`, and may come in
-                // different runs, so a trace keeps the name under which it was first added.
-                trace.name.clone_from(&fullest.name);
-                if fullest.fingerprint.len() > trace.fingerprint.len() {
-                    self.warnings.push(format!(
-                        "this is taken for a shorter copy of {}, which was added before",
-                        fullest.name
-                    ));
-                }
+        if trace.has_anchor() {
+            self.count_alike(&found)?;
+        }
+        let copies = found.copies.iter().map(|filed| &*filed.1.trace);
+        let fullest = copies.max_by_key(|copy| (copy.fingerprint.len(), copy.ends_input));
+        let warning = match (fullest, found.alike.first()) {
+            (Some(fullest), _) if fullest.fingerprint.len() > trace.fingerprint.len() => {
+                Some(format!(
+                    "this is taken for a shorter copy of {}, which was added before",
+                    fullest.name
+                ))
             }
-            (None, Some(other)) if found.relatives.is_empty() => self.warnings.push(format!(
-                "this begins as {} does, but goes on otherwise; with no clock anchor to tell by, it \
-                 is taken for another recording, and all of it is added",
+            (None, Some(other)) if !trace.has_anchor() => Some(format!(
+                "this, or a batch of it, begins like {}, but goes on otherwise; with no clock anchor \
+                 to tell by, it is taken for another recording, and all of it is added",
                 other.1.trace.name
             )),
-            _ => {}
+            _ => None,
+        };
+        self.warnings.extend(warning);
+        // Symbols and the stacks that they name are joined on `trace_file`, and may come in
+        // different runs, so a trace keeps the name under which it was first added.
+        if let Some(fullest) = fullest {
+            trace.name.clone_from(&fullest.name);
+            self.growing_name = fullest.ends_input.then(|| fullest.name.clone());
+        } else {
+            self.growing_name.take_if(|_| trace.has_anchor());
+            trace.name = self.growing_name.clone().unwrap_or(trace.name);
         }
         self.tables.begin(&trace.name)?;
         let accounts = Map::default();
@@ -109,8 +127,8 @@ impl<'a> Intake<'a> {
         *count += 1;
         if *count > MAX_ALIKE {
             let message = format!(
-                "more than {MAX_ALIKE} of the traces that are joined in this share a clock anchor \
-                 or a beginning; convert it without --partition"
+                "more than {MAX_ALIKE} of the traces that are joined in this share a clock \
+                 anchor; convert it without --partition"
             );
             return Err(Error::input(Status::Limit, "too_many_traces", message));
         }
@@ -122,8 +140,12 @@ impl<'a> Intake<'a> {
         for (index, account) in accounts.into_iter().filter(|(_, it)| !it.added.is_empty()) {
             let (table, trace) = (self.tables.table_mut(index), Arc::clone(&trace));
             let entry = Entry { trace, rows: account.added };
-            self.ledger.add(file_stem(&table.name), entry.clone());
-            table.entries.push(entry);
+            table.entries.push(entry.clone());
+            if entry.trace.has_anchor() {
+                self.ledger.add(file_stem(&table.name), entry);
+            } else {
+                self.waiting.push((file_stem(&table.name), entry));
+            }
         }
     }
 }

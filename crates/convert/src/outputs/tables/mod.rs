@@ -194,7 +194,7 @@ fn look_up(
         return Err(Error::Usage(message.to_owned()));
     }
     let (name, clues) = (input.name.clone(), Vec::from_iter(clue));
-    let trace = Arc::new(Trace { name, fingerprint, clues, flags: Some(flags) });
+    let trace = Arc::new(Trace { name, fingerprint, clues, ends_input: true, flags: Some(flags) });
     let known = found.copies.iter().map(|filed| filed.0.clone());
     Ok((Entry { trace, rows: Vec::new() }, known.collect()))
 }

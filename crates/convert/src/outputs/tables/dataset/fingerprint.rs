@@ -66,37 +66,27 @@ impl Fingerprint {
     }
 }
 
-/// Chooses the lengths for a fingerprint, each of which is up to an event's end: the first, the
-/// second, the fourth and so on, some that are spread evenly, and the last. In a short trace, those
-/// are all.
+/// Chooses the lengths for a fingerprint. Each is up to an event's end, and has at most half as many
+/// events again as the one before it.
 #[derive(Debug, Default)]
 pub(super) struct Lengths {
-    doubling: Vec<u64>,
-    spread: Vec<u64>,
+    chosen: Vec<u64>,
     events: u64,
-    /// An event is taken if its index has none of these bits.
-    mask: u64,
+    /// How many events the next one has.
+    next: u64,
     longest: u64,
 }
 
 impl Lengths {
-    const MOST: usize = 32;
-
     /// Takes note of the length up to an event's end.
     #[inline]
     pub(super) fn add(&mut self, length: u64) {
-        if self.events & self.mask == 0 {
-            self.spread.push(length);
-            if self.spread.len() > Self::MOST {
-                self.spread = self.spread.iter().copied().step_by(2).collect();
-                self.mask = self.mask << 1 | 1;
-            }
-        }
         self.events += 1;
-        if self.events.is_power_of_two() {
-            self.doubling.push(length);
-        }
         self.longest = self.longest.max(length);
+        if self.events >= self.next {
+            self.chosen.push(length);
+            self.next = self.events + self.events / 2;
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -105,7 +95,6 @@ impl Lengths {
 
     /// They are none if there was no event.
     pub(super) fn chosen(self) -> impl Iterator<Item = u64> {
-        let last = (self.events > 0).then_some(self.longest);
-        self.doubling.into_iter().chain(self.spread).chain(last)
+        self.chosen.into_iter().chain((self.events > 0).then_some(self.longest))
     }
 }

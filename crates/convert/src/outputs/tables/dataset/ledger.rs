@@ -21,12 +21,18 @@ pub(crate) struct Trace {
     pub(crate) name: String,
     pub(crate) fingerprint: Fingerprint,
     pub(crate) clues: Vec<Clue>,
+    /// Whether it was the last in its input, so that what follows it in another may be its growth.
+    pub(crate) ends_input: bool,
     /// For a file of datasets, the flags that shape its tables.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) flags: Option<String>,
 }
 
 impl Trace {
+    pub(crate) fn has_anchor(&self) -> bool {
+        matches!(self.clues.first(), Some(Clue::Anchor(..)))
+    }
+
     /// About what it takes in memory, with the copies as text that writing a table makes.
     pub(crate) fn size(&self) -> usize {
         const PER_PAIR: usize = 256;

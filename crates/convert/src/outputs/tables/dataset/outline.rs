@@ -1,7 +1,8 @@
 //! A first pass over an input, which finds the traces that are joined in it.
 //!
-//! A trace begins with a batch whose first event is a clock anchor, as each of dial9's files does,
-//! or with a batch at which one begins that the partition has.
+//! Each of dial9's files begins with a batch whose first event is a clock anchor. Where there are no
+//! anchors, any batch may be the first of a file, and so is taken for a trace of its own. A trace
+//! also begins wherever one does that the partition has.
 
 use std::mem;
 
@@ -10,6 +11,11 @@ use super::ledger::{Clue, Ledger, Trace};
 use crate::input::FileCursor;
 use crate::model::meaning::Role;
 use crate::model::{Charge, Consumer, Error, Event, EventType, Interest};
+
+/// Each trace takes room in the tables' metadata. So of the batches with no anchor, only so many are
+/// told apart, and then one for each so many bytes.
+const FREE_TRACES: u64 = 256;
+const BYTES_PER_TRACE: u64 = 64 << 10;
 
 pub(crate) struct Outline<'a> {
     file: &'a FileCursor,
@@ -26,6 +32,8 @@ pub(crate) struct Outline<'a> {
     batch: Option<u64>,
     /// No known trace is looked for before this offset, so that no byte is compared twice.
     compared_until: u64,
+    /// Whether the bytes up to there are a known trace, which must stay in one piece.
+    is_known: bool,
 }
 
 impl<'a> Outline<'a> {
@@ -46,6 +54,7 @@ impl<'a> Outline<'a> {
             anchors: Vec::new(),
             batch: None,
             compared_until: 0,
+            is_known: false,
         }
     }
 
@@ -55,6 +64,7 @@ impl<'a> Outline<'a> {
         for (_, trace) in self.traces.iter_mut().filter(|(_, trace)| trace.clues.is_empty()) {
             trace.clues.push(if is_slice { Clue::Slice } else { Clue::Unanchored });
         }
+        self.traces.last_mut().into_iter().for_each(|(_, trace)| trace.ends_input = true);
         Ok(self.traces)
     }
 
@@ -63,7 +73,8 @@ impl<'a> Outline<'a> {
         let fingerprint = Fingerprint::of(self.file, self.start, lengths).map_err(Error::Read)?;
         let mut clues = mem::take(&mut self.anchors);
         clues.dedup();
-        let trace = Trace { name: self.name.to_owned(), fingerprint, clues, flags: None };
+        let name = self.name.to_owned();
+        let trace = Trace { name, fingerprint, clues, ends_input: false, flags: None };
         if trace.fingerprint.len() > 0 {
             self.charge.add(trace.size())?;
             self.traces.push((self.start, trace));
@@ -73,14 +84,18 @@ impl<'a> Outline<'a> {
 
     /// Takes the first event of the batch at `offset`.
     fn open_batch(&mut self, offset: u64, first: &Event<'_>) -> Result<(), Error> {
-        let mut begins_trace =
-            self.lengths.is_empty() || matches!(first.event_type.meaning.role, Role::Anchor { .. });
+        let role = &first.event_type.meaning.role;
+        let mut begins_trace = self.lengths.is_empty() || matches!(role, Role::Anchor { .. });
         if offset >= self.compared_until {
             let probed = self.ledger.probe(self.file, offset, first.end - offset);
             let (is_known, len) = probed.map_err(Error::Read)?;
-            self.compared_until = offset.saturating_add(len);
+            (self.is_known, self.compared_until) = (is_known, offset.saturating_add(len));
             begins_trace |= is_known;
         }
+        // Symbols, and events with no time, can be the same in traces that have nothing else in common.
+        let is_distinct = first.timestamp_ns.is_some() && !matches!(role, Role::Symbol(_));
+        let has_room = (self.traces.len() as u64) < FREE_TRACES + offset / BYTES_PER_TRACE;
+        begins_trace |= self.anchors.is_empty() && is_distinct && has_room && !self.is_known;
         if begins_trace {
             self.end_trace()?;
             self.start = offset;
