@@ -97,11 +97,13 @@ impl<'a> Intake<'a> {
                     fullest.name
                 ))
             }
-            (None, Some(other)) if !trace.has_anchor() => Some(format!(
-                "this, or a batch of it, begins like {}, but goes on otherwise; with no clock anchor \
+            (None, Some(other)) if !trace.has_anchor() && found.relatives.is_empty() => {
+                Some(format!(
+                    "this, or a batch of it, begins like {}, but goes on otherwise; with no clock anchor \
                  to tell by, it is taken for another recording, and all of it is added",
-                other.1.trace.name
-            )),
+                    other.1.trace.name
+                ))
+            }
             _ => None,
         };
         self.warnings.extend(warning);
