@@ -4,7 +4,8 @@
 //! `protobuf`, `cells`, `eventheader` and `perf`. All share [`Error`], [`Limits`], [`Text`] and
 //! [`Sink`], and all promise the same:
 //!
-//! - No `unsafe`, no panic path, and no allocation unless you turn on `alloc` and ask for it.
+//! - No `unsafe`, and no allocation unless you turn on `alloc` and ask for it.
+//! - No panic path in a release build. Debug assertions check the library's own invariants.
 //! - An item, a need for more bytes, a clean end and an error are four different answers.
 //! - Whatever is handed out has been checked whole, and an encoder writes a whole frame or nothing.
 
@@ -40,6 +41,7 @@ extern crate std;
 mod defmt_format;
 pub mod dial9;
 mod error;
+mod invariant;
 mod limits;
 mod memory;
 pub mod sink;

@@ -8,6 +8,7 @@ use nom::Parser;
 use super::Cell;
 use super::layout::{ALIGN, FLOAT, Layout, STRING, words_after};
 use super::strings::{Strings, count};
+use crate::invariant::{Assumed, Bounded};
 use crate::wire::read::{le_u32, take};
 use crate::wire::to_len;
 use crate::{Error, ErrorKind, Limits};
@@ -89,13 +90,13 @@ impl<'a> Iterator for Chunk<'a> {
     fn next(&mut self) -> Option<Cell<'a>> {
         let tag = *self.tags.next()?;
         if tag == STRING {
-            return self.strings.next().map(Cell::Text);
+            return self.strings.next().assumed().map(Cell::Text);
         }
         // Both kinds of number take one path, so that mixed cells cost one guessed branch, not two.
         let is_float = usize::from(tag & FLOAT);
-        let at = self.words.wrapping_add(is_float) & !is_float;
-        let pair = u64::from_le_bytes(*self.numbers.get(at / 2)?);
-        self.words = at.wrapping_add(is_float).wrapping_add(1);
+        let at = self.words.plus(is_float) & !is_float;
+        let pair = u64::from_le_bytes(*self.numbers.get(at / 2).assumed()?);
+        self.words = at.plus(is_float).plus(1);
         let integer = if at.is_multiple_of(2) { pair & 0xffff_ffff } else { pair >> 32 };
         let (float, integer) = (f64::from_bits(pair), integer.cast_signed());
         Some(select_unpredictable(tag == FLOAT, Cell::Float(float), Cell::Integer(integer)))

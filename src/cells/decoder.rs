@@ -1,6 +1,7 @@
 //! Reads a run of chunks.
 
 use super::{Chunk, Layout};
+use crate::invariant::Bounded;
 use crate::wire::to_offset;
 use crate::{Error, Limits};
 
@@ -52,7 +53,7 @@ impl<'a> Decoder<'a> {
             return Ok(None);
         }
         let (rest, chunk) = Chunk::parse(self.rest, self.offset, self.layout, self.limits)?;
-        let len = self.rest.len().wrapping_sub(rest.len());
+        let len = self.rest.len().minus(rest.len());
         (self.rest, self.offset) = (rest, self.offset.saturating_add(to_offset(len)));
         Ok(Some(chunk))
     }

@@ -2,6 +2,7 @@
 
 use super::layout::{ALIGN, FLOAT, INTEGER, Layout, STRING, aligned, words_after};
 use super::{Cell, strings};
+use crate::invariant::Bounded;
 use crate::wire::output::{Output, encoder_methods};
 use crate::wire::to_offset;
 use crate::{Error, ErrorKind, Sink};
@@ -55,7 +56,7 @@ fn can_hold(cell: &Cell<'_>) -> bool {
     match *cell {
         Cell::Integer(integer) => {
             let magnitude = integer.unsigned_abs();
-            let zeros = magnitude.leading_zeros().wrapping_add(magnitude.trailing_zeros());
+            let zeros = magnitude.leading_zeros().plus(magnitude.trailing_zeros());
             zeros >= u64::BITS - f64::MANTISSA_DIGITS
         }
         Cell::Float(_) => true,
@@ -124,7 +125,7 @@ impl<'c, 'a> Iterator for Plans<'c, 'a> {
                 }
                 len = longer;
             }
-            (taken, words) = (taken.wrapping_add(1), words_after(words, cell.tag()));
+            (taken, words) = (taken.plus(1), words_after(words, cell.tag()));
             if words >= self.layout.payload_size().saturating_sub(ALIGN) / 4 {
                 break;
             }

@@ -1,5 +1,7 @@
 //! The fixed part of a chunk.
 
+use crate::invariant::Bounded;
+
 /// The chunk's length and its number of cells, as two `u32`s.
 const HEADER_LEN: usize = 8;
 
@@ -80,5 +82,5 @@ pub(super) const fn aligned(len: usize) -> usize {
 pub(super) fn words_after(used: usize, tag: u8) -> usize {
     // An integer adds 1. A float adds 3 and rounds down to even. A string adds nothing.
     let step = [1, 3, 0, 0].get(usize::from(tag & 3)).copied().unwrap_or(0);
-    used.wrapping_add(step) & !usize::from(tag & FLOAT)
+    used.plus(step) & !usize::from(tag & FLOAT)
 }

@@ -1,6 +1,7 @@
 //! The run of NUL-ended strings that both formats use.
 
 use crate::Text;
+use crate::invariant::Bounded;
 
 /// Splits a run of strings. UTF-8 is checked once for all of them, unless that check fails.
 #[derive(Clone, Debug)]
@@ -46,7 +47,7 @@ fn find_nul(bytes: &[u8]) -> Option<usize> {
         if zeros != 0 {
             return at.checked_add(crate::wire::to_len(zeros.trailing_zeros() / 8));
         }
-        (rest, at) = (after, at.wrapping_add(16));
+        (rest, at) = (after, at.plus(16));
     }
     at.checked_add(rest.iter().position(|&byte| byte == 0)?)
 }
@@ -55,10 +56,10 @@ fn find_nul(bytes: &[u8]) -> Option<usize> {
 #[inline]
 pub(super) fn count(bytes: &[u8], wanted: u8) -> usize {
     let sum = |block: &[u8]| {
-        usize::from(block.iter().fold(0u8, |sum, &byte| sum.wrapping_add((byte == wanted).into())))
+        usize::from(block.iter().fold(0u8, |sum, &byte| sum.plus((byte == wanted).into())))
     };
     let (blocks, tail) = bytes.as_chunks::<64>();
-    blocks.iter().fold(sum(tail), |total, block| total.wrapping_add(sum(block)))
+    blocks.iter().fold(sum(tail), |total, block| total.plus(sum(block)))
 }
 
 /// Whether `text` would come back whole from a run.

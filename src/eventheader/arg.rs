@@ -3,6 +3,7 @@
 use super::field::Framing;
 use super::items::until_zero_unit;
 use super::{ByteOrder, Field, Format};
+use crate::invariant::Assumed;
 use crate::wire::write::narrow;
 use crate::{ErrorKind, Sink};
 
@@ -75,7 +76,7 @@ impl Arg<'_> {
             (Self::Units32(units), _) => units.iter().for_each(|&unit| order.put_u32(sink, unit)),
         }
         if framing == Framing::Terminated {
-            sink.put([0; 4].get(..unit).unwrap_or_default());
+            sink.put([0; 4].get(..unit).assumed_or(&[]));
         }
         Ok(())
     }

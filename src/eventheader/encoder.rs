@@ -6,6 +6,7 @@ use super::decoder::SIZE_LEN;
 use super::event::{ACTIVITY_BLOCK, ANOTHER_BLOCK, METADATA_BLOCK};
 use super::walk::{Source, Walk};
 use super::{Arg, ByteOrder, Field, Header, Name, TracepointName};
+use crate::invariant::Assumed;
 use crate::wire::output::{Output, encoder_methods};
 use crate::wire::write::Measure;
 use crate::wire::write::narrow;
@@ -189,9 +190,9 @@ impl<'a, S: Sink> Source<'a> for Writing<'_, 'a, S> {
     fn rewind(&mut self, mark: u16) -> usize {
         let mut between = Measure::default();
         let passed = self.draft.fields.get(mark.into()..self.next_field.into());
-        for field in passed.unwrap_or_default() {
+        for field in passed.assumed_or(&[]) {
             // Every definition has been written once already.
-            let _ = field.write(&mut between, self.order());
+            field.write(&mut between, self.order()).assumed();
         }
         self.next_field = mark;
         between.0

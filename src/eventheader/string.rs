@@ -4,6 +4,7 @@ use core::fmt::{self, Write};
 use core::{iter, str};
 
 use super::ByteOrder;
+use crate::invariant::Bounded;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Charset {
@@ -100,7 +101,7 @@ fn utf16_char(bytes: &[u8], order: ByteOrder) -> (&[u8], Option<char>) {
     match (unit, order.u16(rest)) {
         (0xd800..=0xdbff, Ok((rest, low @ 0xdc00..=0xdfff))) => {
             let above_plane_0 = u32::from(unit & 0x3ff) << 10 | u32::from(low & 0x3ff);
-            (rest, char::from_u32(above_plane_0.wrapping_add(0x10000)))
+            (rest, char::from_u32(above_plane_0.plus(0x10000)))
         }
         _ => (rest, char::from_u32(unit.into())),
     }

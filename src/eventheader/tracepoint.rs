@@ -3,6 +3,7 @@
 use core::fmt;
 
 use super::Str;
+use crate::invariant::Bounded;
 use crate::{ErrorKind, Sink};
 
 /// `<provider>_L<level>K<keyword><options>`, such as `Net_Stack_L4K2aGteam`.
@@ -123,7 +124,7 @@ fn are_options(options: &[u8]) -> bool {
 fn hex(input: &[u8]) -> Option<(&[u8], u64)> {
     let digit = |byte: &u8| match byte {
         b'0'..=b'9' => Some(u64::from(byte & 0xf)),
-        b'a'..=b'f' => Some(u64::from(byte & 0xf).wrapping_add(9)),
+        b'a'..=b'f' => Some(u64::from(byte & 0xf).plus(9)),
         _ => None,
     };
     let (first, mut rest) = input.split_first()?;
@@ -141,6 +142,6 @@ fn put_hex(sink: &mut (impl Sink + ?Sized), number: u64) {
     let places = (number | 1).ilog2() / 4;
     for place in (0..=places).rev() {
         let [digit, ..] = (number.wrapping_shr(place.wrapping_mul(4)) & 0xf).to_le_bytes();
-        sink.put(&[if digit < 10 { b'0' | digit } else { digit.wrapping_add(b'a' - 10) }]);
+        sink.put(&[if digit < 10 { b'0' | digit } else { digit.plus(b'a' - 10) }]);
     }
 }

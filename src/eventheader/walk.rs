@@ -2,6 +2,7 @@
 //! cannot disagree on structure or on limits.
 
 use super::{Arity, ByteOrder, Datum, Field, Item};
+use crate::invariant::Bounded;
 use crate::{ErrorKind, Limits};
 
 /// An event's definitions and values, being read or being written.
@@ -80,7 +81,7 @@ impl<'a, S: Source<'a>> Walk<'a, S> {
     fn next_in_array(&mut self) -> Result<Option<Item<'a>>, ErrorKind> {
         match self.next {
             Next::Values { field, left: ref mut left @ 1.. } => {
-                *left = left.wrapping_sub(1);
+                *left = left.minus(1);
                 self.value(field)
             }
             Next::Structs(array @ Structs { left: 1.., .. }) => self.next_element(array),
@@ -130,7 +131,7 @@ impl<'a, S: Source<'a>> Walk<'a, S> {
         self.budget = self.budget.checked_sub(read_again).ok_or(ErrorKind::TooMuchWork)?;
         let field = self.source.field()?.ok_or(ErrorKind::BadMetadata)?;
         self.next = Next::Field;
-        self.open_struct(field, Some(Structs { left: array.left.wrapping_sub(1), ..array }))
+        self.open_struct(field, Some(Structs { left: array.left.minus(1), ..array }))
     }
 
     #[inline]

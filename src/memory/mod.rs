@@ -6,6 +6,7 @@ pub(crate) mod tree;
 use alloc::vec::Vec;
 
 use crate::Resource;
+use crate::invariant::{Assumed, Bounded};
 use crate::wire::{self, to_len};
 
 /// How much of the heap has been taken, and how much may be.
@@ -161,7 +162,7 @@ impl<'s, T: Copy + Default> Table<'s, T> {
     }
 
     pub(crate) fn items(&self) -> &[T] {
-        self.all().get(..self.len).unwrap_or_default()
+        self.all().get(..self.len).assumed_or(&[])
     }
 
     #[inline]
@@ -176,8 +177,8 @@ impl<'s, T: Copy + Default> Table<'s, T> {
 
     /// Appends a blank item, for which there is room.
     pub(crate) fn push_default(&mut self) -> Option<&mut T> {
-        let item = self.memory.get_mut().get_mut(self.len)?;
-        (*item, self.len) = (T::default(), self.len.wrapping_add(1));
+        let item = self.memory.get_mut().get_mut(self.len).assumed()?;
+        (*item, self.len) = (T::default(), self.len.plus(1));
         Some(item)
     }
 
@@ -185,7 +186,7 @@ impl<'s, T: Copy + Default> Table<'s, T> {
     #[inline]
     pub(crate) fn extend(&mut self, items: &[T]) {
         let end = self.len.saturating_add(items.len());
-        if let Some(room) = self.memory.get_mut().get_mut(self.len..end) {
+        if let Some(room) = self.memory.get_mut().get_mut(self.len..end).assumed() {
             wire::copy(room, items);
             self.len = end;
         }

@@ -1,6 +1,7 @@
 //! The records of the data section, or of a whole file in pipe mode.
 
 use super::{Attr, Words};
+use crate::invariant::Assumed;
 use crate::wire::order::ByteOrder;
 use crate::wire::read::cause;
 use crate::wire::read::{Parsed, Stop, fail, take};
@@ -85,5 +86,5 @@ pub(super) fn within(limits: &Limits, len: u64) -> Result<usize, Stop> {
 
 /// The zeros that bring `len` bytes to a multiple of 8.
 pub(super) fn padding(len: usize) -> &'static [u8] {
-    [0; 7].get(..len.wrapping_neg() % 8).unwrap_or_default()
+    [0; 7].get(..len.wrapping_neg() % 8).assumed_or(&[])
 }

@@ -1,6 +1,7 @@
 //! The caller's memory: slots that also form the lookup trees, and an arena of names.
 
 use super::catalog::Entry;
+use crate::invariant::Assumed;
 use crate::memory::tree::{self, Node};
 use crate::memory::{Budget, Memory, Table, to_place};
 use crate::{ErrorKind, Limits, Resource, wire};
@@ -158,7 +159,7 @@ impl<'s> Storage<'s> {
 impl Span {
     #[inline]
     fn of<'a, T: Copy + Default>(self, table: &'a Table<'_, T>) -> &'a [T] {
-        table.items().get(wire::to_len(self.start)..wire::to_len(self.end)).unwrap_or_default()
+        table.items().get(wire::to_len(self.start)..wire::to_len(self.end)).assumed_or(&[])
     }
 }
 

@@ -7,6 +7,7 @@ use super::grammar::{
 use super::index::{Filling, Slot, Table};
 use super::{Header, Profile, Sample, StringId};
 use crate::error::Clue;
+use crate::invariant::{Assumed, Bounded};
 use crate::protobuf::{self, Field};
 use crate::wire::{GZIP_START, to_len, to_offset};
 use crate::{Error, ErrorKind, Limits, Resource};
@@ -69,7 +70,7 @@ impl<'a> Decoder<'a> {
     /// The next sample, or `None` after the last. An error repeats.
     pub fn next_sample(&mut self) -> Result<Option<Sample<'a>>, Error> {
         if self.offset() >= self.census.samples_end {
-            self.fields = self.fields.seek(self.census.end).unwrap_or(self.fields);
+            self.fields = self.fields.seek(self.census.end).assumed_or(self.fields);
         }
         let mut fields = self.fields;
         while let Some(field) = fields.next_field()? {
@@ -91,7 +92,7 @@ impl<'a> Decoder<'a> {
             match grammar::number(&field) {
                 LOCATION_ID => check_stack(&self.profile.locations, &field)?,
                 VALUE => field.try_for_each_varint(|_| {
-                    values = values.wrapping_add(1);
+                    values = values.plus(1);
                     Ok(())
                 })?,
                 LABEL => {
@@ -158,7 +159,7 @@ impl Census {
                 Ok(Some(_)) => continue,
                 last => return Self { end: fields.offset(), cut: last.err(), ..census },
             };
-            *count = count.wrapping_add(1);
+            *count = count.plus(1);
         }
     }
 

@@ -1,5 +1,6 @@
 //! Tables from an id to the place of its entry, in the caller's slots.
 
+use crate::invariant::{Assumed, Bounded};
 use crate::wire::{to_len, to_offset};
 use crate::{Error, ErrorKind};
 
@@ -46,9 +47,9 @@ impl<'a> Filling<'a> {
         }
         let offset =
             u32::try_from(offset).map_err(|_| Error::new(ErrorKind::ProfileTooLarge, offset))?;
-        if let Some(slot) = self.slots.get_mut(self.len) {
+        if let Some(slot) = self.slots.get_mut(self.len).assumed() {
             *slot = Slot { id, offset };
-            self.len = self.len.wrapping_add(1);
+            self.len = self.len.plus(1);
         }
         Ok(())
     }

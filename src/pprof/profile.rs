@@ -9,6 +9,7 @@ use super::{
     ValueType,
 };
 use crate::Text;
+use crate::invariant::Assumed;
 use crate::protobuf::{self, Field, Repeated};
 
 /// All of a profile but its samples. Every id that it or a [`Sample`] gives can be looked up in it.
@@ -36,12 +37,12 @@ impl<'a> Profile<'a> {
     /// The string at a position in the table.
     #[inline]
     pub fn string(&self, id: StringId) -> Option<Text<'a>> {
-        self.entry(self.strings.get(id.0.checked_add(1)?)?)?.bytes().ok().map(Text::new)
+        self.entry(self.strings.get(id.0.checked_add(1)?)?)?.bytes().assumed().map(Text::new)
     }
 
     /// The mapping with this id.
     pub fn mapping(&self, id: MappingId) -> Option<Mapping> {
-        Some(grammar::mapping(&self.entry(self.mappings.get(id.0)?)?).ok()?.1)
+        Some(grammar::mapping(&self.entry(self.mappings.get(id.0)?)?).assumed()?.1)
     }
 
     /// The location with this id, and its lines.
@@ -52,18 +53,21 @@ impl<'a> Profile<'a> {
 
     /// The function with this id.
     pub fn function(&self, id: FunctionId) -> Option<Function> {
-        Some(grammar::function(&self.entry(self.functions.get(id.0)?)?).ok()?.1)
+        Some(grammar::function(&self.entry(self.functions.get(id.0)?)?).assumed()?.1)
     }
 
     /// The string table, from position 0.
     pub fn strings(&self) -> impl Iterator<Item = Text<'a>> + Clone {
-        self.strings.slots.iter().map_while(|&slot| self.entry(slot)?.bytes().ok().map(Text::new))
+        self.strings
+            .slots
+            .iter()
+            .map_while(|&slot| self.entry(slot)?.bytes().assumed().map(Text::new))
     }
 
     /// What each of a sample's values measures, in their order.
     pub fn sample_types(&self) -> impl Iterator<Item = ValueType> + Clone {
         let slots = self.sample_types.slots.iter();
-        slots.map_while(|&slot| grammar::value_type(&self.entry(slot)?).ok())
+        slots.map_while(|&slot| grammar::value_type(&self.entry(slot)?).assumed())
     }
 
     /// The comments, in file order. This and the next three methods each scan the input.
@@ -73,7 +77,7 @@ impl<'a> Profile<'a> {
 
     /// The mappings, in file order: the main program first.
     pub fn mappings(&self) -> impl Iterator<Item = (MappingId, Mapping)> + Clone {
-        let mappings = self.entries(MAPPING).map_while(|entry| grammar::mapping(&entry).ok());
+        let mappings = self.entries(MAPPING).map_while(|entry| grammar::mapping(&entry).assumed());
         mappings.map(|(id, mapping)| (MappingId(id), mapping))
     }
 
@@ -84,7 +88,8 @@ impl<'a> Profile<'a> {
 
     /// The functions, in file order.
     pub fn functions(&self) -> impl Iterator<Item = (FunctionId, Function)> + Clone {
-        let functions = self.entries(FUNCTION).map_while(|entry| grammar::function(&entry).ok());
+        let functions =
+            self.entries(FUNCTION).map_while(|entry| grammar::function(&entry).assumed());
         functions.map(|(id, function)| (FunctionId(id), function))
     }
 
@@ -112,7 +117,7 @@ impl<'a> Profile<'a> {
     /// The field that a slot points at.
     #[inline]
     pub(super) fn entry(&self, slot: Slot) -> Option<Field<'a>> {
-        self.fields.seek(slot.offset())?.next_field().ok()?
+        self.fields.seek(slot.offset()).assumed()?.next_field().assumed()?.assumed()
     }
 
     fn entries(&self, number: u32) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
@@ -121,9 +126,9 @@ impl<'a> Profile<'a> {
     }
 
     fn read_location(&self, entry: &Field<'a>) -> Option<(LocationId, Location, Lines<'a>)> {
-        let (id, mut location) = grammar::location(entry, |_| Ok(())).ok()?;
+        let (id, mut location) = grammar::location(entry, |_| Ok(())).assumed()?;
         location.mapping = location.mapping.filter(|id| self.mappings.get(id.0).is_some());
-        Some((LocationId(id), location, Lines(entry.message().ok()?)))
+        Some((LocationId(id), location, Lines(entry.message().assumed()?)))
     }
 }
 
@@ -142,7 +147,7 @@ impl Iterator for Lines<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Line> {
-        grammar::line(&self.0.find(LINE)?).ok()
+        grammar::line(&self.0.find(LINE)?).assumed()
     }
 }
 

@@ -4,6 +4,7 @@ use core::iter;
 
 use super::grammar::{self, LABEL, LOCATION_ID, VALUE};
 use super::{Label, LocationId};
+use crate::invariant::Assumed;
 use crate::protobuf::{self, Repeated};
 
 /// A stack and what was measured in it. It has been checked whole, so its iterators cannot fail.
@@ -37,7 +38,7 @@ impl<'a> Sample<'a> {
     #[inline]
     pub fn labels(&self) -> impl Iterator<Item = Label> + Clone + use<'a> {
         let mut fields = self.has_labels.then_some(self.fields);
-        iter::from_fn(move || grammar::label(&fields.as_mut()?.find(LABEL)?).ok())
+        iter::from_fn(move || grammar::label(&fields.as_mut()?.find(LABEL)?).assumed())
             .filter(|label| !label.is_blank())
     }
 }

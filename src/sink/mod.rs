@@ -12,6 +12,7 @@ pub use embedded::EmbeddedSink;
 pub use embedded_async::AsyncEmbeddedSink;
 pub use queue::QueueSink;
 
+use crate::invariant::Assumed;
 use crate::{ErrorKind, wire};
 
 /// Takes whole frames from an encoder.
@@ -99,7 +100,7 @@ impl<'a> SliceSink<'a> {
 
     /// The frames written so far.
     pub fn written(&self) -> &[u8] {
-        self.buffer.get(..self.len).unwrap_or_default()
+        self.buffer.get(..self.len).assumed_or(&[])
     }
 
     /// Empties the sink, once its bytes have been sent on.

@@ -1,6 +1,7 @@
 //! A ring of bytes between an encoder and a slower link.
 
 use super::{Sink, SinkError, fits};
+use crate::invariant::Assumed;
 use crate::wire;
 
 /// A first-in, first-out queue in a borrowed slice. It takes a frame whole or refuses it, and gives
@@ -54,7 +55,7 @@ impl<'a> QueueSink<'a> {
     ///
     /// They stay where they are until they are [`consume`](Self::consume)d.
     pub fn pending(&self) -> &[u8] {
-        let run = self.memory.get(self.front..).unwrap_or_default();
+        let run = self.memory.get(self.front..).assumed_or(&[]);
         run.get(..self.len).unwrap_or(run)
     }
 
@@ -91,7 +92,7 @@ impl Sink for QueueSink<'_> {
             return;
         }
         let back = self.behind_front(self.len);
-        let run = self.memory.get_mut(back..).unwrap_or_default();
+        let run = self.memory.get_mut(back..).assumed_or(&mut []);
         let wrapped = bytes.get(run.len()..).unwrap_or_default();
         wire::copy(run, bytes);
         wire::copy(self.memory, wrapped);

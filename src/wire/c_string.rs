@@ -2,6 +2,7 @@
 
 use super::read::{Parsed, need};
 use super::to_len;
+use crate::invariant::Bounded;
 
 /// The bytes before the next NUL, which is consumed too.
 ///
@@ -20,7 +21,7 @@ pub(crate) fn until_nul(input: &[u8]) -> Parsed<'_, &[u8]> {
         if zeros != 0 {
             return around(input, len | to_len(zeros.trailing_zeros() / 8));
         }
-        len = len.wrapping_add(8);
+        len = len.plus(8);
     }
     around(input, len | tail.iter().take_while(|&&byte| byte != 0).count())
 }

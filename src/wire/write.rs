@@ -2,6 +2,7 @@
 
 #[cfg(any(feature = "derive", feature = "eventheader", feature = "protobuf"))]
 use crate::Sink;
+use crate::invariant::Assumed;
 
 /// Counts bytes and keeps none.
 #[cfg(any(feature = "derive", feature = "eventheader"))]
@@ -48,7 +49,7 @@ pub(crate) fn le_u64s(words: &[u64], mut put: impl FnMut(&[u8])) {
     let mut bytes = [[0; 8]; BLOCK];
     for block in words.chunks(BLOCK) {
         bytes.iter_mut().zip(block).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
-        put(bytes.get(..block.len()).unwrap_or_default().as_flattened());
+        put(bytes.get(..block.len()).assumed_or(&[]).as_flattened());
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::cells::Cell;
 use crate::cells::strings::{Strings, count};
+use crate::invariant::{Assumed, Bounded};
 use crate::protobuf::{self, Field, Repeated, Value};
 use crate::{Error, ErrorKind};
 
@@ -45,15 +46,15 @@ impl<'a> Batch<'a> {
                     let seen = tags.get_mut(crate::wire::to_len(tag)).filter(|_| tag >= NULL);
                     let seen =
                         seen.ok_or(field.error(ErrorKind::UnknownCellTag).with_detail(tag))?;
-                    *seen = seen.wrapping_add(1);
+                    *seen = seen.plus(1);
                     Ok(())
                 })?,
                 Ok(VARINTS) => field.try_for_each_varint(|_| {
-                    varints = varints.wrapping_add(1);
+                    varints = varints.plus(1);
                     Ok(())
                 })?,
-                Ok(FLOATS) => floats = floats.wrapping_add(count_doubles(&field)?),
-                Ok(BLOBS) => blobs = field.bytes().map(|_| blobs.wrapping_add(1))?,
+                Ok(FLOATS) => floats = floats.plus(count_doubles(&field)?),
+                Ok(BLOBS) => blobs = field.bytes().map(|_| blobs.plus(1))?,
                 Ok(STRINGS) => batch.strings = field.bytes()?,
                 Ok(IS_LAST) => batch.is_last = field.bool()?,
                 _ => {}
@@ -68,7 +69,7 @@ impl<'a> Batch<'a> {
         if let Some(((tag, _), _)) = found.into_iter().zip(wanted).find(|((_, a), b)| a != b) {
             return Err(mismatch(tag));
         }
-        batch.len = tags.into_iter().fold(0, usize::wrapping_add);
+        batch.len = tags.into_iter().fold(0, usize::plus);
         Ok(batch)
     }
 
@@ -127,8 +128,8 @@ impl Cells<'_> {
             if let Some(bytes) = self.floats.split_off_first() {
                 return Some(f64::from_le_bytes(*bytes));
             }
-            let field = self.float_fields.find(FLOATS)?;
-            let Value::Bytes(run) = field.value() else { return field.double().ok() };
+            let field = self.float_fields.find(FLOATS).assumed()?;
+            let Value::Bytes(run) = field.value() else { return field.double().assumed() };
             self.floats = run.as_chunks().0;
         }
     }
@@ -140,10 +141,10 @@ impl<'a> Iterator for Cells<'a> {
     #[inline]
     fn next(&mut self) -> Option<Cell<'a>> {
         match self.tags.next()? {
-            VARINT => self.varints.next().map(|value| Cell::Integer(value.cast_signed())),
+            VARINT => self.varints.next().assumed().map(|value| Cell::Integer(value.cast_signed())),
             FLOAT => self.next_float().map(Cell::Float),
-            STRING => self.strings.next().map(Cell::Text),
-            BLOB => self.blobs.find(BLOBS)?.bytes().ok().map(Cell::Blob),
+            STRING => self.strings.next().assumed().map(Cell::Text),
+            BLOB => self.blobs.find(BLOBS).assumed()?.bytes().assumed().map(Cell::Blob),
             _ => Some(Cell::Null),
         }
     }

@@ -5,6 +5,7 @@ use core::fmt;
 use super::machine::clip;
 use super::stream::{Located, StreamDecoder};
 use crate::dial9::view::{Event, Frame};
+use crate::invariant::Assumed;
 use crate::memory::Memory;
 use crate::{Error, ErrorKind, Resource};
 
@@ -72,7 +73,7 @@ impl<'s> Feed<'s> {
     /// Steps to the next wanted frame. `None` asks for a read into [`room`](Self::room).
     #[inline]
     pub(super) fn step(&mut self, wanted: Wanted) -> Result<Option<Located>, Error> {
-        let mut rest = self.chunk.get().get(self.used..self.filled).unwrap_or_default();
+        let mut rest = self.chunk.get().get(self.used..self.filled).assumed_or(&[]);
         let outcome = loop {
             match self.decoder.step(&mut rest) {
                 Ok(Some(at)) if wanted == Wanted::Events && !at.step.is_event() => {}

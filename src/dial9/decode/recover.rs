@@ -9,6 +9,7 @@ use crate::Error;
 use crate::dial9::storage::Usage;
 use crate::dial9::view::Frame;
 use crate::dial9::vocabulary::HEADER;
+use crate::invariant::Bounded;
 use crate::wire::to_offset;
 
 /// A [`StreamDecoder`] that resumes at the next header after any error.
@@ -163,7 +164,7 @@ impl<'s> RecoveringDecoder<'s> {
         let before = *bytes;
         let step = self.stream.step(bytes).inspect_err(|_| *bytes = &[]);
         let taken = clip(before, place(before, bytes));
-        self.passed = self.passed.wrapping_add(to_offset(taken.len()));
+        self.passed = self.passed.plus(to_offset(taken.len()));
         Some(Found::Frame(step.ok()??, taken))
     }
 

@@ -4,6 +4,7 @@ use super::machine::{Halt, Machine, Step, clip, consume};
 use super::shortcut::Shortcut;
 use crate::dial9::storage::{Storage, Usage};
 use crate::dial9::view::{Event, Frame};
+use crate::invariant::Assumed;
 use crate::memory::{Budget, Memory};
 use crate::wire::read::Fault;
 use crate::{Error, ErrorKind, Limits, Resource, wire};
@@ -311,6 +312,6 @@ fn append<'a>(
 ) -> Result<&'a [u8], Resource> {
     let len = held.saturating_add(bytes.len());
     buffer.ensure(len, Resource::Buffer, &mut Budget::new(usize::MAX))?;
-    wire::copy(buffer.get_mut().get_mut(held..).unwrap_or_default(), bytes);
+    wire::copy(buffer.get_mut().get_mut(held..).assumed_or(&mut []), bytes);
     Ok(clip(buffer.get(), len))
 }

@@ -4,6 +4,7 @@ use super::layout::{Frame, Layout, RESET_LEN};
 use super::{Arg, SchemaDef};
 use crate::dial9::view::{Annotation, Event, Schema, Stack};
 use crate::dial9::vocabulary::{StackId, StringId, TypeId, tag};
+use crate::invariant::{Assumed, Bounded};
 use crate::wire::to_offset;
 use crate::{Error, ErrorKind, Limits, Sink, Text};
 
@@ -58,7 +59,7 @@ impl State {
         lay_out(&mut layout);
         let Layout { len, time, .. } = layout;
         sink.commit()?;
-        self.offset = self.offset.wrapping_add(to_offset(len));
+        self.offset = self.offset.plus(to_offset(len));
         (self.time, self.started) = (time, true);
         Ok(())
     }
@@ -179,7 +180,7 @@ impl<S: Sink> FrameEncoder<S> {
     pub fn copy_event(&mut self, event: &Event<'_>) -> Result<(), Error> {
         let timestamp = event.timestamp_ns();
         let head_len = if timestamp.is_some() { 6 } else { 3 };
-        let values = event.bytes.get(head_len..).unwrap_or_default();
+        let values = event.bytes.get(head_len..).assumed_or(&[]);
         self.emit(move |out| {
             out.event_head(event.schema().type_id(), timestamp);
             out.put(values);

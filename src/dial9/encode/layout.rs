@@ -4,6 +4,7 @@
 
 use super::{Arg, FieldDef, SchemaDef};
 use crate::dial9::vocabulary::{Declared, FieldType, HEADER, TypeId, tag};
+use crate::invariant::{Assumed, Bounded};
 use crate::wire::write;
 use crate::{ErrorKind, Limits, Sink};
 
@@ -67,12 +68,12 @@ impl Layout<'_> {
 
     pub(super) fn header(&mut self) {
         // The limit is at most half of `usize::MAX`.
-        (self.max_len, self.time) = (self.max_len.wrapping_add(HEADER.len()), 0);
+        (self.max_len, self.time) = (self.max_len.plus(HEADER.len()), 0);
         self.put(&HEADER);
     }
 
     pub(super) fn timestamp_reset(&mut self, timestamp: u64) {
-        (self.max_len, self.time) = (self.max_len.wrapping_add(RESET_LEN), timestamp);
+        (self.max_len, self.time) = (self.max_len.plus(RESET_LEN), timestamp);
         self.byte(tag::TIMESTAMP_RESET);
         self.u64(timestamp);
     }
@@ -97,7 +98,7 @@ impl Layout<'_> {
 
     /// The low `len` bytes of `bits`.
     pub(super) fn integer(&mut self, bits: u32, len: usize) {
-        self.put(bits.to_le_bytes().get(..len).unwrap_or_default());
+        self.put(bits.to_le_bytes().get(..len).assumed_or(&[]));
     }
 
     pub(super) fn byte(&mut self, byte: u8) {
@@ -248,7 +249,7 @@ impl Layout<'_> {
             self.integer(code.into(), len);
             if let Some(inner) = self.token(element) {
                 // There is room: `max_depth` is at most the capacity.
-                let _ = outer.push(core::mem::replace(&mut siblings, inner));
+                outer.push(core::mem::replace(&mut siblings, inner)).assumed();
             }
         }
     }

@@ -3,6 +3,7 @@
 use super::{Arg, Encoder, FieldDef, SchemaDef};
 use crate::dial9::storage::Storage;
 use crate::dial9::vocabulary::FieldType;
+use crate::invariant::Bounded;
 use crate::sink::QueueSink;
 use crate::wire::to_offset;
 use crate::{Error, ErrorKind, Limits};
@@ -106,14 +107,14 @@ impl<'s> Tracer<'s> {
         mut write: impl FnMut(&mut Encoder<'s, QueueSink<'s>>) -> Result<(), Error>,
     ) -> Result<bool, Error> {
         let queued = self.report_drops(now_ns)? && self.try_write(&mut write)?;
-        self.dropped = self.dropped.wrapping_add((!queued).into());
+        self.dropped = self.dropped.plus((!queued).into());
         Ok(queued)
     }
 
     /// Marks a gap in the stream now, and says whether none is left unmarked. The next event does
     /// this by itself; call it when none may come, as before sleep.
     pub fn report_drops(&mut self, now_ns: u64) -> Result<bool, Error> {
-        let count = self.dropped.wrapping_sub(self.reported);
+        let count = self.dropped.minus(self.reported);
         if count == 0 {
             return Ok(true);
         }

@@ -4,6 +4,7 @@ use super::field_value::{FieldValue, Poolable, Values};
 use super::layout::{self, RESET_LEN};
 use super::{Encoder, FieldDef, SchemaDef};
 use crate::dial9::vocabulary::{TypeId, tag};
+use crate::invariant::{Assumed, Bounded};
 use crate::sink::SinkError;
 use crate::wire::write::Measure;
 use crate::wire::{self, to_offset};
@@ -112,7 +113,7 @@ pub fn write<S: Sink, V: Values>(
             let mut stage = Stage { bytes: [0; STAGE_LEN], len: 0 };
             frames.put(&mut stage);
             reserve(stage.len)?;
-            sink.put(stage.bytes.get(..stage.len).unwrap_or_default());
+            sink.put(stage.bytes.get(..stage.len).assumed_or(&[]));
             stage.len
         } else {
             let mut measure = Measure(0);
@@ -123,7 +124,7 @@ pub fn write<S: Sink, V: Values>(
         };
         sink.commit()?;
         (state.offset, state.time) =
-            (state.offset.wrapping_add(to_offset(len)), timestamp.unwrap_or(state.time));
+            (state.offset.plus(to_offset(len)), timestamp.unwrap_or(state.time));
         Ok(())
     });
     encoder.frames.report(outcome)
@@ -168,8 +169,8 @@ impl Sink for Stage {
 
     #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
-        let end = self.len.wrapping_add(bytes.len());
-        if let Some(room) = self.bytes.get_mut(self.len..end) {
+        let end = self.len.plus(bytes.len());
+        if let Some(room) = self.bytes.get_mut(self.len..end).assumed() {
             wire::copy(room, bytes);
         }
         self.len = end;

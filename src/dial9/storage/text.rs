@@ -6,6 +6,7 @@ use alloc::string::String;
 use heapless::string::StringView;
 
 use crate::Resource;
+use crate::invariant::Assumed;
 use crate::memory::{Budget, grown};
 
 /// A string, whoever owns it. It hands back `&str` with no second check for UTF-8.
@@ -66,7 +67,7 @@ impl<'s> TextArena<'s> {
     #[inline]
     pub(super) fn push(&mut self, more: &str) {
         match &mut self.memory {
-            TextMemory::Borrowed(text) => text.push_str(more).unwrap_or_default(),
+            TextMemory::Borrowed(text) => text.push_str(more).assumed_or(()),
             #[cfg(feature = "alloc")]
             TextMemory::Heap(text) => text.push_str(more),
         }

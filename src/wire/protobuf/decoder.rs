@@ -3,6 +3,7 @@
 use nom::Needed;
 
 use super::grammar::{self, Value};
+use crate::invariant::Bounded;
 use crate::wire::read::Stop;
 use crate::wire::to_offset;
 use crate::{Error, ErrorKind, Limits};
@@ -55,7 +56,7 @@ impl<'a> Decoder<'a> {
         let (rest, (number, value)) = grammar::field(self.rest)
             .map_err(|stop| Error::new(cause(stop, self.rest.len(), self.max_frame_len), offset))?;
         if let Some(max_frame_len) = self.max_frame_len {
-            let len = self.rest.len().wrapping_sub(rest.len());
+            let len = self.rest.len().minus(rest.len());
             if len > max_frame_len {
                 return Err(Error::new(ErrorKind::FrameTooLarge, offset));
             }

@@ -3,6 +3,7 @@
 use core::fmt;
 
 use super::grammar::{BYTES, FIXED32, FIXED64, VARINT};
+use crate::invariant::Bounded;
 use crate::wire::output::{Output, encoder_methods};
 use crate::wire::{self, to_offset};
 use crate::{Error, ErrorKind, Sink};
@@ -124,7 +125,7 @@ impl Fields<'_> {
         match &mut self.sink {
             Some(sink) => wire::write::varint(*sink, value),
             None => {
-                let bits = u64::BITS.wrapping_sub((value | 1).leading_zeros());
+                let bits = u64::BITS.minus((value | 1).leading_zeros());
                 self.len = self.len.saturating_add(wire::to_len(bits.div_ceil(7)));
             }
         }

@@ -3,6 +3,7 @@
 use nom::Parser;
 
 use crate::ErrorKind;
+use crate::invariant::Bounded;
 use crate::wire::read::{Parsed, byte, fail, le_u32, le_u64, take};
 use crate::wire::to_len;
 
@@ -68,7 +69,7 @@ fn long_varint(mut rest: &[u8]) -> Parsed<'_, u64> {
         if next < 0x80 {
             return Ok((rest, value));
         }
-        shift = shift.wrapping_add(7);
+        shift = shift.plus(7);
     }
     Err(fail(ErrorKind::VarintOverflow))
 }
