@@ -143,6 +143,7 @@ error_kinds! {
     UnknownFieldType: Malformed, "unknown_field_type", "unknown field type";
     FrameTooLarge: Limit, "frame_too_large", "a frame is larger than the limit";
     TooDeep: Limit, "too_deep", "values nest deeper than the limit";
+    Internal: Unsupported, "internal", "a parser failed and gave no cause, which is a bug in tracewire";
 
     // Any encoder.
     SinkFull: Full, "sink_full", "the sink has no room for the frame";

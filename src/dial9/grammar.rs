@@ -1,314 +1,290 @@
-//! The wire format as stateless parsers. Every way of decoding runs these and no others.
+//! The wire format as stateless parsers, in the order of `SPEC.md`.
 //!
-//! A frame is a head and then a run of items. Each has its own parser, so that a decoder can stop
-//! between two items and go on later.
+//! Most frames are a head and then a run of items. Each has its own parser, so that a decoder can
+//! stop between two items and go on later. The parser of a frame begins after its tag.
 
 use nom::Parser;
+use nom::combinator::cond;
 
-use super::vocabulary::{Declared, FieldType, HEADER, TypeId, tag};
+use super::vocabulary::{Declared, FieldType, HEADER, TypeId};
 use crate::ErrorKind;
 use crate::error::Clue;
-use crate::wire::read::{
-    Fault, Parsed, byte, fail, le_u16, le_u24, le_u32, le_u64, need, take, varint,
-};
+use crate::invariant::Bounded;
+
+use crate::wire::read::{Fault, Parsed, byte, le_u16, le_u24, le_u32, le_u64, need, take, varint};
 use crate::wire::{GZIP_START, low_half, to_len, to_offset};
 
-/// A header. Bytes that are none are refused as soon as one of them differs, but at the start of a
-/// stream it waits for the whole of the retired magic, so that the error can name that however the
-/// input is split.
+// Notation.
+
+/// The bytes in one address of a stack.
+pub(super) const ADDRESS_LEN: usize = size_of::<u64>();
+
+/// `flag`: 0 is false, and anything else is true.
+fn flag(input: &[u8]) -> Parsed<'_, bool> {
+    byte.map(|byte| byte != 0).parse(input)
+}
+
+/// `text16`. Bad UTF-8 is only a soft fault, so text stays bytes until someone reads it.
+fn text16(input: &[u8]) -> Parsed<'_, &[u8]> {
+    let (rest, len) = le_u16(input)?;
+    take(rest, len.into())
+}
+
+/// `text32`.
+#[inline]
+pub(super) fn text32() -> impl Fn(&[u8]) -> Parsed<'_, &[u8]> {
+    counted(1)
+}
+
+/// `stack`, as the bytes of its addresses.
+#[inline]
+fn stack() -> impl Fn(&[u8]) -> Parsed<'_, &[u8]> {
+    counted(ADDRESS_LEN)
+}
+
+/// A `u32` count, and then that many items of `item_len` bytes.
+#[inline]
+fn counted(item_len: usize) -> impl Fn(&[u8]) -> Parsed<'_, &[u8]> {
+    move |input| {
+        let (rest, count) = le_u32(input)?;
+        take(rest, to_len(count).saturating_mul(item_len))
+    }
+}
+
+/// A `u32` count of items that take `min_item_len` bytes or more. It waits for the bytes that the
+/// count promises, so a count that no frame could hold is refused at once.
+#[inline]
+fn count(min_item_len: usize) -> impl Fn(&[u8]) -> Parsed<'_, u64> {
+    move |input| {
+        counted(min_item_len).parse(input)?;
+        unsigned(32)(input)
+    }
+}
+
+/// An integer of this many bits, as a `u64`. One loop for every width takes less flash than a
+/// parser for each.
+#[inline]
+fn unsigned(bits: usize) -> impl Fn(&[u8]) -> Parsed<'_, u64> {
+    move |input| {
+        let (rest, bytes) = take(input, bits / 8)?;
+        Ok((rest, bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte))))
+    }
+}
+
+// Streams and batches.
+
+/// A header. Other bytes are refused as soon as one of them differs. At the start of a stream it
+/// waits for the whole of the retired magic, so that the error names it however the input is split.
 pub(super) fn header(input: &[u8], is_first: bool) -> Parsed<'_, ()> {
-    const RETIRED: &[u8] = b"TOKIOTRC";
+    const RETIRED_MAGIC: &[u8] = b"TOKIOTRC";
     const MAGIC_LEN: usize = HEADER.len() - 1;
-    let (alike, retired) = (common_len(input, &HEADER), common_len(input, RETIRED));
+    let matched = common_prefix_len(input, &HEADER);
+    let matched_retired = common_prefix_len(input, RETIRED_MAGIC);
     let fault = match input {
-        [_, _, _, _, _, rest @ ..] if alike == HEADER.len() => return Ok((rest, ())),
-        &[_, _, _, _, version, ..] if alike == MAGIC_LEN => {
-            Fault::blaming(ErrorKind::UnsupportedVersion, version.into())
+        [_, _, _, _, _, rest @ ..] if matched == HEADER.len() => return Ok((rest, ())),
+        &[_, _, _, _, version, ..] if matched == MAGIC_LEN => {
+            Fault::with_detail(ErrorKind::UnsupportedVersion, version.into())
         }
-        &[tag, ..] if !is_first && alike < input.len() => {
-            Fault::blaming(ErrorKind::UnknownFrameTag, tag.into())
+        &[tag, ..] if !is_first && matched < input.len() => {
+            Fault::with_detail(ErrorKind::UnknownFrameTag, tag.into())
         }
-        _ if retired == RETIRED.len() => Fault::bad_magic(Clue::RetiredMagic),
+        _ if matched_retired == RETIRED_MAGIC.len() => Fault::bad_magic(Clue::RetiredMagic),
         [GZIP_START, ..] => Fault::bad_magic(Clue::Gzip),
-        _ if alike.max(retired) < input.len() => Fault::bad_magic(Clue::None),
-        // Any byte can show that it is no header, so they are asked for one by one.
+        _ if matched.max(matched_retired) < input.len() => Fault::bad_magic(Clue::None),
+        // Any byte can show that this is no header, so they are asked for one by one.
         _ => return Err(need(1, &[])),
     };
     Err(fault.into())
 }
 
-/// How far the two are equal.
-fn common_len(a: &[u8], b: &[u8]) -> usize {
+fn common_prefix_len(a: &[u8], b: &[u8]) -> usize {
     a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }
 
-/// The frames that define something. Each is a [`Head`], and then as many entries as that says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
-pub(crate) enum Definition {
-    Schema = tag::SCHEMA,
-    StringPool = tag::STRING_POOL,
-    StackPool = tag::STACK_POOL,
-    Annotations = tag::ANNOTATIONS,
-}
+// Frame 01: a schema.
 
-/// What comes between the tag of a [`Definition`] and its entries.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Head<'a> {
-    pub(super) count: u32,
-    /// The schema that it defines or annotates. An id too wide to be a schema's stays too wide.
-    pub(super) type_id: u32,
-    /// Of a schema.
-    pub(super) name: &'a [u8],
-    /// Of a schema, not 0 if its events have timestamps.
-    pub(super) timestamps: u8,
-}
-
-/// One of the things that a frame defines.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Entry<'a> {
-    /// A field's type byte, an annotated field's position, or a pool id.
-    pub(super) number: u32,
-    /// An annotation's key.
-    pub(super) key: &'a [u8],
-    /// A field's name, an annotation's value, or what a pool id stands for.
-    pub(super) content: &'a [u8],
+pub(crate) struct SchemaHead<'a> {
+    pub(super) type_id: TypeId,
+    pub(super) name: &'a [u8],
+    pub(super) has_timestamp: bool,
+    pub(super) field_count: u16,
 }
 
-impl<'a> Entry<'a> {
-    #[inline]
-    pub(super) fn field(name: &'a [u8], declared: Declared) -> Self {
-        Self { number: declared.to_byte().into(), key: &[], content: name }
-    }
-}
-
-impl Definition {
-    #[inline]
-    pub(super) const fn from_tag(tag: u8) -> Option<Self> {
-        Some(match tag {
-            tag::SCHEMA => Self::Schema,
-            tag::STRING_POOL => Self::StringPool,
-            tag::STACK_POOL => Self::StackPool,
-            tag::ANNOTATIONS => Self::Annotations,
-            _ => return None,
+pub(super) fn schema_head(input: &[u8]) -> Parsed<'_, SchemaHead<'_>> {
+    (type_id, text16, flag, le_u16)
+        .map(|(type_id, name, has_timestamp, field_count)| SchemaHead {
+            type_id,
+            name,
+            has_timestamp,
+            field_count,
         })
-    }
-
-    #[inline]
-    pub(super) fn head(self, input: &[u8]) -> Parsed<'_, Head<'_>> {
-        match self {
-            Self::Schema => (le_u16, short_bytes, byte, le_u16)
-                .map(|(id, name, timestamps, count)| Head {
-                    count: count.into(),
-                    type_id: id.into(),
-                    name,
-                    timestamps,
-                })
-                .parse(input),
-            Self::Annotations => (annotated_id, le_u16)
-                .map(|(id, count)| Head {
-                    count: count.into(),
-                    type_id: id.try_into().unwrap_or(u32::MAX),
-                    ..Head::default()
-                })
-                .parse(input),
-            Self::StringPool | Self::StackPool => {
-                let (rest, count) = le_u32(input)?;
-                // An entry is at least an id and a length.
-                units(rest, count, size_of::<[u32; 2]>())?;
-                Ok((rest, Head { count, ..Head::default() }))
-            }
-        }
-    }
-
-    #[inline]
-    pub(super) fn entry(self, input: &[u8]) -> Parsed<'_, Entry<'_>> {
-        let unit_len = if self == Self::StackPool { ADDRESS_LEN } else { 1 };
-        match self {
-            Self::Schema => (short_bytes, declared)
-                .map(|(name, declared)| Entry::field(name, declared))
-                .parse(input),
-            Self::Annotations => (le_u16, short_bytes, long_bytes)
-                .map(|(field, key, content)| Entry { number: field.into(), key, content })
-                .parse(input),
-            Self::StringPool | Self::StackPool => (le_u32, |input| counted(input, unit_len))
-                .map(|(number, content)| Entry { number, key: &[], content })
-                .parse(input),
-        }
-    }
+        .parse(input)
 }
 
-/// The type id of an annotations frame, which may be wider than any schema's.
-pub(super) fn annotated_id(input: &[u8]) -> Parsed<'_, u64> {
-    varint(input)
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct SchemaField<'a> {
+    pub(super) name: &'a [u8],
+    pub(super) declared: Declared,
 }
 
-/// The entries in bytes that have been checked whole.
-#[derive(Clone, Debug)]
-pub(crate) struct Entries<'a>(pub(super) &'a [u8], pub(super) Definition);
-
-impl<'a> Iterator for Entries<'a> {
-    type Item = Entry<'a>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Entry<'a>> {
-        let entry;
-        (self.0, entry) = self.1.entry(self.0).ok()?;
-        Some(entry)
-    }
+pub(super) fn schema_field(input: &[u8]) -> Parsed<'_, SchemaField<'_>> {
+    (text16, type_byte).map(|(name, declared)| SchemaField { name, declared }).parse(input)
 }
 
-/// The bytes in one address of a stack.
-pub(super) const ADDRESS_LEN: usize = size_of::<u64>();
-
-#[inline]
-pub(super) fn timestamp_reset(input: &[u8]) -> Parsed<'_, u64> {
-    le_u64(input)
-}
+// Frame 02: an event. It is a type id, a timestamp if the schema has them, and a value for each field.
 
 #[inline]
 pub(super) fn type_id(input: &[u8]) -> Parsed<'_, TypeId> {
     le_u16.map(TypeId).parse(input)
 }
 
-/// An event's timestamp, given the one before it.
+/// The time base plus a delta.
 #[inline]
 pub(super) fn timestamp(input: &[u8], base: u64) -> Parsed<'_, u64> {
-    let (rest, delta) = le_u24(input)?;
-    Ok((rest, base.checked_add(delta.into()).ok_or(fail(ErrorKind::TimestampOverflow))?))
+    let overflow = Fault::new(ErrorKind::TimestampOverflow);
+    le_u24.map_res(|delta| base.checked_add(delta.into()).ok_or(overflow)).parse(input)
 }
 
-/// A value, less the elements of a container.
+// Frames 03 and 04: a string pool and a stack pool.
+
+/// The number of entries. Each is at least an id and a count.
+#[inline]
+pub(super) fn pool_head(input: &[u8]) -> Parsed<'_, u32> {
+    count(8).map(low_half).parse(input)
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PoolEntry<'a> {
+    pub(super) id: u32,
+    pub(super) content: &'a [u8],
+}
+
+#[inline]
+pub(super) fn string_pool_entry(input: &[u8]) -> Parsed<'_, PoolEntry<'_>> {
+    (le_u32, text32()).map(|(id, content)| PoolEntry { id, content }).parse(input)
+}
+
+#[inline]
+pub(super) fn stack_pool_entry(input: &[u8]) -> Parsed<'_, PoolEntry<'_>> {
+    (le_u32, stack()).map(|(id, content)| PoolEntry { id, content }).parse(input)
+}
+
+// Frame 05: a timestamp reset.
+
+#[inline]
+pub(super) fn timestamp_reset(input: &[u8]) -> Parsed<'_, u64> {
+    le_u64(input)
+}
+
+// Frame 06: annotations.
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct AnnotationsHead {
+    /// It may be wider than any schema's.
+    pub(super) type_id: u64,
+    pub(super) count: u16,
+}
+
+pub(super) fn annotations_head(input: &[u8]) -> Parsed<'_, AnnotationsHead> {
+    (varint, le_u16).map(|(type_id, count)| AnnotationsHead { type_id, count }).parse(input)
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct AnnotationEntry<'a> {
+    /// The field's position in its schema.
+    pub(super) field: u16,
+    pub(super) key: &'a [u8],
+    pub(super) value: &'a [u8],
+}
+
+pub(super) fn annotation_entry(input: &[u8]) -> Parsed<'_, AnnotationEntry<'_>> {
+    (le_u16, text16, text32())
+        .map(|(field, key, value)| AnnotationEntry { field, key, value })
+        .parse(input)
+}
+
+// Values.
+
+/// A value, less the items of a container. Those are parsed one by one after it, so nothing recurses.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token {
-    /// `None` if it is absent.
-    pub(super) found: Option<FieldType>,
-    pub(super) shape: Shape,
-    /// What `shape` says.
-    number: u64,
+    /// `None` if the value is absent.
+    pub(super) field_type: Option<FieldType>,
+    /// The bits of a scalar, the length of some bytes, or the count of a container.
+    pub(super) number: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(super) enum Shape {
-    /// A number, a flag or an id, as bits.
+    /// A number, a flag or an id, or an absent value.
     Scalar,
-    /// A string, bytes or a stack, and how many bytes it had.
-    Run,
-    /// A string map, and how many strings follow.
-    Strings,
-    /// A list or a map, and how many elements follow.
-    Elements,
+    /// A string, bytes or a stack, which is the last this many bytes that were parsed.
+    Bytes(u32),
+    /// A string map, whose keys and values follow as this many [`text32`]s.
+    Strings(u32),
+    /// A list or a map, whose items follow as this many [`element`]s.
+    Elements(u32),
 }
 
 impl Token {
-    /// The number of a token that is no scalar.
-    #[inline]
-    pub(super) fn count(&self) -> u32 {
-        low_half(self.number)
-    }
-
-    /// As a field's slot holds it, if it ends at `end` in its frame.
-    #[inline]
-    pub(super) fn to_bits(self, end: usize) -> u64 {
-        let start = match self.shape {
-            Shape::Scalar => return self.number,
-            Shape::Run => end.wrapping_sub(to_len(self.count())),
-            Shape::Strings | Shape::Elements => end,
-        };
-        to_offset(start) << 32 | self.number
-    }
-}
-
-/// For each field type's code, its shape and a width: the bytes that a scalar takes (0 for a
-/// varint), or the least that each thing counted does. An element is at least a type and one byte,
-/// and a string is at least its length.
-const LAYOUTS: [(Shape, u8); 16] = [
-    (Shape::Scalar, 0),   // No type.
-    (Shape::Scalar, 8),   // I64
-    (Shape::Scalar, 8),   // F64
-    (Shape::Scalar, 1),   // Bool
-    (Shape::Run, 1),      // String
-    (Shape::Run, 1),      // Bytes
-    (Shape::Scalar, 4),   // PooledStack
-    (Shape::Scalar, 4),   // PooledString
-    (Shape::Run, 8),      // Stack
-    (Shape::Scalar, 0),   // Varint
-    (Shape::Strings, 8),  // StringMap
-    (Shape::Scalar, 1),   // U8
-    (Shape::Scalar, 2),   // U16
-    (Shape::Scalar, 4),   // U32
-    (Shape::Elements, 2), // List
-    (Shape::Elements, 4), // Map
-];
-
-/// A value of the declared type or, as in a list or a map, of the type that comes before it.
-#[cfg_attr(target_pointer_width = "64", inline)]
-pub(super) fn token(input: &[u8], of: Option<Declared>) -> Parsed<'_, Token> {
-    let (input, Declared { field_type, optional }) =
-        of.map_or_else(|| declared(input), |of| Ok((input, of)))?;
-    let (input, present) = if optional { flag(input)? } else { (input, true) };
-    if !present {
-        return Ok((input, Token { found: None, shape: Shape::Scalar, number: 0 }));
-    }
-    let (shape, width) =
-        LAYOUTS.get(usize::from(field_type.code())).copied().unwrap_or((Shape::Scalar, 0));
-    let (rest, number) = match shape {
-        Shape::Scalar if width == 0 => varint(input)?,
-        _ => little_endian(input, if shape == Shape::Scalar { width.into() } else { 4 })?,
-    };
-    let (found, count) = (Some(field_type), low_half(number));
-    if shape == Shape::Scalar {
-        return Ok((rest, Token { found, shape, number }));
-    }
-    // This holds the count against the input, whose length the limit keeps below 2^31.
-    let (beyond, run) = units(rest, count, width.into())?;
-    let (rest, number) = match shape {
-        Shape::Run => (beyond, to_offset(run.len())),
-        _ => {
-            (rest, if field_type == FieldType::List { count } else { count.wrapping_mul(2) }.into())
+    #[inline(always)]
+    pub(super) fn shape(self) -> Shape {
+        // A frame is shorter than 2^31 bytes, so twice a count fits.
+        let count = low_half(self.number);
+        match self.field_type {
+            Some(FieldType::String | FieldType::Bytes | FieldType::Stack) => Shape::Bytes(count),
+            Some(FieldType::StringMap) => Shape::Strings(count.plus(count)),
+            Some(FieldType::List) => Shape::Elements(count),
+            Some(FieldType::Map) => Shape::Elements(count.plus(count)),
+            _ => Shape::Scalar,
         }
-    };
-    Ok((rest, Token { found, shape, number }))
+    }
 }
 
-/// An unsigned integer of up to eight bytes.
+/// A field type's code, and the bit that makes it optional.
+pub(super) fn type_byte(input: &[u8]) -> Parsed<'_, Declared> {
+    let (rest, byte) = byte(input)?;
+    let unknown = Fault::with_detail(ErrorKind::UnknownFieldType, byte.into());
+    Ok((rest, Declared::from_byte(byte).ok_or(unknown)?))
+}
+
+/// A value of the declared type, behind a flag if it is optional.
+#[cfg_attr(target_pointer_width = "64", inline)]
+pub(super) fn value(
+    input: &[u8],
+    Declared { field_type, optional }: Declared,
+) -> Parsed<'_, Token> {
+    let (input, presence) = cond(optional, flag).parse(input)?;
+    let is_present = presence.unwrap_or(true);
+    let (rest, number) = if is_present { encoding(input, field_type)? } else { (input, 0) };
+    Ok((rest, Token { field_type: is_present.then_some(field_type), number }))
+}
+
+/// The encoding of each field type, which gives the number of its [`Token`].
 #[inline]
-fn little_endian(input: &[u8], len: usize) -> Parsed<'_, u64> {
-    let (rest, bytes) = take(input, len)?;
-    Ok((rest, bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte))))
+fn encoding(input: &[u8], field_type: FieldType) -> Parsed<'_, u64> {
+    let len = |bytes: &[u8]| to_offset(bytes.len());
+    match field_type {
+        FieldType::I64 | FieldType::F64 => unsigned(64)(input),
+        FieldType::Bool => flag.map(u64::from).parse(input),
+        FieldType::String | FieldType::Bytes => text32().map(len).parse(input),
+        FieldType::PooledStack | FieldType::PooledString => unsigned(32)(input),
+        FieldType::Stack => stack().map(len).parse(input),
+        FieldType::Varint => varint(input),
+        // A pair of strings is at least two lengths.
+        FieldType::StringMap => count(8)(input),
+        FieldType::U8 => unsigned(8)(input),
+        FieldType::U16 => unsigned(16)(input),
+        FieldType::U32 => unsigned(32)(input),
+        // An element is at least a type and one byte.
+        FieldType::List => count(2)(input),
+        FieldType::Map => count(4)(input),
+    }
 }
 
-/// A presence byte.
+/// An item of a list, or a key or a value of a map: a type byte, and a value of that type.
 #[inline]
-fn flag(input: &[u8]) -> Parsed<'_, bool> {
-    byte.map(|byte| byte != 0).parse(input)
-}
-
-/// Bytes behind a `u32` length.
-pub(super) fn long_bytes(input: &[u8]) -> Parsed<'_, &[u8]> {
-    counted(input, 1)
-}
-
-/// Bytes behind a `u16` length.
-fn short_bytes(input: &[u8]) -> Parsed<'_, &[u8]> {
-    let (rest, len) = le_u16(input)?;
-    take(rest, len.into())
-}
-
-fn declared(input: &[u8]) -> Parsed<'_, Declared> {
-    let (rest, code) = byte(input)?;
-    Ok((rest, Declared::from_byte(code).ok_or(fail(ErrorKind::UnknownFieldType))?))
-}
-
-/// A `u32` count and that many units.
-#[inline(always)]
-fn counted(input: &[u8], unit_len: usize) -> Parsed<'_, &[u8]> {
-    let (rest, count) = le_u32(input)?;
-    units(rest, count, unit_len)
-}
-
-/// It asks for all of the bytes now, so a count that no frame could hold is refused at once.
-#[inline(always)]
-fn units(input: &[u8], count: u32, unit_len: usize) -> Parsed<'_, &[u8]> {
-    take(input, to_len(count).saturating_mul(unit_len))
+pub(super) fn element(input: &[u8]) -> Parsed<'_, Token> {
+    type_byte.flat_map(|declared| move |input| value(input, declared)).parse(input)
 }

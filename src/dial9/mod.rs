@@ -16,11 +16,13 @@
 //! the frames that it is told to. [`Tracer`] puts an encoder behind a fixed queue, for firmware.
 
 mod decode;
+mod definition;
 mod encode;
 #[cfg(feature = "arbitrary")]
 pub mod generate;
 mod grammar;
 mod nesting;
+mod raw_value;
 #[cfg(feature = "serde")]
 mod serde;
 mod storage;

@@ -113,7 +113,7 @@ impl<T: Copy + Default> Memory<'_, T> {
     }
 }
 
-/// The length after `more` items, noted in `peak`. Slots refer to places by `u32`, so no more fit.
+/// The length after `more` items, noted in `peak`. Slots refer to positions by `u32`, so no more fit.
 #[inline]
 pub(crate) fn grown(
     len: usize,
@@ -193,8 +193,8 @@ impl<'s, T: Copy + Default> Table<'s, T> {
     }
 }
 
-/// A place in a table or a frame, both of which fit 32 bits.
+/// A position in a table, or an offset or a length in a frame. Their limits keep all within 32 bits.
 #[inline]
-pub(crate) fn to_place(place: usize) -> u32 {
-    u32::try_from(place).unwrap_or(u32::MAX)
+pub(crate) fn to_u32(position: usize) -> u32 {
+    u32::try_from(position).assumed_or(u32::MAX)
 }

@@ -5,7 +5,7 @@
 
 use core::ops::Shr;
 
-use super::to_place;
+use super::to_u32;
 use crate::wire::to_len;
 
 /// A slot that can be in a tree.
@@ -34,7 +34,7 @@ impl Vacancy {
         let Some([left, right]) = nodes.get_mut(self.0 >> 1).map(Node::children_mut) else {
             return false;
         };
-        *if self.0 & 1 == 0 { left } else { right } = to_place(position);
+        *if self.0 & 1 == 0 { left } else { right } = to_u32(position);
         true
     }
 }

@@ -3,7 +3,7 @@
 use super::catalog::Entry;
 use crate::invariant::Assumed;
 use crate::memory::tree::{self, Node};
-use crate::memory::{Budget, Memory, Table, to_place};
+use crate::memory::{Budget, Memory, Table, to_u32};
 use crate::{ErrorKind, Limits, Resource, wire};
 
 /// Room for one attr, sample id, event name, tracepoint or tracepoint field.
@@ -169,8 +169,8 @@ fn append<T: Copy + Default>(
     resource: Resource,
     budget: &mut Budget,
 ) -> Result<Span, ErrorKind> {
-    let start = to_place(table.len());
+    let start = to_u32(table.len());
     table.reserve(items.len(), resource, budget).map_err(ErrorKind::StorageFull)?;
     table.extend(items);
-    Ok(Span { start, end: to_place(table.len()) })
+    Ok(Span { start, end: to_u32(table.len()) })
 }

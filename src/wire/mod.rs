@@ -11,6 +11,8 @@ pub mod protobuf;
 pub(crate) mod read;
 pub(crate) mod write;
 
+use crate::invariant::Bounded;
+
 /// The first byte of gzip, which begins no valid dial9 trace or protobuf message.
 pub(crate) const GZIP_START: u8 = 0x1f;
 
@@ -32,6 +34,12 @@ pub(crate) fn to_offset(len: usize) -> u64 {
 pub(crate) fn low_half(bits: u64) -> u32 {
     let [a, b, c, d, ..] = bits.to_le_bytes();
     u32::from_le_bytes([a, b, c, d])
+}
+
+/// Where `rest`, a tail of `whole`, begins in it.
+#[inline(always)]
+pub(crate) fn offset_in(whole: &[u8], rest: &[u8]) -> usize {
+    whole.len().minus(rest.len())
 }
 
 /// Copies as much of `from` as `to` holds. `copy_from_slice` would leave a panic path.

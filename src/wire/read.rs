@@ -6,9 +6,10 @@
 use nom::Needed;
 
 use crate::error::Clue;
-use crate::{Error, ErrorKind};
+use crate::invariant::{self, Bounded};
+use crate::{Error, ErrorKind, Resource};
 
-/// nom's error type here. It carries no place: the decoder knows where the frame began.
+/// nom's error type here. It carries no offset: the decoder knows where the frame began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 // As one word, it moves in one register.
 #[repr(align(4))]
@@ -29,15 +30,22 @@ impl Fault {
         Self { kind, clue: Clue::None, detail: 0 }
     }
 
-    /// With the tag, id or version that is to blame.
+    /// With the tag, type, id or version at fault.
     #[inline]
-    pub(crate) const fn blaming(kind: ErrorKind, detail: u16) -> Self {
+    pub(crate) const fn with_detail(kind: ErrorKind, detail: u16) -> Self {
         Self { kind, clue: Clue::Detail, detail }
     }
 
     #[inline]
     pub(crate) fn at(self, offset: u64) -> Error {
         Error::new(self.kind, offset).with_clue(self.clue, self.detail.into())
+    }
+}
+
+impl From<Resource> for Fault {
+    #[inline]
+    fn from(resource: Resource) -> Self {
+        Self::new(ErrorKind::StorageFull(resource))
     }
 }
 
@@ -49,13 +57,22 @@ impl From<Fault> for Stop {
 }
 
 impl<I> nom::error::ParseError<I> for Fault {
-    /// Only `alt` and `verify` make errors of their own. The grammars name their faults instead.
+    /// Combinators such as `alt` and `verify` would lose the cause here, so no grammar uses them.
     fn from_error_kind(_: I, _: nom::error::ErrorKind) -> Self {
-        Self::new(ErrorKind::UnknownFieldType)
+        invariant::broken();
+        Self::new(ErrorKind::Internal)
     }
 
     fn append(_: I, _: nom::error::ErrorKind, other: Self) -> Self {
         other
+    }
+}
+
+/// Lets `map_res` fail with a cause of the grammar's own.
+impl<I> nom::error::FromExternalError<I, Self> for Fault {
+    #[inline]
+    fn from_external_error(_: I, _: nom::error::ErrorKind, fault: Self) -> Self {
+        fault
     }
 }
 
@@ -139,7 +156,7 @@ pub(crate) fn varint(input: &[u8]) -> Parsed<'_, u64> {
             return Err(fail(ErrorKind::VarintOverflow));
         }
         // A shift by a variable would call a library routine on a 32-bit core.
-        value = u64::from(next & 0x7f).wrapping_mul(scale).wrapping_add(value);
+        value = u64::from(next & 0x7f).wrapping_mul(scale).plus(value);
         if next < 0x80 {
             return Ok((rest, value));
         }

@@ -112,7 +112,7 @@ impl<'s> Feed<'s> {
     fn taken(&self, at: Located) -> &[u8] {
         clip(self.chunk.get(), self.used)
             .get(self.used.saturating_sub(at.step.len)..)
-            .unwrap_or_default()
+            .assumed_or(&[])
     }
 }
 

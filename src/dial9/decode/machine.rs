@@ -1,13 +1,15 @@
 //! The state of a stream, and the step that applies one frame to it.
 
-use super::progress::{Progress, place};
+use super::progress::Progress;
 use super::shortcut::Shortcut;
-use crate::dial9::grammar::{self, Definition, Entries};
+use crate::dial9::definition::{Definition, checked_entries};
+use crate::dial9::grammar;
 use crate::dial9::storage::Storage;
 use crate::dial9::view::{Annotations, Event, Frame, FrameKind, Schema, StackPool, StringPool};
 use crate::dial9::vocabulary::tag;
+use crate::invariant::{Assumed, Bounded};
 use crate::wire::read::{self, Fault, Parsed, Stop};
-use crate::wire::{self, to_len, to_offset};
+use crate::wire::{offset_in, to_len, to_offset};
 use crate::{Error, ErrorKind, Limits};
 
 /// Holds no input. A step either applies a whole frame or changes nothing that a caller can see.
@@ -95,7 +97,7 @@ impl<'s> Machine<'s> {
     ) -> Option<(Step, &'a [u8])> {
         let (rest, schema, time) =
             self.shortcut.event(input, self.time, self.storage.schemas_mut().slots.all_mut())?;
-        let frame = input.get(..place(input, rest)).filter(|frame| frame.len() <= max_len)?;
+        let frame = input.get(..offset_in(input, rest)).filter(|frame| frame.len() <= max_len)?;
         (*input, self.time) = (rest, time);
         Some((self.advance(tag::EVENT, frame.len(), schema), frame))
     }
@@ -107,7 +109,7 @@ impl<'s> Machine<'s> {
         match self.frame(input) {
             Ok((rest, (tag, schema))) => {
                 self.progress.clear();
-                Ok(self.advance(tag, place(input, rest), schema))
+                Ok(self.advance(tag, offset_in(input, rest), schema))
             }
             Err(nom::Err::Incomplete(needed)) => match read::needed_len(input, needed) {
                 len if len > self.limits.max_frame_len() => {
@@ -122,7 +124,7 @@ impl<'s> Machine<'s> {
     #[inline(always)]
     fn advance(&mut self, tag: u8, len: usize, schema: usize) -> Step {
         // No stream lasts for 2^64 bytes.
-        self.offset = self.offset.wrapping_add(to_offset(len));
+        self.offset = self.offset.plus(to_offset(len));
         Step { tag, len, schema }
     }
 
@@ -154,12 +156,16 @@ impl<'s> Machine<'s> {
     #[inline]
     fn event<'a>(&mut self, frame: &'a [u8], body: &'a [u8]) -> Parsed<'a, usize> {
         let (rest, type_id) = grammar::type_id(body)?;
-        let unknown = Fault::blaming(ErrorKind::UnknownTypeId, type_id.0);
-        let (position, schema, fields) = self.storage.find_schema_mut(type_id).ok_or(unknown)?;
-        let (rest, time) =
-            if schema.flag { grammar::timestamp(rest, self.time)? } else { (rest, self.time) };
+        let unknown = Fault::with_detail(ErrorKind::UnknownTypeId, type_id.0);
+        let position = self.storage.find_schema(type_id).ok_or(unknown)?;
+        let (schema, fields) = self.storage.schema_at_mut(position).ok_or(unknown)?;
+        let (rest, time) = if schema.has_timestamp() {
+            grammar::timestamp(rest, self.time)?
+        } else {
+            (rest, self.time)
+        };
         let rest = self.progress.values(frame, rest, fields, self.limits.max_depth())?;
-        self.shortcut.learn(type_id, position, schema, fields);
+        self.shortcut.learn(position, schema, fields);
         self.time = time;
         Ok((rest, position))
     }
@@ -170,10 +176,10 @@ impl<'s> Machine<'s> {
         definition: Definition,
         body: &'a [u8],
     ) -> Parsed<'a, usize> {
-        let (input, head) = definition.head(body)?;
-        let rest = self.progress.entries(frame, Entries(input, definition), to_len(head.count))?;
-        let entries = Entries(clip(input, place(input, rest)), definition);
-        Ok((rest, self.storage.define(definition, &head, &entries)?))
+        let (input, (head, count)) = definition.head(body)?;
+        let (rest, bytes) = self.progress.entries(frame, input, definition, to_len(count))?;
+        let entries = checked_entries(bytes, move |input| definition.entry(input));
+        Ok((rest, self.storage.define(&head, entries)?))
     }
 
     /// An error at the current frame.
@@ -185,32 +191,29 @@ impl<'s> Machine<'s> {
     /// The event that the last step applied, whose frame is `bytes`.
     #[inline(always)]
     pub(super) fn view_event<'a>(&'a self, step: Step, bytes: &'a [u8]) -> Event<'a> {
-        let offset = self.offset.wrapping_sub(to_offset(step.len));
+        let offset = self.offset.minus(to_offset(step.len));
         Event { schema: Schema::at(&self.storage, step.schema), bytes, offset, time: self.time }
     }
 
     /// The frame that the last step applied, which is `bytes`.
     #[inline]
     pub(super) fn view<'a>(&'a self, step: Step, bytes: &'a [u8]) -> Frame<'a> {
-        let event = self.view_event(step, bytes);
-        let body = bytes.get(1..).unwrap_or_default();
-        let entries = |definition: Definition| definition.head(body).unwrap_or_default().0;
+        let body = bytes.get(1..).assumed_or(&[]);
+        let pool_entries = || grammar::pool_head(body).assumed_or((&[], 0)).0;
         let kind = match step.tag {
-            tag::EVENT => FrameKind::Event(event),
-            tag::SCHEMA => FrameKind::Schema(event.schema),
-            tag::STRING_POOL => FrameKind::StringPool(StringPool(entries(Definition::StringPool))),
-            tag::STACK_POOL => FrameKind::StackPool(StackPool(entries(Definition::StackPool))),
+            tag::SCHEMA => FrameKind::Schema(Schema::at(&self.storage, step.schema)),
+            tag::EVENT => FrameKind::Event(self.view_event(step, bytes)),
+            tag::STRING_POOL => FrameKind::StringPool(StringPool(pool_entries())),
+            tag::STACK_POOL => FrameKind::StackPool(StackPool(pool_entries())),
             tag::TIMESTAMP_RESET => FrameKind::TimestampReset(self.time),
             tag::ANNOTATIONS => {
-                let (_, type_id) = grammar::annotated_id(body).unwrap_or_default();
-                FrameKind::Annotations(Annotations {
-                    type_id,
-                    entries: entries(Definition::Annotations),
-                })
+                let (entries, head) =
+                    grammar::annotations_head(body).assumed_or(Default::default());
+                FrameKind::Annotations(Annotations { type_id: head.type_id, entries })
             }
             _ => FrameKind::Header,
         };
-        Frame { kind, bytes, offset: event.offset }
+        Frame { kind, bytes, offset: self.offset.minus(to_offset(step.len)) }
     }
 }
 
@@ -220,13 +223,10 @@ pub(super) fn clip(bytes: &[u8], len: usize) -> &[u8] {
     bytes.get(..len).unwrap_or(bytes)
 }
 
-/// Takes the first `len` bytes off `bytes`, or all if there are fewer.
+/// Takes the first `len` bytes off `bytes`, which has that many.
 #[inline(always)]
 pub(super) fn consume<'a>(bytes: &mut &'a [u8], len: usize) -> &'a [u8] {
     let taken;
-    (taken, *bytes) = bytes.split_at_checked(len).unwrap_or_else(|| {
-        wire::unlikely();
-        (bytes, &[])
-    });
+    (taken, *bytes) = bytes.split_at_checked(len).assumed_or((bytes, &[]));
     taken
 }

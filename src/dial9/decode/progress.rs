@@ -3,11 +3,15 @@
 //! Frames carry no length. Without this, a large frame that arrives in small pieces would be parsed
 //! again from its start for each of them.
 
-use crate::dial9::grammar::{self, Entries};
+use crate::dial9::definition::Definition;
+use crate::dial9::grammar;
 use crate::dial9::nesting::{Nesting, Within};
-use crate::dial9::storage::Slot;
+use crate::dial9::raw_value::RawValue;
+use crate::dial9::storage::{FieldSlotMut, Slot};
 use crate::dial9::vocabulary::{Declared, FieldType};
-use crate::wire::read::{Stop, take};
+use crate::invariant::{Assumed, Bounded};
+use crate::wire::offset_in;
+use crate::wire::read::{Parsed, Stop, take};
 
 const STRING: Declared = Declared { field_type: FieldType::String, optional: false };
 
@@ -15,9 +19,9 @@ const STRING: Declared = Declared { field_type: FieldType::String, optional: fal
 #[derive(Debug)]
 #[repr(C)]
 pub(super) struct Progress {
-    /// The place in the frame after the last sound item, or 0 before the first.
+    /// The offset in the frame after the last sound item, or 0 before the first.
     sound_len: usize,
-    /// The items before that place, counting a container that is still open there.
+    /// The items before that offset, counting a container that is still open there.
     items_done: usize,
     nesting: Nesting,
 }
@@ -34,21 +38,22 @@ impl Progress {
         self.nesting.clear();
     }
 
-    /// Checks the first `count` entries, which lie in a tail of `frame`, and returns what follows.
+    /// Checks the `count` entries that begin at `input`, a tail of `frame`, and returns their bytes.
     #[inline]
     pub(super) fn entries<'a>(
         &mut self,
         frame: &'a [u8],
-        Entries(input, definition): Entries<'a>,
+        input: &'a [u8],
+        definition: Definition,
         count: usize,
-    ) -> Result<&'a [u8], Stop> {
+    ) -> Parsed<'a, &'a [u8]> {
         let mut rest = self.resume(frame, input)?;
         while self.items_done < count {
             (rest, _) = definition.entry(rest)?;
-            self.sound_len = place(frame, rest);
-            self.items_done = self.items_done.wrapping_add(1);
+            self.sound_len = offset_in(frame, rest);
+            self.items_done = self.items_done.plus(1);
         }
-        Ok(rest)
+        Ok((rest, input.get(..offset_in(input, rest)).assumed_or(&[])))
     }
 
     /// Reads the values that begin at `input`, a tail of `frame`, into the slots of their fields,
@@ -63,19 +68,22 @@ impl Progress {
     ) -> Result<&'a [u8], Stop> {
         let mut rest = self.resume(frame, input)?;
         loop {
-            let (declared, field) = match (self.nesting.settle(), fields.get_mut(self.items_done)) {
-                (Within::Event, None) => return Ok(rest),
-                (Within::Event, Some(field)) => (field.declaration(), Some(field)),
-                (Within::StringMap, _) => (Some(STRING), None),
-                (Within::ListOrMap, _) => (None, None),
+            let mut field = None;
+            let (input, declared) = match self.nesting.close_finished() {
+                Within::Event => {
+                    let Some(slot) = fields.get_mut(self.items_done) else { return Ok(rest) };
+                    (rest, field.insert(FieldSlotMut::of(slot)).declared())
+                }
+                Within::StringMap => (rest, STRING),
+                Within::ListOrMap => grammar::type_byte(rest)?,
             };
             let token;
-            (rest, token) = grammar::token(rest, declared)?;
+            (rest, token) = grammar::value(input, declared)?;
             self.nesting.enter(token, max_depth)?;
-            self.sound_len = place(frame, rest);
-            if let Some(field) = field {
-                (field.found, field.bits) = (token.found, token.to_bits(self.sound_len));
-                self.items_done = self.items_done.wrapping_add(1);
+            self.sound_len = offset_in(frame, rest);
+            if let Some(mut field) = field {
+                field.set_value(RawValue::new(token, self.sound_len));
+                self.items_done = self.items_done.plus(1);
             }
         }
     }
@@ -83,12 +91,6 @@ impl Progress {
     /// Skips the sound items, which begin at `input`.
     #[inline(always)]
     fn resume<'a>(&self, frame: &'a [u8], input: &[u8]) -> Result<&'a [u8], Stop> {
-        take(frame, self.sound_len.max(place(frame, input))).map(|(rest, _)| rest)
+        take(frame, self.sound_len.max(offset_in(frame, input))).map(|(rest, _)| rest)
     }
-}
-
-/// Where `rest`, a tail of `whole`, begins in it.
-#[inline(always)]
-pub(super) fn place(whole: &[u8], rest: &[u8]) -> usize {
-    whole.len().wrapping_sub(rest.len())
 }

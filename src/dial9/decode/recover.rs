@@ -3,14 +3,14 @@
 use core::fmt;
 
 use super::machine::{clip, consume};
-use super::progress::place;
+
 use super::stream::{Located, StreamDecoder};
 use crate::Error;
 use crate::dial9::storage::Usage;
 use crate::dial9::view::Frame;
 use crate::dial9::vocabulary::HEADER;
 use crate::invariant::Bounded;
-use crate::wire::to_offset;
+use crate::wire::{offset_in, to_offset};
 
 /// A [`StreamDecoder`] that resumes at the next header after any error.
 ///
@@ -131,7 +131,7 @@ impl<'s> RecoveringDecoder<'s> {
                 let mut rest = offered;
                 let found = self.pass_on(&mut rest);
                 self.cleared =
-                    self.cleared.saturating_sub(consume(chunk, place(offered, rest)).len());
+                    self.cleared.saturating_sub(consume(chunk, offset_in(offered, rest)).len());
                 found
             } else if HEADER.get(self.matched) == Some(chunk.first()?) {
                 consume(chunk, 1);
@@ -163,7 +163,7 @@ impl<'s> RecoveringDecoder<'s> {
     fn pass_on<'c>(&mut self, bytes: &mut &'c [u8]) -> Option<Found<'c>> {
         let before = *bytes;
         let step = self.stream.step(bytes).inspect_err(|_| *bytes = &[]);
-        let taken = clip(before, place(before, bytes));
+        let taken = clip(before, offset_in(before, bytes));
         self.passed = self.passed.plus(to_offset(taken.len()));
         Some(Found::Frame(step.ok()??, taken))
     }

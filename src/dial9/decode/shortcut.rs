@@ -4,11 +4,12 @@
 //! then starts over at that frame. The `dial9_chunking` fuzz target holds the two against each
 //! other. Targets with words under 64 bits leave it out, and save its flash and its RAM.
 
-use super::progress::place;
-use crate::dial9::grammar::{self, Shape};
-use crate::dial9::storage::Slot;
+use crate::dial9::grammar;
+use crate::dial9::raw_value::RawValue;
+use crate::dial9::storage::{FieldSlotMut, SchemaSlot, Slot};
 use crate::dial9::vocabulary::{Declared, FieldType, TypeId, tag};
-use crate::wire::to_len;
+use crate::invariant::Bounded;
+use crate::wire::{offset_in, to_len};
 
 const PLANS: usize = if Shortcut::EXISTS { 64 } else { 0 };
 
@@ -28,11 +29,11 @@ struct Plan {
 /// No three bytes are this head.
 const NO_PLAN: Plan = Plan { head: u32::MAX, schema: 0, end: 0 };
 
-/// How to read a field, kept in the key of its slot: a width from 1 to 8, or one of these.
-const VARINT: u32 = 0;
-const RUN: u32 = 9;
+/// How to read a field, kept in its slot: a width from 1 to 8, or one of these.
+const VARINT: u8 = 0;
+const RUN: u8 = 9;
 /// Added to any of the others.
-const OPTIONAL: u32 = 16;
+const OPTIONAL: u8 = 16;
 
 /// An event that was read: what follows it, its schema's position, and its timestamp.
 pub(super) type Read<'a> = (&'a [u8], usize, u64);
@@ -55,17 +56,19 @@ impl Shortcut {
     #[inline]
     pub(super) fn learn(
         &mut self,
-        TypeId(id): TypeId,
         position: usize,
-        schema: &Slot,
+        schema: SchemaSlot<'_>,
         fields: &mut [Slot],
     ) -> Option<()> {
-        let plan = self.0.get_mut(Self::place_for(id.to_le_bytes())).filter(|_| schema.flag)?;
+        let TypeId(id) = schema.type_id();
+        let plan =
+            self.0.get_mut(Self::place_for(id.to_le_bytes())).filter(|_| schema.has_timestamp())?;
         let (schema, count) = (u16::try_from(position).ok()?, u16::try_from(fields.len()).ok()?);
         let head = u32::from(id) << 8 | u32::from(tag::EVENT);
-        for field in fields {
+        for mut field in fields.iter_mut().map(FieldSlotMut::of) {
             use FieldType::*;
-            let how = match field.declared? {
+            let Declared { field_type, optional } = field.declared();
+            let how = match field_type {
                 Varint => VARINT,
                 Bool | U8 => 1,
                 U16 => 2,
@@ -74,7 +77,7 @@ impl Shortcut {
                 String | Bytes | Stack => RUN,
                 StringMap | List | Map => return None,
             };
-            field.key = if field.flag { how | OPTIONAL } else { how };
+            field.set_opcode(if optional { how | OPTIONAL } else { how });
         }
         *plan = Plan { head, schema, end: schema.checked_add(count)?.checked_add(1)? };
         Some(())
@@ -95,8 +98,9 @@ impl Shortcut {
         }
         let time = time.checked_add(u32::from_le_bytes([a, b, c, 0]).into())?;
         let mut rest = frame.get(6..)?;
-        for field in slots.get_mut(usize::from(plan.schema).wrapping_add(1)..plan.end.into())? {
-            rest = match field.key {
+        for field in slots.get_mut(usize::from(plan.schema).plus(1)..plan.end.into())? {
+            let field = &mut FieldSlotMut::of(field);
+            rest = match field.opcode() {
                 VARINT => varint(rest, field)?,
                 width @ 1..RUN => fixed(rest, width, field)?,
                 _ => other(frame, rest, field)?,
@@ -108,21 +112,21 @@ impl Shortcut {
 
 /// Takes a whole word, since a value is cut to its width when it is read from its slot.
 #[inline(always)]
-fn fixed<'a>(input: &'a [u8], width: u32, field: &mut Slot) -> Option<&'a [u8]> {
-    field.bits = u64::from_le_bytes(*input.first_chunk()?);
+fn fixed<'a>(input: &'a [u8], width: u8, field: &mut FieldSlotMut<'_>) -> Option<&'a [u8]> {
+    field.set_bits(u64::from_le_bytes(*input.first_chunk()?));
     input.get(to_len(width)..)
 }
 
 #[inline(always)]
-fn varint<'a>(input: &'a [u8], field: &mut Slot) -> Option<&'a [u8]> {
+fn varint<'a>(input: &'a [u8], field: &mut FieldSlotMut<'_>) -> Option<&'a [u8]> {
     let (word, beyond) = input.split_first_chunk()?;
     let word = u64::from_le_bytes(*word);
     if word & 0x80 == 0 {
-        field.bits = word & 0xff;
+        field.set_bits(word & 0xff);
         return input.get(1..);
     }
     if word & 0x8000 == 0 {
-        field.bits = word & 0x7f | word >> 1 & 0x3f80;
+        field.set_bits(word & 0x7f | word >> 1 & 0x3f80);
         return input.get(2..);
     }
     let last_bytes = !word & 0x8080_8080_8080_8080;
@@ -139,19 +143,19 @@ fn varint<'a>(input: &'a [u8], field: &mut Slot) -> Option<&'a [u8]> {
         [ninth, tenth @ ..2, ref rest @ ..] => (ninth & 0x7f | tenth << 7, rest),
         _ => return None,
     };
-    field.bits = bits | u64::from(top) << 56;
+    field.set_bits(bits | u64::from(top) << 56);
     Some(rest)
 }
 
 #[inline(always)]
-fn other<'a>(frame: &[u8], input: &'a [u8], field: &mut Slot) -> Option<&'a [u8]> {
-    let Some(how) = field.key.checked_sub(OPTIONAL) else { return run(frame, input, field) };
+fn other<'a>(frame: &[u8], input: &'a [u8], field: &mut FieldSlotMut<'_>) -> Option<&'a [u8]> {
+    let Some(how) = field.opcode().checked_sub(OPTIONAL) else { return run(frame, input, field) };
     let (&presence, rest) = input.split_first()?;
     if presence == 0 {
-        field.found = None;
+        field.set_present(false);
         return Some(rest);
     }
-    field.found = field.declared;
+    field.set_present(true);
     match how {
         VARINT => varint(rest, field),
         1..RUN => fixed(rest, how, field),
@@ -160,11 +164,11 @@ fn other<'a>(frame: &[u8], input: &'a [u8], field: &mut Slot) -> Option<&'a [u8]
 }
 
 #[inline(never)]
-fn run<'a>(frame: &[u8], input: &'a [u8], field: &mut Slot) -> Option<&'a [u8]> {
-    let declared = Declared { field_type: field.declared?, optional: false };
-    let (rest, token) = grammar::token(input, Some(declared)).ok()?;
-    field.bits = token.to_bits(place(frame, rest));
-    (token.shape == Shape::Run).then_some(rest)
+fn run<'a>(frame: &[u8], input: &'a [u8], field: &mut FieldSlotMut<'_>) -> Option<&'a [u8]> {
+    let declared = Declared { optional: false, ..field.declared() };
+    let (rest, token) = grammar::value(input, declared).ok()?;
+    field.set_value(RawValue::new(token, offset_in(frame, rest)));
+    Some(rest)
 }
 
 /// Declining is always right, so only a look inside can tell that the shortcut is taken at all.

@@ -4,7 +4,7 @@ use super::machine::{Halt, Machine, Step, clip, consume};
 use super::shortcut::Shortcut;
 use crate::dial9::storage::{Storage, Usage};
 use crate::dial9::view::{Event, Frame};
-use crate::invariant::Assumed;
+use crate::invariant::{Assumed, Bounded};
 use crate::memory::{Budget, Memory};
 use crate::wire::read::Fault;
 use crate::{Error, ErrorKind, Limits, Resource, wire};
@@ -235,9 +235,9 @@ impl<'s> StreamDecoder<'s> {
         let (capacity, mut buffered) = (self.capacity(), self.held > 0);
         while self.failure.is_none() && (buffered || !chunk.is_empty()) {
             let held = self.held;
-            let mut frame = clip(chunk, capacity.saturating_sub(held));
+            let mut frame = clip(chunk, capacity.minus(held));
             if buffered {
-                match append(&mut self.buffer, held, clip(frame, held.saturating_add(READ_AHEAD))) {
+                match append(&mut self.buffer, held, clip(frame, held.plus(READ_AHEAD))) {
                     Ok(joined) => frame = joined,
                     Err(lack) => {
                         self.failure = Some(Fault::new(ErrorKind::StorageFull(lack)));
@@ -251,7 +251,7 @@ impl<'s> StreamDecoder<'s> {
             }
             match outcome {
                 Ok(step) => {
-                    consume(chunk, step.len.saturating_sub(held));
+                    consume(chunk, step.len.minus(held));
                     self.held = 0;
                     if Shortcut::EXISTS {
                         self.window = capacity.min(self.machine.limits.max_frame_len());
@@ -263,7 +263,7 @@ impl<'s> StreamDecoder<'s> {
                 }
                 Err(Halt::Need(_)) if buffered => {
                     self.held = frame.len();
-                    consume(chunk, frame.len().saturating_sub(held));
+                    consume(chunk, frame.len().minus(held));
                     if chunk.is_empty() {
                         break;
                     }
@@ -310,7 +310,7 @@ fn append<'a>(
     held: usize,
     bytes: &[u8],
 ) -> Result<&'a [u8], Resource> {
-    let len = held.saturating_add(bytes.len());
+    let len = held.plus(bytes.len());
     buffer.ensure(len, Resource::Buffer, &mut Budget::new(usize::MAX))?;
     wire::copy(buffer.get_mut().get_mut(held..).assumed_or(&mut []), bytes);
     Ok(clip(buffer.get(), len))

@@ -4,11 +4,11 @@ use super::intern::{self, Content};
 use super::layout::Layout;
 use super::{Arg, FrameEncoder, SchemaDef};
 use crate::dial9::decode::{Decoder, Machine};
-use crate::dial9::storage::{Part, Room, Slot, Storage, Usage};
-use crate::dial9::view::{Schema, Stack};
+use crate::dial9::storage::{InternedSlot, Part, Room, Storage, TypeSlot, Usage};
+use crate::dial9::view::Stack;
 use crate::dial9::vocabulary::{StackId, StringId, TypeId};
-use crate::memory::tree::Vacancy;
-use crate::wire::{low_half, to_offset};
+
+use crate::wire::to_offset;
 use crate::{Error, ErrorKind, Limits, Resource, Sink};
 
 /// Writes events, and whatever a reader needs before them.
@@ -142,34 +142,29 @@ impl<'s, S: Sink> Encoder<'s, S> {
     #[inline]
     pub(super) fn type_id(&mut self, schema: &'s SchemaDef<'s>) -> Result<TypeId, ErrorKind> {
         let address = to_offset(core::ptr::from_ref(schema).addr());
-        let key = low_half(address >> 3) | 1 << 31;
-        let found = self.storage.schemas().find(key);
-        match found.ok().and_then(|at| self.storage.schemas().slots.all().get(at)) {
-            Some(&Slot { bits, len, .. }) if bits == address => {
-                Ok(TypeId(len.try_into().unwrap_or_default()))
-            }
-            _ => self.define_type(schema, found, key, address),
+        match self.storage.schemas().get(TypeSlot::key(address)).map(TypeSlot::of) {
+            Some(known) if known.address() == address => Ok(known.type_id()),
+            other => self.define_type(schema, address, other.is_none()),
         }
     }
 
-    /// The type's slot holds its address, and its id in place of a length.
     #[cold]
     fn define_type(
         &mut self,
         schema: &SchemaDef<'_>,
-        found: Result<usize, Vacancy>,
-        key: u32,
         address: u64,
+        is_new_key: bool,
     ) -> Result<TypeId, ErrorKind> {
         let id = u16::try_from(self.next.types)
             .map(TypeId)
             .map_err(|_| ErrorKind::StorageFull(Resource::SchemaSlots))?;
-        let room = Room { slots: found.is_err().into(), ..Room::default() };
+        let room = Room { slots: is_new_key.into(), ..Room::default() };
         self.storage.reserve(Part::Schemas, &room).map_err(ErrorKind::StorageFull)?;
         let frame = move |out: &mut Layout<'_>| out.schema_def(id, schema);
         self.frames.state.emit(&mut self.frames.sink, &frame)?;
-        if let Some(slot) = self.storage.schemas_mut().claim(found, key) {
-            (slot.bits, slot.len) = (address, self.next.types);
+        if let Some(slot) = self.storage.schemas_mut().find_or_insert(Some(TypeSlot::key(address)))
+        {
+            TypeSlot::init(slot, address, id);
         }
         self.next.types = self.next.types.saturating_add(1);
         Ok(id)
@@ -177,18 +172,17 @@ impl<'s, S: Sink> Encoder<'s, S> {
 
     #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn intern(&mut self, content: Content<'_>) -> Result<u32, ErrorKind> {
-        let (key, index) = (content.key(), self.storage.index(content.pool()));
-        let found = index.find(key);
-        match found.ok().and_then(|at| index.slots.all().get(at)) {
-            Some(slot) if content.is(self.storage.content(slot)) => Ok(low_half(slot.bits)),
-            _ => self.define_entry(content, key, found.is_err()),
+        let hash = content.hash();
+        match self.storage.index(content.pool()).get(hash).map(InternedSlot::of) {
+            Some(known) if content.is(self.storage.content(known.content())) => Ok(known.id()),
+            other => self.define_entry(content, hash, other.is_none()),
         }
     }
 
     fn define_entry(
         &mut self,
         content: Content<'_>,
-        key: u32,
+        hash: u32,
         is_new_key: bool,
     ) -> Result<u32, ErrorKind> {
         let pool = content.pool();
@@ -199,8 +193,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
         self.frames
             .state
             .emit(&mut self.frames.sink, &move |out: &mut Layout<'_>| content.lay_out(id, out))?;
-        let span = content.keep(&mut self.storage);
-        self.storage.set_entry(pool, key, id.into(), span);
+        content.commit(hash, id, &mut self.storage);
         *self.next.of(pool) = next;
         Ok(id)
     }
@@ -229,25 +222,20 @@ impl<'s, S: Sink> Encoder<'s, S> {
     }
 
     fn adopt(&mut self, read: &Storage<'_>) -> Result<(), Resource> {
-        let schemas = read
-            .schemas()
-            .slots
-            .items()
-            .iter()
-            .enumerate()
-            .filter(|(_, slot)| slot.key > u16::MAX.into());
-        let last_type = schemas.map(|(position, _)| Schema::at(read, position).type_id()).max();
+        let last_type = read.type_ids().max();
         self.next.types = last_type.map_or(0, |TypeId(id)| u32::from(id).saturating_add(1));
 
         for pool in [Part::Strings, Part::Stacks] {
-            for slot in read.index(pool).slots.items() {
-                let (id, content) = (slot.key, read.content(slot));
+            for entry in read.pool_entries(pool) {
+                let (id, content) = (entry.id(), read.content(entry.content()));
                 *self.next.of(pool) = id.saturating_add(1).max(*self.next.of(pool));
-                let key = match pool {
+                let hash = match pool {
                     Part::Stacks => intern::hash_addresses(Stack::new(content.as_bytes()).iter()),
                     _ => intern::hash_bytes(content.as_bytes()),
                 };
-                self.storage.put_entry(pool, key, id.into(), content)?;
+                if let Some(slot) = self.storage.try_put(pool, hash, content)? {
+                    InternedSlot::init(slot, id);
+                }
             }
         }
         Ok(())

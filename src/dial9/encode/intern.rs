@@ -1,12 +1,12 @@
 //! What an encoder remembers of the batch: which types, strings and stacks have which ids.
 //!
-//! It uses the decoder's tables the other way round. A slot's key is a hash of the content, and the
-//! id is in its `bits`. When two contents share a key the newer takes the slot, and the older is
-//! written again if it comes back, so chosen contents can cost space but never time.
+//! It uses the decoder's tables the other way round. An id is found by a hash of its content. When
+//! two contents share a hash the newer takes the slot, and the older is written again if it comes
+//! back, so chosen contents can cost space but never time.
 
 use super::layout::Layout;
 use crate::Text;
-use crate::dial9::storage::{Part, Room, Span, Storage};
+use crate::dial9::storage::{InternedSlot, Part, Room, Storage};
 use crate::dial9::view::Stack;
 use crate::dial9::vocabulary::tag;
 use crate::wire::low_half;
@@ -28,7 +28,7 @@ impl Content<'_> {
     }
 
     #[inline]
-    pub(super) fn key(self) -> u32 {
+    pub(super) fn hash(self) -> u32 {
         match self {
             Self::String(text) => hash_bytes(text.as_bytes()),
             Self::Stack(addresses) => hash_addresses(addresses.iter().copied()),
@@ -56,11 +56,15 @@ impl Content<'_> {
         }
     }
 
+    /// Keeps it under `hash` with its id. There is room.
     #[inline]
-    pub(super) fn keep(self, storage: &mut Storage<'_>) -> Span {
-        match self {
-            Self::String(text) => storage.keep(text.into()),
-            Self::Stack(addresses) => storage.keep_addresses(addresses),
+    pub(super) fn commit(self, hash: u32, id: u32, storage: &mut Storage<'_>) {
+        let slot = match self {
+            Self::String(text) => storage.put_text(Part::Strings, Some(hash), text.into()),
+            Self::Stack(addresses) => storage.put_addresses(hash, addresses),
+        };
+        if let Some(slot) = slot {
+            InternedSlot::init(slot, id);
         }
     }
 

@@ -6,6 +6,7 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
 use super::DeserializeError;
 use super::value::{Name, ValueDeserializer};
+use crate::dial9::storage::FieldSlot;
 use crate::dial9::{Event, Slot, Value};
 
 impl<'de> Event<'de> {
@@ -65,7 +66,7 @@ impl<'de> Deserializer<'de> for EventDeserializer<'_, 'de> {
         let mut members =
             Members { event, fields: event.schema.fields, current: None, timestamp, name_is_due };
         visitor.visit_map(&mut members).map_err(|error| match members.current {
-            Some(field) => error.in_field(event.schema.storage.content(field)),
+            Some(field) => error.in_field(event.schema.storage.content(field.name())),
             None => error,
         })
     }
@@ -149,7 +150,7 @@ struct Members<'e, 'de> {
     event: &'e Event<'de>,
     fields: &'de [Slot],
     /// The field whose key was last given.
-    current: Option<&'de Slot>,
+    current: Option<FieldSlot<'de>>,
     timestamp: Option<u64>,
     name_is_due: bool,
 }
@@ -172,10 +173,10 @@ impl<'de> de::MapAccess<'de> for &mut Members<'_, 'de> {
         &mut self,
         seed: S,
     ) -> Result<Option<S::Value>, Self::Error> {
-        self.current = self.fields.split_off_first();
+        self.current = self.fields.split_off_first().map(FieldSlot::of);
         let name = match self.current {
             Some(field) => {
-                let name = self.event.schema.storage.content(field);
+                let name = self.event.schema.storage.content(field.name());
                 self.timestamp = self.timestamp.filter(|_| name != TIMESTAMP);
                 self.name_is_due = self.name_is_due && name != NAME;
                 name

@@ -5,7 +5,8 @@ use serde::de::{Deserializer, Error, IntoDeserializer, Visitor};
 
 use super::DeserializeError;
 use crate::Text;
-use crate::dial9::{Event, FieldType, Map, Slot, StringMap, Value};
+use crate::dial9::storage::FieldSlot;
+use crate::dial9::{Event, FieldType, Map, StringMap, Value};
 
 /// The name of an event or a field. One that is not UTF-8 matches nothing, and is no error.
 pub(super) struct Name<'de>(pub(super) Text<'de>);
@@ -55,7 +56,7 @@ impl<'de> Source<'de> for Value<'de> {
     }
 }
 
-impl<'de> Source<'de> for (&Event<'de>, &Slot) {
+impl<'de> Source<'de> for (&Event<'de>, FieldSlot<'_>) {
     #[inline(always)]
     fn read(&self) -> Value<'de> {
         self.0.read(self.1)
@@ -63,7 +64,7 @@ impl<'de> Source<'de> for (&Event<'de>, &Slot) {
 
     #[inline(always)]
     fn read_if(&self, is_wanted: impl Fn(FieldType) -> bool) -> Value<'de> {
-        if self.1.found.is_some_and(is_wanted) { self.read() } else { Value::Absent }
+        if self.1.value().field_type.is_some_and(is_wanted) { self.read() } else { Value::Absent }
     }
 }
 

@@ -4,7 +4,8 @@
 //! plain array. The slots after that form a [`tree`].
 
 use super::slot::Slot;
-use crate::memory::tree::{self, Node, Vacancy};
+use crate::invariant::{Assumed, Bounded};
+use crate::memory::tree::{self, Vacancy};
 use crate::memory::{Memory, Table};
 use crate::wire::to_len;
 
@@ -13,25 +14,6 @@ pub(crate) struct Index<'s> {
     pub(crate) slots: Table<'s, Slot>,
     /// How many slots lie at the position of their key. The tree's root comes next.
     pub(super) dense: usize,
-}
-
-impl Node for Slot {
-    type Key = u32;
-
-    #[inline]
-    fn key(&self) -> u32 {
-        self.key
-    }
-
-    #[inline]
-    fn children(&self) -> [u32; 2] {
-        self.links
-    }
-
-    #[inline]
-    fn children_mut(&mut self) -> &mut [u32; 2] {
-        &mut self.links
-    }
 }
 
 impl<'s> Index<'s> {
@@ -60,19 +42,22 @@ impl<'s> Index<'s> {
         tree::search(self.slots.items(), self.dense, key)
     }
 
-    /// The slot where a search for `key` ended: the one found, or else a new one, for which there
-    /// is room.
-    pub(crate) fn claim(&mut self, found: Result<usize, Vacancy>, key: u32) -> Option<&mut Slot> {
+    /// The slot with this key, or else a new one, for which there is room. A slot with no key is
+    /// always new, and no search finds it.
+    #[inline]
+    pub(crate) fn find_or_insert(&mut self, key: Option<u32>) -> Option<&mut Slot> {
         let next = self.slots.len();
-        let vacancy = match found {
-            Ok(at) => return self.slots.all_mut().get_mut(at),
-            Err(vacancy) => vacancy,
-        };
-        if !vacancy.fill(self.slots.all_mut(), next) && to_len(key) == next {
-            self.dense = next.wrapping_add(1);
+        if let Some(key) = key {
+            let vacancy = match self.find(key) {
+                Ok(position) => return self.slots.all_mut().get_mut(position).assumed(),
+                Err(vacancy) => vacancy,
+            };
+            if !vacancy.fill(self.slots.all_mut(), next) && to_len(key) == next {
+                self.dense = next.plus(1);
+            }
         }
         let slot = self.slots.push_default()?;
-        slot.key = key;
+        slot.set_key(key.unwrap_or(0));
         Some(slot)
     }
 }
@@ -80,7 +65,8 @@ impl<'s> Index<'s> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::to_place;
+    use crate::memory::to_u32;
+    use crate::memory::tree::Node;
 
     const KEYS: usize = 256;
 
@@ -88,13 +74,13 @@ mod tests {
     fn shape(key: impl Fn(u32) -> u32) -> (usize, usize) {
         let mut slots = [Slot::EMPTY; KEYS];
         let mut index = Index::new(Memory::Borrowed(&mut slots));
-        for key in (0..to_place(KEYS)).map(key) {
-            index.claim(index.find(key), key).unwrap();
+        for key in (0..to_u32(KEYS)).map(key) {
+            index.find_or_insert(Some(key)).unwrap();
         }
         let mut depths = [0; KEYS];
         for (at, slot) in index.slots.items().iter().enumerate() {
-            assert_eq!(index.find(slot.key).ok(), Some(at));
-            for child in slot.links.into_iter().filter(|&child| child != 0) {
+            assert_eq!(index.find(slot.key()).ok(), Some(at));
+            for child in slot.children().into_iter().filter(|&child| child != 0) {
                 depths[to_len(child)] = depths[at] + 1;
             }
         }

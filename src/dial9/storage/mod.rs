@@ -1,8 +1,10 @@
 //! The caller's memory, in which a batch's schemas and pools are kept.
 
-mod definitions;
+mod annotations;
+mod define;
 mod fixed;
 mod index;
+mod pools;
 mod schemas;
 mod slot;
 mod text;
@@ -11,12 +13,14 @@ use heapless::string::StringView;
 
 pub use fixed::FixedStorage;
 use index::Index;
-use slot::Place;
 pub use slot::Slot;
-pub(crate) use slot::Span;
+use slot::{Arena, Span, Stored};
+pub(crate) use slot::{FieldSlot, FieldSlotMut, InternedSlot, SchemaSlot, TypeSlot};
 use text::{TextArena, TextMemory};
 
-use crate::memory::{Budget, Memory, Table, to_place};
+use crate::invariant::Assumed;
+
+use crate::memory::{Budget, Memory, Table, to_u32};
 use crate::wire::to_len;
 use crate::{Resource, Text};
 
@@ -223,30 +227,25 @@ impl<'s> Storage<'s> {
         self.index_mut(Part::Schemas)
     }
 
-    /// The definition in force for a pool id.
+    /// Reads a name or a pool entry. Whatever lies outside the text arena counts as not UTF-8.
     #[cfg_attr(target_pointer_width = "64", inline(always))]
-    pub(crate) fn resolve(&self, pool: Part, id: u32) -> Option<Text<'_>> {
-        self.index(pool).get(id).map(|slot| self.content(slot))
-    }
-
-    /// What `slot` holds. Whatever lies outside the text arena counts as not UTF-8.
-    #[cfg_attr(target_pointer_width = "64", inline(always))]
-    pub(crate) fn content(&self, slot: &Slot) -> Text<'_> {
-        let (start, len) = (to_len(slot.start), to_len(slot.len));
+    pub(crate) fn content(&self, stored: Stored<'_>) -> Text<'_> {
+        let span = stored.span();
+        let (start, len) = (to_len(span.start), to_len(span.len));
         // Two splits are inlined, where `str::get` is a call.
-        if slot.place == Place::Text
-            && let Some((_, tail)) = self.text.as_str().split_at_checked(start)
-            && let Some((text, _)) = tail.split_at_checked(len)
+        if span.arena == Arena::Text
+            && let Some((_, tail)) = self.text.as_str().split_at_checked(start).assumed()
+            && let Some((text, _)) = tail.split_at_checked(len).assumed()
         {
             return text.into();
         }
         crate::wire::unlikely();
-        let bytes = if slot.place == Place::Input { self.input } else { self.bytes.all() };
-        Text::invalid(bytes.get(start..).and_then(|tail| tail.get(..len)).unwrap_or_default())
+        let bytes = if span.arena == Arena::Input { self.input } else { self.bytes.all() };
+        Text::invalid(bytes.get(start..).and_then(|tail| tail.get(..len)).assumed_or(&[]))
     }
 
-    fn holds(&self, slot: &Slot, content: &[u8]) -> bool {
-        self.content(slot).as_bytes() == content
+    fn holds(&self, stored: Stored<'_>, content: &[u8]) -> bool {
+        self.content(stored).as_bytes() == content
     }
 
     /// Makes sure of `room`, whose slots are in `part`.
@@ -257,46 +256,88 @@ impl<'s> Storage<'s> {
         self.bytes.reserve(room.bytes, Resource::Bytes, &mut self.budget)
     }
 
-    /// Adds what keeping `content` would take to `room`.
+    /// Adds the bytes that storing `content` in `part` would take to `room`.
+    fn measure_content(&self, part: Part, content: &[u8], room: &mut Room) {
+        self.measure_text(part.classify(content), room);
+    }
+
     #[inline]
-    fn measure(&self, content: Text<'_>, room: &mut Room) {
+    fn measure_text(&self, content: Text<'_>, room: &mut Room) {
         let arena = match content.as_str() {
             Some(_) => &mut room.text,
-            None if self.place_in_input(content.as_bytes()).is_some() => return,
+            None if self.offset_in_input(content.as_bytes()).is_some() => return,
             None => &mut room.bytes,
         };
         *arena = arena.saturating_add(content.as_bytes().len());
     }
 
-    /// Keeps `content`, for which there is room.
-    pub(crate) fn keep(&mut self, content: Text<'_>) -> Span {
+    /// Stores `content`, for which there is room, and gives it the slot of `key`. With no key, the
+    /// slot is a new one outside the index.
+    fn put(&mut self, part: Part, key: Option<u32>, content: &[u8]) -> Option<&mut Slot> {
+        self.put_text(part, key, part.classify(content))
+    }
+
+    /// As [`put`](Self::put), for content that has been checked for UTF-8.
+    #[inline]
+    pub(crate) fn put_text(
+        &mut self,
+        part: Part,
+        key: Option<u32>,
+        content: Text<'_>,
+    ) -> Option<&mut Slot> {
+        let span = self.store(content);
+        let slot = self.index_mut(part).find_or_insert(key)?;
+        slot.set_span(span);
+        Some(slot)
+    }
+
+    /// As [`put`](Self::put), for the addresses of a stack.
+    #[inline]
+    pub(crate) fn put_addresses(&mut self, key: u32, addresses: &[u64]) -> Option<&mut Slot> {
+        let (start, len) = (to_u32(self.bytes.len()), to_u32(size_of_val(addresses)));
+        crate::wire::write::le_u64s(addresses, |bytes| self.bytes.extend(bytes));
+        let slot = self.index_mut(Part::Stacks).find_or_insert(Some(key))?;
+        slot.set_span(Span { arena: Arena::Bytes, start, len });
+        Some(slot)
+    }
+
+    /// As [`put_text`](Self::put_text), after making sure of the room.
+    #[inline]
+    pub(crate) fn try_put(
+        &mut self,
+        part: Part,
+        key: u32,
+        content: Text<'_>,
+    ) -> Result<Option<&mut Slot>, Resource> {
+        let mut room =
+            Room { slots: self.index(part).find(key).is_err().into(), ..Room::default() };
+        self.measure_text(content, &mut room);
+        self.reserve(part, &room)?;
+        Ok(self.put_text(part, Some(key), content))
+    }
+
+    /// Copies `content` to its arena, unless it can be borrowed from the input.
+    #[inline]
+    fn store(&mut self, content: Text<'_>) -> Span {
         let bytes = content.as_bytes();
-        let (place, start) = if let Some(text) = content.as_str() {
+        let (arena, start) = if let Some(text) = content.as_str() {
             let start = self.text.as_str().len();
             self.text.push(text);
-            (Place::Text, start)
-        } else if let Some(start) = self.place_in_input(bytes) {
-            (Place::Input, start)
+            (Arena::Text, start)
+        } else if let Some(start) = self.offset_in_input(bytes) {
+            (Arena::Input, start)
         } else {
             let start = self.bytes.len();
             self.bytes.extend(bytes);
-            (Place::Bytes, start)
+            (Arena::Bytes, start)
         };
-        Span { place, start: to_place(start), len: to_place(bytes.len()) }
-    }
-
-    /// Keeps `addresses` as the wire has them, for which there is room.
-    #[inline]
-    pub(crate) fn keep_addresses(&mut self, addresses: &[u64]) -> Span {
-        let (start, len) = (to_place(self.bytes.len()), to_place(size_of_val(addresses)));
-        crate::wire::write::le_u64s(addresses, |bytes| self.bytes.extend(bytes));
-        Span { place: Place::Bytes, start, len }
+        Span { arena, start: to_u32(start), len: to_u32(bytes.len()) }
     }
 
     /// Where in the input `bytes` lie, if they do and a slot can say so.
     #[inline]
-    fn place_in_input(&self, bytes: &[u8]) -> Option<usize> {
-        let start = bytes.as_ptr().addr().wrapping_sub(self.input.as_ptr().addr());
+    fn offset_in_input(&self, bytes: &[u8]) -> Option<usize> {
+        let start = bytes.as_ptr().addr().checked_sub(self.input.as_ptr().addr())?;
         let fits = bytes.len() <= self.input.len().checked_sub(start)?;
         (fits && u32::try_from(start).is_ok()).then_some(start)
     }
@@ -318,7 +359,7 @@ mod tests {
     fn only_bytes_inside_the_input_are_borrowed() {
         let (bytes, mut empty) = ([0; 8], FixedStorage::<0, 0, 0, 0, 0>::new());
         let storage = Storage { input: &bytes[2..6], ..Storage::from(&mut empty) };
-        let places = [1..3, 2..6, 5..6, 5..7].map(|range| storage.place_in_input(&bytes[range]));
-        assert_eq!(places, [None, Some(0), Some(3), None]);
+        let offsets = [1..3, 2..6, 5..6, 5..7].map(|range| storage.offset_in_input(&bytes[range]));
+        assert_eq!(offsets, [None, Some(0), Some(3), None]);
     }
 }

@@ -1,100 +1,64 @@
-//! Reads the table of schemas.
-//!
-//! A schema's slot is followed by those of its fields. An annotation is two slots anywhere after
-//! them, on a list that starts at its field.
+//! The table of schemas. The slot of each is followed by those of its fields.
 
+use super::slot::{FieldSlot, SchemaSlot};
 use super::{Slot, Storage};
-use crate::Text;
-use crate::dial9::grammar::{Entry, Head};
+use crate::dial9::definition::Entry;
+use crate::dial9::grammar::SchemaHead;
 use crate::dial9::vocabulary::TypeId;
-use crate::wire::{self, low_half, to_len};
-
-/// A repeated annotation is noticed only on a field that has no more than this many, which keeps
-/// the search for it short.
-const ANNOTATIONS_SEARCHED: usize = 16;
+use crate::invariant::{self, Assumed};
 
 impl Storage<'_> {
-    /// A schema's key. The extra bit tells its slot from those of fields and annotations.
-    #[inline]
-    pub(super) fn schema_key(type_id: u32) -> u32 {
-        type_id.saturating_add(1 << 16)
-    }
-
-    /// The slot of the schema at `position`, and those of its fields.
-    #[cfg_attr(target_pointer_width = "64", inline)]
-    #[cfg_attr(not(target_pointer_width = "64"), inline(never))]
-    pub(crate) fn schema_at(&self, position: usize) -> (&Slot, &[Slot]) {
-        if let Some([schema, rest @ ..]) = self.schemas().slots.all().get(position..)
-            && let Some(fields) = rest.get(..to_len(low_half(schema.bits)))
-        {
-            return (schema, fields);
-        }
-        wire::unlikely();
-        (&Slot::EMPTY, &[])
-    }
-
-    /// A schema's position and its slot, and the slots of its fields for an event to be read into.
-    #[inline]
-    pub(crate) fn find_schema_mut(
-        &mut self,
-        type_id: TypeId,
-    ) -> Option<(usize, &Slot, &mut [Slot])> {
-        let position = self.schemas().find(Self::schema_key(type_id.0.into())).ok()?;
-        let (schema, rest) =
-            self.schemas_mut().slots.all_mut().get_mut(position..)?.split_first_mut()?;
-        Some((position, schema, rest.get_mut(..to_len(low_half(schema.bits)))?))
-    }
-
-    /// A field's annotations as keys and values, oldest first.
-    pub(crate) fn annotations<'a>(
-        &'a self,
-        field: &Slot,
-    ) -> impl Iterator<Item = (Text<'a>, Text<'a>)> + Clone + use<'a> {
-        self.annotation_slots(field).map(|[key, value]| (self.content(key), self.content(value)))
-    }
-
-    fn annotation_slots<'a>(
-        &'a self,
-        field: &Slot,
-    ) -> impl Iterator<Item = &'a [Slot; 2]> + Clone + use<'a> {
-        let [mut next, _] = field.links;
-        core::iter::from_fn(move || {
-            let slots = self.schemas().slots.all().get(to_len(next)..).filter(|_| next != 0)?;
-            let pair @ [key, _] = slots.first_chunk()?;
-            [next, _] = key.links;
-            Some(pair)
-        })
-    }
-
     /// Whether the schema at `position` is this one, annotations aside.
     #[inline]
-    pub(super) fn is_schema<'a>(
+    pub(super) fn is_same_schema<'a>(
         &self,
         position: usize,
-        head: &Head<'_>,
+        head: &SchemaHead<'_>,
         mut fields: impl Iterator<Item = Entry<'a>>,
     ) -> bool {
         let (old, old_fields) = self.schema_at(position);
-        old.flag == (head.timestamps != 0)
-            && old_fields.len() == to_len(head.count)
-            && self.holds(old, head.name)
-            && old_fields.iter().all(|old| {
-                fields.next().is_some_and(|field| {
-                    old.declaration().is_some_and(|old| u32::from(old.to_byte()) == field.number)
-                        && self.holds(old, field.content)
-                })
+        old.has_timestamp() == head.has_timestamp
+            && old_fields.len() == usize::from(head.field_count)
+            && self.holds(old.name(), head.name)
+            && old_fields.iter().map(FieldSlot::of).all(|old| {
+                matches!(fields.next(), Some(Entry::Field(field))
+                    if old.declared() == field.declared && self.holds(old.name(), field.name))
             })
     }
 
-    /// Whether `value` is already the field's latest for `key`.
-    pub(super) fn is_annotated(&self, field: &Slot, key: &[u8], value: &[u8]) -> bool {
-        let (mut is_latest, mut annotations) = (false, self.annotation_slots(field));
-        for _ in 0..const { ANNOTATIONS_SEARCHED + 1 } {
-            let Some([old_key, old_value]) = annotations.next() else { return is_latest };
-            if self.holds(old_key, key) {
-                is_latest = self.holds(old_value, value);
-            }
+    /// The position of the schema with this id.
+    #[inline]
+    pub(crate) fn find_schema(&self, type_id: TypeId) -> Option<usize> {
+        self.schemas().find(SchemaSlot::key(type_id)).ok()
+    }
+
+    /// The id of every schema.
+    pub(crate) fn type_ids(&self) -> impl Iterator<Item = TypeId> + Clone {
+        SchemaSlot::all(self.schemas().slots.items()).map(SchemaSlot::type_id)
+    }
+
+    /// The schema at `position`, and the slots of its fields.
+    #[cfg_attr(target_pointer_width = "64", inline)]
+    #[cfg_attr(not(target_pointer_width = "64"), inline(never))]
+    pub(crate) fn schema_at(&self, position: usize) -> (SchemaSlot<'_>, &[Slot]) {
+        if let Some([schema, rest @ ..]) = self.schemas().slots.all().get(position..)
+            && let Some(fields) = rest.get(..SchemaSlot::of(schema).field_count())
+        {
+            return (SchemaSlot::of(schema), fields);
         }
-        false
+        invariant::broken();
+        (SchemaSlot::of(&Slot::EMPTY), &[])
+    }
+
+    /// As [`schema_at`](Self::schema_at), for an event to be read into the fields.
+    #[inline]
+    pub(crate) fn schema_at_mut(
+        &mut self,
+        position: usize,
+    ) -> Option<(SchemaSlot<'_>, &mut [Slot])> {
+        let slots = self.schemas_mut().slots.all_mut().get_mut(position..);
+        let (schema, rest) = slots.and_then(<[_]>::split_first_mut).assumed()?;
+        let schema = SchemaSlot::of(schema);
+        Some((schema, rest.get_mut(..schema.field_count()).assumed()?))
     }
 }

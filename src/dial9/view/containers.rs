@@ -2,12 +2,16 @@
 
 use core::iter::from_fn;
 
+use nom::Parser;
+
 use super::Value;
 use crate::Text;
 use crate::dial9::grammar::{self, ADDRESS_LEN, Shape};
+use crate::dial9::raw_value::RawValue;
 use crate::dial9::storage::Storage;
-use crate::dial9::vocabulary::FieldType;
-use crate::wire::to_len;
+use crate::invariant::{Assumed, Bounded};
+
+use crate::wire::{offset_in, to_len};
 
 /// The addresses of a call stack, leaf first.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -88,18 +92,18 @@ macro_rules! sequence {
 pub struct StringMap<'a> {
     /// The pairs, and whatever follows them in the frame.
     pub(super) bytes: &'a [u8],
-    pub(super) strings: u32,
+    pub(super) pairs: u32,
 }
 
-sequence!(StringMap, (Text<'a>, Text<'a>), |map| map.strings / 2);
+sequence!(StringMap, (Text<'a>, Text<'a>), |map| map.pairs);
 
 impl<'a> StringMap<'a> {
     /// The first pair and the rest.
     pub fn split_first(&self) -> Option<((Text<'a>, Text<'a>), Self)> {
-        let strings = self.strings.checked_sub(2)?;
-        let (bytes, key) = grammar::long_bytes(self.bytes).ok()?;
-        let (bytes, value) = grammar::long_bytes(bytes).ok()?;
-        Some(((Text::new(key), Text::new(value)), Self { bytes, strings }))
+        let pairs = self.pairs.checked_sub(1)?;
+        let (bytes, key) = grammar::text32().parse(self.bytes).assumed()?;
+        let (bytes, value) = grammar::text32().parse(bytes).assumed()?;
+        Some(((Text::new(key), Text::new(value)), Self { bytes, pairs }))
     }
 }
 
@@ -148,28 +152,27 @@ pub(super) struct Elements<'a> {
 
 impl<'a> Elements<'a> {
     /// Takes one element. The elements that it holds simply join the count of those still to come.
-    fn advance(&mut self) -> Option<(Option<FieldType>, u64)> {
+    fn advance(&mut self) -> Option<RawValue> {
         self.count = self.count.checked_sub(1)?;
-        let (mut rest, token) = grammar::token(self.bytes, None).ok()?;
-        let bits = token.to_bits(self.bytes.len().wrapping_sub(rest.len()));
-        match token.shape {
-            Shape::Scalar | Shape::Run => {}
-            Shape::Elements => self.count = self.count.checked_add(token.count())?,
-            Shape::Strings => {
-                for _ in 0..token.count() {
-                    (rest, _) = grammar::long_bytes(rest).ok()?;
+        let (mut rest, token) = grammar::element(self.bytes).assumed()?;
+        let value = RawValue::new(token, offset_in(self.bytes, rest));
+        match token.shape() {
+            Shape::Scalar | Shape::Bytes(_) => {}
+            Shape::Elements(count) => self.count = self.count.plus(count),
+            Shape::Strings(count) => {
+                for _ in 0..count {
+                    (rest, _) = grammar::text32().parse(rest).assumed()?;
                 }
             }
         }
         self.bytes = rest;
-        Some((token.found, bits))
+        Some(value)
     }
 
     /// The next element at any depth.
     pub(super) fn next_nested(&mut self) -> Option<Value<'a>> {
         let bytes = self.bytes;
-        let (found, bits) = self.advance()?;
-        Some(Value::new(found, bits, bytes, self.storage))
+        Some(Value::new(self.advance()?, bytes, self.storage))
     }
 
     fn next_sibling(&mut self) -> Option<Value<'a>> {

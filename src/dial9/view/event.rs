@@ -2,7 +2,7 @@
 
 use super::{Field, Schema, Value};
 use crate::Text;
-use crate::dial9::storage::Slot;
+use crate::dial9::storage::FieldSlot;
 
 /// An event that was checked whole. Its values borrow from the input and the decoder.
 ///
@@ -47,7 +47,7 @@ impl<'a> Event<'a> {
         let event = *self;
         self.schema.fields.iter().map(
             #[inline(always)]
-            move |slot| event.read(slot),
+            move |slot| event.read(FieldSlot::of(slot)),
         )
     }
 
@@ -62,7 +62,7 @@ impl<'a> Event<'a> {
     /// The value at `position`, in constant time.
     #[inline]
     pub fn value(&self, position: usize) -> Option<Value<'a>> {
-        self.schema.fields.get(position).map(|slot| self.read(slot))
+        self.schema.fields.get(position).map(|slot| self.read(FieldSlot::of(slot)))
     }
 
     /// The value of the first field with this name.
@@ -72,7 +72,7 @@ impl<'a> Event<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn read(&self, slot: &Slot) -> Value<'a> {
-        Value::new(slot.found, slot.bits, self.bytes, self.schema.storage)
+    pub(crate) fn read(&self, field: FieldSlot<'_>) -> Value<'a> {
+        Value::new(field.value(), self.bytes, self.schema.storage)
     }
 }

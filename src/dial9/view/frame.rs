@@ -2,7 +2,8 @@
 
 use super::{Event, Schema, Stack};
 use crate::Text;
-use crate::dial9::grammar::{Definition, Entries, Entry};
+use crate::dial9::definition::checked_entries;
+use crate::dial9::grammar::{self, AnnotationEntry};
 use crate::dial9::vocabulary::{StackId, StringId};
 
 /// A header or a frame, which has taken effect by the time that it is seen.
@@ -60,8 +61,8 @@ pub struct StringPool<'a>(pub(crate) &'a [u8]);
 impl<'a> StringPool<'a> {
     /// The entries, in wire order.
     pub fn iter(&self) -> impl Iterator<Item = (StringId, Text<'a>)> + Clone + use<'a> {
-        Entries(self.0, Definition::StringPool)
-            .map(|entry| (StringId(entry.number), Text::new(entry.content)))
+        checked_entries(self.0, grammar::string_pool_entry)
+            .map(|entry| (StringId(entry.id), Text::new(entry.content)))
     }
 }
 
@@ -72,8 +73,8 @@ pub struct StackPool<'a>(pub(crate) &'a [u8]);
 impl<'a> StackPool<'a> {
     /// The entries, in wire order.
     pub fn iter(&self) -> impl Iterator<Item = (StackId, Stack<'a>)> + Clone + use<'a> {
-        Entries(self.0, Definition::StackPool)
-            .map(|entry| (StackId(entry.number), Stack::new(entry.content)))
+        checked_entries(self.0, grammar::stack_pool_entry)
+            .map(|entry| (StackId(entry.id), Stack::new(entry.content)))
     }
 }
 
@@ -92,13 +93,11 @@ impl<'a> Annotations<'a> {
 
     /// The entries, in wire order.
     pub fn iter(&self) -> impl Iterator<Item = Annotation<'a>> + Clone + use<'a> {
-        Entries(self.entries, Definition::Annotations).map(|Entry { number, key, content }| {
-            Annotation {
-                field: number.try_into().unwrap_or_default(),
-                key: Text::new(key),
-                value: Text::new(content),
-            }
-        })
+        checked_entries(self.entries, grammar::annotation_entry).map(
+            |AnnotationEntry { field, key, value }| {
+                Annotation::new(field, Text::new(key), Text::new(value))
+            },
+        )
     }
 }
 

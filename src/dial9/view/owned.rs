@@ -4,10 +4,12 @@ use alloc::boxed::Box;
 use core::fmt;
 
 use super::{Annotation, Event, Schema, Value};
-use crate::dial9::grammar::{Definition, Entry, Head};
-use crate::dial9::storage::{Part, Storage};
-use crate::memory::to_place;
-use crate::{Error, ErrorKind};
+use crate::Error;
+use crate::dial9::definition::{Entry, Head};
+use crate::dial9::grammar::{AnnotationEntry, PoolEntry, SchemaField, SchemaHead};
+use crate::dial9::storage::{FieldSlot, FieldSlotMut, Part, Storage};
+use crate::invariant::Assumed;
+use crate::wire::read::Fault;
 
 /// An event with its own copy of its schema and of the pool entries that it uses, to keep or to
 /// send to another thread.
@@ -36,33 +38,34 @@ impl Event<'_> {
     pub fn to_owned_event(&self) -> Result<OwnedEvent, Error> {
         let mut storage = Box::new(Storage::heap());
         storage.budget.set_ceiling(usize::MAX);
-        self.copy_definitions(&mut storage).map_err(|kind| Error::new(kind, self.offset))?;
+        self.copy_definitions(&mut storage).map_err(|fault| fault.at(self.offset))?;
         Ok(OwnedEvent { storage, bytes: self.bytes.into(), offset: self.offset, time: self.time })
     }
 
-    fn copy_definitions(&self, storage: &mut Storage<'_>) -> Result<(), ErrorKind> {
+    fn copy_definitions(&self, storage: &mut Storage<'_>) -> Result<(), Fault> {
         let schema = self.schema;
-        let head = Head {
-            count: to_place(schema.fields.len()),
-            type_id: schema.type_id().0.into(),
+        let head = SchemaHead {
+            type_id: schema.type_id(),
             name: schema.name().as_bytes(),
-            timestamps: schema.has_timestamp().into(),
+            has_timestamp: schema.has_timestamp(),
+            field_count: schema.fields.len().try_into().assumed_or(u16::MAX),
         };
-        let fields =
-            schema.fields().map(|field| Entry::field(field.name().as_bytes(), field.declared()));
-        storage.define(Definition::Schema, &head, &fields).map_err(|fault| fault.kind)?;
-        for (to, from) in
-            storage.schemas_mut().slots.all_mut().iter_mut().skip(1).zip(schema.fields)
-        {
-            (to.found, to.bits) = (from.found, from.bits);
+        let fields = schema
+            .fields()
+            .map(|field| SchemaField { name: field.name().as_bytes(), declared: field.declared() });
+        let position = storage.define(&Head::Schema(head), fields.map(Entry::Field))?;
+        if let Some((_, copies)) = storage.schema_at_mut(position) {
+            for (copy, field) in copies.iter_mut().zip(schema.fields) {
+                FieldSlotMut::of(copy).set_value(FieldSlot::of(field).value());
+            }
         }
 
-        let annotations = schema.annotations().map(|Annotation { field, key, value }| Entry {
-            number: field.into(),
-            key: key.as_bytes(),
-            content: value.as_bytes(),
+        let annotations = schema.annotations().map(|Annotation { field, key, value }| {
+            AnnotationEntry { field, key: key.as_bytes(), value: value.as_bytes() }
         });
-        storage.define(Definition::Annotations, &head, &annotations).map_err(|fault| fault.kind)?;
+
+        storage
+            .define(&Head::Annotations(Some(head.type_id)), annotations.map(Entry::Annotation))?;
 
         for value in self.values().flat_map(|value| value.walk()) {
             let (pool, id, content) = match value {
@@ -71,9 +74,7 @@ impl Event<'_> {
                 _ => continue,
             };
             if storage.resolve(pool, id).is_none() {
-                storage
-                    .put_entry(pool, id, 0, pool.classify(content))
-                    .map_err(ErrorKind::StorageFull)?;
+                storage.define_pool_entry(pool, PoolEntry { id, content })?;
             }
         }
         Ok(())

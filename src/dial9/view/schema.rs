@@ -4,14 +4,14 @@ use core::fmt;
 
 use super::Annotation;
 use crate::Text;
-use crate::dial9::storage::{Slot, Storage};
+use crate::dial9::storage::{FieldSlot, SchemaSlot, Slot, Storage};
 use crate::dial9::vocabulary::{Declared, FieldType, TypeId};
 
 /// An event type: its name and its fields, with the annotations seen so far.
 #[derive(Clone, Copy)]
 pub struct Schema<'a> {
     pub(crate) storage: &'a Storage<'a>,
-    slot: &'a Slot,
+    slot: SchemaSlot<'a>,
     pub(crate) fields: &'a [Slot],
 }
 
@@ -25,33 +25,34 @@ impl<'a> Schema<'a> {
     /// The type's id in this batch. Ids differ between batches, so know types by name.
     #[inline]
     pub fn type_id(&self) -> TypeId {
-        let [low, high, ..] = self.slot.key.to_le_bytes();
-        TypeId(u16::from_le_bytes([low, high]))
+        self.slot.type_id()
     }
 
     /// The type's name.
     #[inline]
     pub fn name(&self) -> Text<'a> {
-        self.storage.content(self.slot)
+        self.storage.content(self.slot.name())
     }
 
     /// Whether events of this type have a timestamp.
     #[inline]
     pub fn has_timestamp(&self) -> bool {
-        self.slot.flag
+        self.slot.has_timestamp()
     }
 
     /// The fields, in the order of an event's values.
     #[inline]
     pub fn fields(&self) -> impl ExactSizeIterator<Item = Field<'a>> + Clone + use<'a> {
         let storage = self.storage;
-        self.fields.iter().map(move |slot| Field { storage, slot })
+        self.fields.iter().map(move |slot| Field { storage, slot: FieldSlot::of(slot) })
     }
 
     /// The field at `position`.
     #[inline]
     pub fn field(&self, position: usize) -> Option<Field<'a>> {
-        self.fields.get(position).map(|slot| Field { storage: self.storage, slot })
+        self.fields
+            .get(position)
+            .map(|slot| Field { storage: self.storage, slot: FieldSlot::of(slot) })
     }
 
     /// The position of the first field with this name.
@@ -79,31 +80,31 @@ impl fmt::Debug for Schema<'_> {
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
     storage: &'a Storage<'a>,
-    slot: &'a Slot,
+    slot: FieldSlot<'a>,
 }
 
 impl<'a> Field<'a> {
     /// The field's name. Names may repeat within a schema.
     #[inline]
     pub fn name(&self) -> Text<'a> {
-        self.storage.content(self.slot)
+        self.storage.content(self.slot.name())
     }
 
     /// How its values are encoded.
     #[inline]
     pub fn field_type(&self) -> FieldType {
-        // Every field's slot has a type.
-        self.slot.declared.unwrap_or(FieldType::Bytes)
+        self.declared().field_type
     }
 
     /// Whether an event may leave it out.
     #[inline]
     pub fn is_optional(&self) -> bool {
-        self.slot.flag
+        self.declared().optional
     }
 
+    #[inline]
     pub(crate) fn declared(&self) -> Declared {
-        Declared { field_type: self.field_type(), optional: self.is_optional() }
+        self.slot.declared()
     }
 
     /// Every annotation as a key and a value, oldest first.

@@ -2,9 +2,11 @@
 
 use super::containers::{Elements, List, Map, Stack, StringMap};
 use crate::Text;
+use crate::dial9::raw_value::RawValue;
 use crate::dial9::storage::{Part, Storage};
 use crate::dial9::vocabulary::{FieldType, StackId, StringId};
-use crate::wire::{self, low_half, to_len};
+use crate::invariant::Bounded;
+use crate::wire::{self, low_half};
 
 /// The value of a field or an element, borrowed from the input and the decoder.
 ///
@@ -49,55 +51,41 @@ pub enum Value<'a> {
 }
 
 impl<'a> Value<'a> {
-    /// `bits` is a scalar, or else a count in its low half and a place in `bytes` in its high half.
+    /// The value that `raw` stands for in `frame`.
     #[cfg_attr(target_pointer_width = "64", inline(always))]
-    pub(super) fn new(
-        found: Option<FieldType>,
-        bits: u64,
-        bytes: &'a [u8],
-        storage: &'a Storage<'a>,
-    ) -> Self {
-        /// Out of line, so that scalars do not pay for it.
-        #[cold]
-        #[inline(never)]
-        fn from_place(bytes: &[u8], bits: u64) -> &[u8] {
-            bytes.get(to_len(bits >> 32)..).unwrap_or_default()
-        }
-        #[inline]
-        fn run_at(bytes: &[u8], bits: u64) -> &[u8] {
-            from_place(bytes, bits).get(..to_len(low_half(bits))).unwrap_or_default()
-        }
-        let ([a, b, ..], low) = (bits.to_le_bytes(), low_half(bits));
+    pub(super) fn new(raw: RawValue, frame: &'a [u8], storage: &'a Storage<'a>) -> Self {
+        let bits = raw.bits;
         // Most fields are varints, and a plain branch is cheaper than the jump table below.
-        if found == Some(FieldType::Varint) {
+        if raw.field_type == Some(FieldType::Varint) {
             return Self::Varint(bits);
         }
         wire::unlikely();
-        let Some(field_type) = found else { return Self::Absent };
-        let rest = || from_place(bytes, bits);
-        let run = || run_at(bytes, bits);
-        let elements = || Elements { bytes: rest(), count: low, storage };
+        let Some(field_type) = raw.field_type else { return Self::Absent };
+        let ([a, b, ..], low) = (bits.to_le_bytes(), low_half(bits));
+        let elements = move |count| Elements { bytes: raw.items(frame), count, storage };
         match field_type {
             FieldType::I64 => Self::I64(bits.cast_signed()),
             FieldType::F64 => Self::F64(f64::from_bits(bits)),
             FieldType::Bool => Self::Bool(a != 0),
-            FieldType::String => Self::String(Text::new(run())),
-            FieldType::Bytes => Self::Bytes(run()),
+            FieldType::String => Self::String(Text::new(raw.bytes(frame))),
+            FieldType::Bytes => Self::Bytes(raw.bytes(frame)),
             FieldType::PooledStack => Self::PooledStack(
                 StackId(low),
-                storage.resolve(Part::Stacks, low).map(|run| Stack::new(run.as_bytes())),
+                storage.resolve(Part::Stacks, low).map(|stack| Stack::new(stack.as_bytes())),
             ),
             FieldType::PooledString => {
                 Self::PooledString(StringId(low), storage.resolve(Part::Strings, low))
             }
-            FieldType::Stack => Self::Stack(Stack::new(run())),
+            FieldType::Stack => Self::Stack(Stack::new(raw.bytes(frame))),
             FieldType::Varint => Self::Varint(bits),
-            FieldType::StringMap => Self::StringMap(StringMap { bytes: rest(), strings: low }),
+            FieldType::StringMap => {
+                Self::StringMap(StringMap { bytes: raw.items(frame), pairs: raw.count() })
+            }
             FieldType::U8 => Self::U8(a),
             FieldType::U16 => Self::U16(u16::from_le_bytes([a, b])),
             FieldType::U32 => Self::U32(low),
-            FieldType::List => Self::List(List(elements())),
-            FieldType::Map => Self::Map(Map(elements())),
+            FieldType::List => Self::List(List(elements(raw.count()))),
+            FieldType::Map => Self::Map(Map(elements(raw.count().plus(raw.count())))),
         }
     }
 
