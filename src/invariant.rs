@@ -25,7 +25,12 @@ pub(crate) trait Assumed<T>: Sized {
     #[inline(always)]
     #[cfg_attr(debug_assertions, track_caller)]
     fn assumed_or(self, fallback: T) -> T {
-        self.assumed().unwrap_or(fallback)
+        let Some(value) = self.assumed() else {
+            // Marking the path again keeps the optimizer from computing both sides.
+            broken();
+            return fallback;
+        };
+        value
     }
 }
 

@@ -267,7 +267,8 @@ fn encoding(input: &[u8], field_type: FieldType) -> Parsed<'_, u64> {
     let len = |bytes: &[u8]| to_offset(bytes.len());
     match field_type {
         FieldType::I64 | FieldType::F64 => unsigned(64)(input),
-        FieldType::Bool => flag.map(u64::from).parse(input),
+        // The byte of a flag is kept as it is, and compared with 0 when it is read.
+        FieldType::Bool => unsigned(8)(input),
         FieldType::String | FieldType::Bytes => text32().map(len).parse(input),
         FieldType::PooledStack | FieldType::PooledString => unsigned(32)(input),
         FieldType::Stack => stack().map(len).parse(input),

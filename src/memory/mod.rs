@@ -165,7 +165,7 @@ impl<'s, T: Copy + Default> Table<'s, T> {
         self.all().get(..self.len).assumed_or(&[])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn reserve(
         &mut self,
         more: usize,

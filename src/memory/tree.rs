@@ -40,7 +40,7 @@ impl Vacancy {
 }
 
 /// The position of the node with this key. A `root` past the end is an empty tree.
-#[inline]
+#[inline(always)]
 pub(crate) fn search<N: Node>(nodes: &[N], root: usize, key: N::Key) -> Result<usize, Vacancy> {
     let (mut at, mut path, mut vacancy) = (root, key, Vacancy::NO_PARENT);
     while let Some(node) = nodes.get(at) {

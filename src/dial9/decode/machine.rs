@@ -1,10 +1,10 @@
 //! The state of a stream, and the step that applies one frame to it.
 
 use super::progress::Progress;
-use super::shortcut::Shortcut;
+use super::shortcut::{Read, Shortcut};
 use crate::dial9::definition::{Definition, checked_entries};
 use crate::dial9::grammar;
-use crate::dial9::storage::Storage;
+use crate::dial9::storage::{Part, Storage};
 use crate::dial9::view::{Annotations, Event, Frame, FrameKind, Schema, StackPool, StringPool};
 use crate::dial9::vocabulary::tag;
 use crate::invariant::{Assumed, Bounded};
@@ -43,6 +43,15 @@ impl Step {
     pub(super) fn is_event(&self) -> bool {
         self.tag == tag::EVENT
     }
+}
+
+/// An event that the shortcut has applied.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct QuickEvent<'a> {
+    pub(super) step: Step,
+    pub(super) bytes: &'a [u8],
+    /// Having it at hand spares a look at the schema.
+    field_count: usize,
 }
 
 /// Why a step applied no frame.
@@ -94,12 +103,41 @@ impl<'s> Machine<'s> {
         &mut self,
         input: &mut &'a [u8],
         max_len: usize,
-    ) -> Option<(Step, &'a [u8])> {
-        let (rest, schema, time) =
+    ) -> Option<QuickEvent<'a>> {
+        let Read { rest, schema, field_count, timestamp } =
             self.shortcut.event(input, self.time, self.storage.schemas_mut().slots.all_mut())?;
-        let frame = input.get(..offset_in(input, rest)).filter(|frame| frame.len() <= max_len)?;
-        (*input, self.time) = (rest, time);
-        Some((self.advance(tag::EVENT, frame.len(), schema), frame))
+        let len = offset_in(input, rest);
+        if len > max_len {
+            return None;
+        }
+        let bytes = input.get(..len)?;
+        (*input, self.time) = (rest, timestamp);
+        Some(QuickEvent { step: self.advance(tag::EVENT, len, schema), bytes, field_count })
+    }
+
+    /// As [`try_shortcut`](Self::try_shortcut), for the frames that dial9 writes between events: a
+    /// timestamp reset, or a pool frame with one entry, which can be stored in one pass.
+    #[inline(always)]
+    pub(super) fn try_small_frame(&mut self, input: &[u8], max_len: usize) -> Option<Step> {
+        let frame = clip(input, max_len);
+        let (&tag, body) = frame.split_first().filter(|_| Shortcut::EXISTS && self.started)?;
+        let rest = match (tag, read::le_u32(body).ok()?) {
+            (tag::TIMESTAMP_RESET, _) => {
+                let rest;
+                (rest, self.time) = grammar::timestamp_reset(body).ok()?;
+                rest
+            }
+            (tag::STRING_POOL, (input, 1)) => {
+                let (rest, entry) = grammar::string_pool_entry(input).ok()?;
+                self.storage.define_pool_entry(Part::Strings, entry).ok().map(|()| rest)?
+            }
+            (tag::STACK_POOL, (input, 1)) => {
+                let (rest, entry) = grammar::stack_pool_entry(input).ok()?;
+                self.storage.define_pool_entry(Part::Stacks, entry).ok().map(|()| rest)?
+            }
+            _ => return None,
+        };
+        Some(self.advance(tag, offset_in(frame, rest), 0))
     }
 
     /// Applies the frame at the start of `input`.
@@ -192,7 +230,17 @@ impl<'s> Machine<'s> {
     #[inline(always)]
     pub(super) fn view_event<'a>(&'a self, step: Step, bytes: &'a [u8]) -> Event<'a> {
         let offset = self.offset.minus(to_offset(step.len));
-        Event { schema: Schema::at(&self.storage, step.schema), bytes, offset, time: self.time }
+        let schema = Schema::at(&self.storage, step.schema);
+        Event { schema, bytes, offset, timestamp: schema.has_timestamp().then_some(self.time) }
+    }
+
+    /// The event that the shortcut last applied.
+    #[inline(always)]
+    pub(super) fn view_quick_event<'a>(&'a self, event: QuickEvent<'a>) -> Event<'a> {
+        let QuickEvent { step, bytes, field_count } = event;
+        let schema = Schema::with_field_count(&self.storage, step.schema, field_count);
+        let offset = self.offset.minus(to_offset(step.len));
+        Event { schema, bytes, offset, timestamp: Some(self.time) }
     }
 
     /// The frame that the last step applied, which is `bytes`.

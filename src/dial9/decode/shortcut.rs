@@ -4,12 +4,12 @@
 //! then starts over at that frame. The `dial9_chunking` fuzz target holds the two against each
 //! other. Targets with words under 64 bits leave it out, and save its flash and its RAM.
 
-use crate::dial9::grammar;
+use crate::dial9::grammar::{ADDRESS_LEN, Token};
 use crate::dial9::raw_value::RawValue;
 use crate::dial9::storage::{FieldSlotMut, SchemaSlot, Slot};
 use crate::dial9::vocabulary::{Declared, FieldType, TypeId, tag};
 use crate::invariant::Bounded;
-use crate::wire::{offset_in, to_len};
+use crate::wire::{offset_in, to_len, to_offset, unlikely};
 
 const PLANS: usize = if Shortcut::EXISTS { 64 } else { 0 };
 
@@ -19,24 +19,41 @@ pub(super) struct Shortcut([Plan; PLANS]);
 
 #[derive(Clone, Copy, Debug)]
 struct Plan {
-    /// The tag and the type id that its events begin with.
-    head: u32,
-    /// The schema's position in storage, and the position after its last field.
+    /// It is wider than an id, so that [`NO_PLAN`] is for no type.
+    type_id: u32,
+    /// The schema's position in storage.
     schema: u16,
-    end: u16,
+    field_count: u16,
 }
 
-/// No three bytes are this head.
-const NO_PLAN: Plan = Plan { head: u32::MAX, schema: 0, end: 0 };
+const NO_PLAN: Plan = Plan { type_id: u32::MAX, schema: 0, field_count: 0 };
 
-/// How to read a field, kept in its slot: a width from 1 to 8, or one of these.
-const VARINT: u8 = 0;
-const RUN: u8 = 9;
-/// Added to any of the others.
-const OPTIONAL: u8 = 16;
+impl Plan {
+    #[inline(always)]
+    fn is_for(&self, type_id: u16) -> bool {
+        self.type_id == u32::from(type_id)
+    }
+}
 
-/// An event that was read: what follows it, its schema's position, and its timestamp.
-pub(super) type Read<'a> = (&'a [u8], usize, u64);
+/// How to read a field. An opcode from 1 to 8 is the width of a scalar.
+mod opcode {
+    pub(super) const VARINT: u32 = 0;
+    /// A string, bytes or a stack.
+    pub(super) const COUNTED: u32 = 9;
+    /// It is added to any of the others.
+    pub(super) const OPTIONAL: u32 = 16;
+}
+
+/// A flag and the longest varint. One check for that many bytes lets the compiler drop all others.
+const LOOKAHEAD: usize = 11;
+
+/// An event that was read.
+pub(super) struct Read<'a> {
+    pub(super) rest: &'a [u8],
+    pub(super) schema: usize,
+    pub(super) field_count: usize,
+    pub(super) timestamp: u64,
+}
 
 impl Shortcut {
     pub(super) const EXISTS: bool = usize::BITS >= 64;
@@ -46,10 +63,11 @@ impl Shortcut {
         Self([NO_PLAN; PLANS])
     }
 
-    /// dial9 counts ids from 1 and from 256. Each run gets half of the plans.
+    /// dial9 counts ids from 1 and from 256. Nine eighths of an id starts those runs half of the
+    /// plans apart, and takes only a multiplication and a shift.
     #[inline(always)]
-    fn place_for([low, high]: [u8; 2]) -> usize {
-        usize::from((low ^ high << 5) % 64)
+    fn index_for(type_id: u16) -> usize {
+        to_len(u32::from(type_id).wrapping_mul(9 << 23) >> 26)
     }
 
     /// Makes a plan for a type that has timestamps and no containers.
@@ -60,26 +78,27 @@ impl Shortcut {
         schema: SchemaSlot<'_>,
         fields: &mut [Slot],
     ) -> Option<()> {
-        let TypeId(id) = schema.type_id();
-        let plan =
-            self.0.get_mut(Self::place_for(id.to_le_bytes())).filter(|_| schema.has_timestamp())?;
-        let (schema, count) = (u16::try_from(position).ok()?, u16::try_from(fields.len()).ok()?);
-        let head = u32::from(id) << 8 | u32::from(tag::EVENT);
+        let TypeId(type_id) = schema.type_id();
+        let plan = self.0.get_mut(Self::index_for(type_id))?;
+        if plan.is_for(type_id) || !schema.has_timestamp() {
+            return None;
+        }
+        let (schema, field_count) = (position.try_into().ok()?, fields.len().try_into().ok()?);
         for mut field in fields.iter_mut().map(FieldSlotMut::of) {
             use FieldType::*;
             let Declared { field_type, optional } = field.declared();
-            let how = match field_type {
-                Varint => VARINT,
+            let opcode = match field_type {
+                Varint => opcode::VARINT,
                 Bool | U8 => 1,
                 U16 => 2,
                 U32 | PooledString | PooledStack => 4,
                 I64 | F64 => 8,
-                String | Bytes | Stack => RUN,
+                String | Bytes | Stack => opcode::COUNTED,
                 StringMap | List | Map => return None,
             };
-            field.set_opcode(if optional { how | OPTIONAL } else { how });
+            field.set_opcode(if optional { opcode | opcode::OPTIONAL } else { opcode });
         }
-        *plan = Plan { head, schema, end: schema.checked_add(count)?.checked_add(1)? };
+        *plan = Plan { type_id: type_id.into(), schema, field_count };
         Some(())
     }
 
@@ -91,82 +110,102 @@ impl Shortcut {
         time: u64,
         slots: &mut [Slot],
     ) -> Option<Read<'a>> {
-        let &[tag, low, high, a, b, c, _, _] = frame.first_chunk()?;
-        let plan = self.0.get(Self::place_for([low, high]))?;
-        if plan.head != u32::from_le_bytes([tag, low, high, 0]) {
+        let (head @ [tag::EVENT, ..], mut rest) = frame.split_first_chunk::<6>()? else {
             return None;
-        }
-        let time = time.checked_add(u32::from_le_bytes([a, b, c, 0]).into())?;
-        let mut rest = frame.get(6..)?;
-        for field in slots.get_mut(usize::from(plan.schema).plus(1)..plan.end.into())? {
-            let field = &mut FieldSlotMut::of(field);
+        };
+        let [_, type_id @ .., _, _, _] = head;
+        let type_id = u16::from_le_bytes(*type_id);
+        let plan = self.0.get(Self::index_for(type_id)).filter(|plan| plan.is_for(type_id))?;
+        // Four bytes are one load, where three are not.
+        let delta = u32::from_le_bytes(*head.last_chunk()?) >> 8;
+        let timestamp = time.checked_add(delta.into())?;
+        let first_field = usize::from(plan.schema).plus(1);
+        for slot in slots.get_mut(first_field..first_field.plus(plan.field_count.into()))? {
+            let mut field = FieldSlotMut::of(slot);
+            let [presence, ..] = rest.first_chunk::<LOOKAHEAD>()?;
             rest = match field.opcode() {
-                VARINT => varint(rest, field)?,
-                width @ 1..RUN => fixed(rest, width, field)?,
-                _ => other(frame, rest, field)?,
+                opcode::VARINT => varint(rest, field)?,
+                width @ ..=8 => fixed(rest, width, field)?,
+                opcode::COUNTED => counted(frame, rest, field)?,
+                _ if *presence == 0 => {
+                    field.set_present(false);
+                    rest.get(1..)?
+                }
+                optional => {
+                    field.set_present(true);
+                    match optional & !opcode::OPTIONAL {
+                        opcode::VARINT => varint(rest.get(1..)?, field)?,
+                        width @ ..=8 => fixed(rest.get(1..)?, width, field)?,
+                        _ => counted(frame, rest.get(1..)?, field)?,
+                    }
+                }
             };
         }
-        Some((rest, plan.schema.into(), time))
+        Some(Read {
+            rest,
+            schema: plan.schema.into(),
+            field_count: plan.field_count.into(),
+            timestamp,
+        })
     }
 }
 
 /// Takes a whole word, since a value is cut to its width when it is read from its slot.
 #[inline(always)]
-fn fixed<'a>(input: &'a [u8], width: u8, field: &mut FieldSlotMut<'_>) -> Option<&'a [u8]> {
+fn fixed<'a>(input: &'a [u8], width: u32, mut field: FieldSlotMut<'_>) -> Option<&'a [u8]> {
     field.set_bits(u64::from_le_bytes(*input.first_chunk()?));
     input.get(to_len(width)..)
 }
 
 #[inline(always)]
-fn varint<'a>(input: &'a [u8], field: &mut FieldSlotMut<'_>) -> Option<&'a [u8]> {
+fn varint<'a>(input: &'a [u8], mut field: FieldSlotMut<'_>) -> Option<&'a [u8]> {
     let (word, beyond) = input.split_first_chunk()?;
     let word = u64::from_le_bytes(*word);
     if word & 0x80 == 0 {
         field.set_bits(word & 0xff);
         return input.get(1..);
     }
+    unlikely();
     if word & 0x8000 == 0 {
         field.set_bits(word & 0x7f | word >> 1 & 0x3f80);
         return input.get(2..);
     }
+    if word & 0x80_0000 == 0 {
+        field.set_bits(word & 0x7f | word >> 1 & 0x3f80 | word >> 2 & 0x1f_c000);
+        return input.get(3..);
+    }
     let last_bytes = !word & 0x8080_8080_8080_8080;
-    // Drops what follows the first last byte, then closes the gaps between 7, 14 and 28 bits.
-    let bits = word & (last_bytes ^ last_bytes.wrapping_sub(1));
+    if last_bytes != 0 {
+        // The mask drops what follows the first byte that has no top bit.
+        field.set_bits(pack(word & (last_bytes ^ last_bytes.minus(1))));
+        return input.get(to_len(last_bytes.trailing_zeros() / 8).plus(1)..);
+    }
+    if let [ninth @ ..0x80, ..] = *beyond {
+        field.set_bits(pack(word) | u64::from(ninth) << 56);
+        return input.get(9..);
+    }
+    let [ninth, tenth @ ..2, ..] = *beyond else { return None };
+    field.set_bits(pack(word) | u64::from(ninth & 0x7f | tenth << 7) << 56);
+    input.get(10..)
+}
+
+/// Joins the low seven bits of each byte, by closing the gaps between 7, 14 and then 28 bits.
+#[inline(always)]
+fn pack(bits: u64) -> u64 {
     let bits = (bits & 0x007f_007f_007f_007f) | (bits & 0x7f00_7f00_7f00_7f00) >> 1;
     let bits = (bits & 0x0000_3fff_0000_3fff) | (bits & 0x3fff_0000_3fff_0000) >> 2;
-    let bits = (bits & 0x0fff_ffff) | (bits >> 32) << 28;
-    let (top, rest) = match *beyond {
-        _ if last_bytes != 0 => {
-            (0, input.get(to_len(last_bytes.trailing_zeros() / 8).wrapping_add(1)..)?)
-        }
-        [ninth @ ..0x80, ref rest @ ..] => (ninth, rest),
-        [ninth, tenth @ ..2, ref rest @ ..] => (ninth & 0x7f | tenth << 7, rest),
-        _ => return None,
-    };
-    field.set_bits(bits | u64::from(top) << 56);
-    Some(rest)
+    (bits & 0x0fff_ffff) | (bits >> 32) << 28
 }
 
 #[inline(always)]
-fn other<'a>(frame: &[u8], input: &'a [u8], field: &mut FieldSlotMut<'_>) -> Option<&'a [u8]> {
-    let Some(how) = field.opcode().checked_sub(OPTIONAL) else { return run(frame, input, field) };
-    let (&presence, rest) = input.split_first()?;
-    if presence == 0 {
-        field.set_present(false);
-        return Some(rest);
-    }
-    field.set_present(true);
-    match how {
-        VARINT => varint(rest, field),
-        1..RUN => fixed(rest, how, field),
-        _ => run(frame, rest, field),
-    }
-}
-
-#[inline(never)]
-fn run<'a>(frame: &[u8], input: &'a [u8], field: &mut FieldSlotMut<'_>) -> Option<&'a [u8]> {
-    let declared = Declared { optional: false, ..field.declared() };
-    let (rest, token) = grammar::value(input, declared).ok()?;
+fn counted<'a>(frame: &[u8], input: &'a [u8], mut field: FieldSlotMut<'_>) -> Option<&'a [u8]> {
+    unlikely();
+    let field_type = field.declared().field_type;
+    let item_len = if field_type == FieldType::Stack { ADDRESS_LEN } else { 1 };
+    let (count, items) = input.split_first_chunk()?;
+    let len = to_len(u32::from_le_bytes(*count)).checked_mul(item_len)?;
+    let rest = items.get(len..)?;
+    let token = Token { field_type: Some(field_type), number: to_offset(len) };
     field.set_value(RawValue::new(token, offset_in(frame, rest)));
     Some(rest)
 }
@@ -198,10 +237,10 @@ mod tests {
         frames.sink_mut().clear();
         write_events(&mut frames);
         let len = frames.sink().len() / ids.len();
-        frames.sink_mut().extend([0; 8]);
+        frames.sink_mut().extend([0; 10]);
         let mut rest = &frames.sink()[..];
         assert!(machine.try_shortcut(&mut rest, len - 1).is_none());
-        ids.iter().all(|_| machine.try_shortcut(&mut rest, len).is_some()) && rest.len() == 8
+        ids.iter().all(|_| machine.try_shortcut(&mut rest, len).is_some()) && rest.len() == 10
     }
 
     #[test]
@@ -236,7 +275,7 @@ mod tests {
 
     #[test]
     fn dial9s_two_runs_of_ids_keep_their_plans_side_by_side() {
-        for ids in [Vec::from_iter((0..32).chain(256..288)), Vec::from_iter(256..320)] {
+        for ids in [Vec::from_iter((0..29).chain(256..285)), Vec::from_iter(256..313)] {
             assert!(takes(&ids, FieldDef::new("", FieldType::U8), Arg::U8(1)));
         }
     }

@@ -1,6 +1,6 @@
 //! Decodes a trace that is all in memory.
 
-use super::machine::{Halt, Machine, Step, consume};
+use super::machine::{Halt, Machine, QuickEvent, Step, consume};
 use crate::dial9::storage::{Storage, Usage};
 use crate::dial9::view::{Event, Frame};
 use crate::{Error, ErrorKind, Limits};
@@ -60,8 +60,8 @@ impl<'a> Decoder<'a> {
     #[inline(always)]
     pub fn next_event(&mut self) -> Result<Option<Event<'_>>, Error> {
         loop {
-            if let Some((step, bytes)) = self.try_shortcut() {
-                return Ok(Some(self.machine.view_event(step, bytes)));
+            if let Some(event) = self.try_shortcut() {
+                return Ok(Some(self.machine.view_quick_event(event)));
             }
             match self.any_step()? {
                 Some((step, bytes)) if step.is_event() => {
@@ -76,7 +76,10 @@ impl<'a> Decoder<'a> {
     /// The next header or frame, or `None` at a clean end.
     #[inline]
     pub fn next_frame(&mut self) -> Result<Option<Frame<'_>>, Error> {
-        let found = self.try_shortcut().map_or_else(|| self.any_step(), |found| Ok(Some(found)))?;
+        let found = match self.try_shortcut() {
+            Some(QuickEvent { step, bytes, .. }) => Some((step, bytes)),
+            None => self.any_step()?,
+        };
         Ok(found.map(|(step, bytes)| self.machine.view(step, bytes)))
     }
 
@@ -97,12 +100,17 @@ impl<'a> Decoder<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn try_shortcut(&mut self) -> Option<(Step, &'a [u8])> {
+    pub(super) fn try_shortcut(&mut self) -> Option<QuickEvent<'a>> {
         self.machine.try_shortcut(&mut self.rest, self.machine.limits.max_frame_len())
     }
 
     #[inline(never)]
     fn any_step(&mut self) -> Result<Option<(Step, &'a [u8])>, Error> {
+        if let Some(step) =
+            self.machine.try_small_frame(self.rest, self.machine.limits.max_frame_len())
+        {
+            return Ok(Some((step, consume(&mut self.rest, step.len))));
+        }
         if self.rest.is_empty() {
             let cut = self.machine.error(ErrorKind::Truncated);
             return if self.machine.started { Ok(None) } else { Err(cut) };

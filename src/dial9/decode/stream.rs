@@ -1,6 +1,6 @@
 //! Decodes a trace that arrives in pieces.
 
-use super::machine::{Halt, Machine, Step, clip, consume};
+use super::machine::{Halt, Machine, QuickEvent, Step, clip, consume};
 use super::shortcut::Shortcut;
 use crate::dial9::storage::{Storage, Usage};
 use crate::dial9::view::{Event, Frame};
@@ -43,8 +43,8 @@ pub struct StreamDecoder<'s> {
     buffer: Memory<'s, u8>,
     /// How much of the current frame is in the buffer.
     held: usize,
-    /// The longest event that the shortcut may take. It is 0 while anything else must happen
-    /// first, which spares the shortcut every other test.
+    /// The longest frame that the shortcut may take. It is within `longest_frame` and the limits, and
+    /// 0 while anything else must happen first, which spares the shortcut every other test.
     window: usize,
     longest_frame: usize,
     failure: Option<Fault>,
@@ -112,8 +112,8 @@ impl<'s> StreamDecoder<'s> {
     ) -> Result<Option<Event<'a>>, Error> {
         loop {
             let before = *chunk;
-            if let Some((step, bytes)) = self.try_shortcut(chunk) {
-                return Ok(Some(self.machine.view_event(step, bytes)));
+            if let Some(event) = self.try_shortcut(chunk) {
+                return Ok(Some(self.machine.view_quick_event(event)));
             }
             match self.any_step(chunk)? {
                 Some(at) if at.step.is_event() => {
@@ -204,19 +204,17 @@ impl<'s> StreamDecoder<'s> {
     #[inline(always)]
     pub(super) fn step(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
         match self.try_shortcut(chunk) {
-            Some((step, _)) => Ok(Some(Located { step, buffered: false })),
+            Some(QuickEvent { step, .. }) => Ok(Some(Located { step, buffered: false })),
             None => self.any_step(chunk),
         }
     }
 
     #[inline(always)]
-    pub(super) fn try_shortcut<'c>(&mut self, chunk: &mut &'c [u8]) -> Option<(Step, &'c [u8])> {
+    pub(super) fn try_shortcut<'c>(&mut self, chunk: &mut &'c [u8]) -> Option<QuickEvent<'c>> {
         if self.window == 0 {
             return None;
         }
-        let (step, frame) = self.machine.try_shortcut(chunk, self.window)?;
-        self.longest_frame = self.longest_frame.max(step.len);
-        Some((step, frame))
+        self.machine.try_shortcut(chunk, self.window)
     }
 
     #[inline]
@@ -231,6 +229,10 @@ impl<'s> StreamDecoder<'s> {
     /// It gives nothing when the chunk is used up, or when it has set `failure`.
     #[inline(never)]
     fn assemble(&mut self, chunk: &mut &[u8]) -> Option<Located> {
+        if let Some(step) = self.machine.try_small_frame(chunk, self.window) {
+            consume(chunk, step.len);
+            return Some(Located { step, buffered: false });
+        }
         self.window = 0;
         let (capacity, mut buffered) = (self.capacity(), self.held > 0);
         while self.failure.is_none() && (buffered || !chunk.is_empty()) {
@@ -254,7 +256,10 @@ impl<'s> StreamDecoder<'s> {
                     consume(chunk, step.len.minus(held));
                     self.held = 0;
                     if Shortcut::EXISTS {
-                        self.window = capacity.min(self.machine.limits.max_frame_len());
+                        self.window = self
+                            .longest_frame
+                            .min(capacity)
+                            .min(self.machine.limits.max_frame_len());
                     }
                     return Some(Located { step, buffered });
                 }

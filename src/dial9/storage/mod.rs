@@ -249,6 +249,7 @@ impl<'s> Storage<'s> {
     }
 
     /// Makes sure of `room`, whose slots are in `part`.
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(crate) fn reserve(&mut self, part: Part, room: &Room) -> Result<(), Resource> {
         let index = part.pick_mut(&mut self.indexes);
         index.slots.reserve(room.slots, part.resource(), &mut self.budget)?;
@@ -278,7 +279,7 @@ impl<'s> Storage<'s> {
     }
 
     /// As [`put`](Self::put), for content that has been checked for UTF-8.
-    #[inline]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(crate) fn put_text(
         &mut self,
         part: Part,
@@ -302,7 +303,7 @@ impl<'s> Storage<'s> {
     }
 
     /// As [`put_text`](Self::put_text), after making sure of the room.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn try_put(
         &mut self,
         part: Part,
@@ -317,7 +318,7 @@ impl<'s> Storage<'s> {
     }
 
     /// Copies `content` to its arena, unless it can be borrowed from the input.
-    #[inline]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn store(&mut self, content: Text<'_>) -> Span {
         let bytes = content.as_bytes();
         let (arena, start) = if let Some(text) = content.as_str() {

@@ -7,7 +7,6 @@ use crate::{Resource, Text};
 
 impl Storage<'_> {
     /// Inserts a pool entry, or replaces the one with its id.
-    #[cfg(feature = "alloc")]
     #[inline(always)]
     pub(crate) fn define_pool_entry(
         &mut self,

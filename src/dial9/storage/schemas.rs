@@ -5,7 +5,7 @@ use super::{Slot, Storage};
 use crate::dial9::definition::Entry;
 use crate::dial9::grammar::SchemaHead;
 use crate::dial9::vocabulary::TypeId;
-use crate::invariant::{self, Assumed};
+use crate::invariant::{self, Assumed, Bounded};
 
 impl Storage<'_> {
     /// Whether the schema at `position` is this one, annotations aside.
@@ -41,9 +41,19 @@ impl Storage<'_> {
     #[cfg_attr(target_pointer_width = "64", inline)]
     #[cfg_attr(not(target_pointer_width = "64"), inline(never))]
     pub(crate) fn schema_at(&self, position: usize) -> (SchemaSlot<'_>, &[Slot]) {
-        if let Some([schema, rest @ ..]) = self.schemas().slots.all().get(position..)
-            && let Some(fields) = rest.get(..SchemaSlot::of(schema).field_count())
-        {
+        let schema = self.schemas().slots.all().get(position).map(SchemaSlot::of);
+        self.schema_with_field_count(position, schema.map_or(0, SchemaSlot::field_count))
+    }
+
+    /// As [`schema_at`](Self::schema_at), for a caller that knows the number of fields.
+    #[inline(always)]
+    pub(crate) fn schema_with_field_count(
+        &self,
+        position: usize,
+        count: usize,
+    ) -> (SchemaSlot<'_>, &[Slot]) {
+        let end = position.plus(1).plus(count);
+        if let Some([schema, fields @ ..]) = self.schemas().slots.all().get(position..end) {
             return (SchemaSlot::of(schema), fields);
         }
         invariant::broken();

@@ -150,7 +150,7 @@ impl<'a> SchemaSlot<'a> {
 
     #[inline(always)]
     pub(super) fn field_count(self) -> usize {
-        to_len(low_half(self.0.bits))
+        to_len(self.0.bits & u64::from(u16::MAX))
     }
 }
 
@@ -225,14 +225,13 @@ impl<'a> FieldSlotMut<'a> {
 
     /// How the decoder's shortcut reads the field.
     #[inline(always)]
-    pub(crate) const fn opcode(&self) -> u8 {
-        let [opcode, ..] = self.0.key.to_le_bytes();
-        opcode
+    pub(crate) const fn opcode(&self) -> u32 {
+        self.0.key
     }
 
     #[inline]
-    pub(crate) fn set_opcode(&mut self, opcode: u8) {
-        self.0.key = opcode.into();
+    pub(crate) fn set_opcode(&mut self, opcode: u32) {
+        self.0.key = opcode & !SchemaSlot::MARK;
     }
 
     /// Makes the annotation at `position` the newest, and returns the one that was.

@@ -48,7 +48,7 @@ impl<'s> TextArena<'s> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn reserve(&mut self, more: usize, _budget: &mut Budget) -> Result<(), Resource> {
         let len = grown(self.as_str().len(), more, &mut self.peak, Resource::Text)?;
         match &mut self.memory {
@@ -64,7 +64,7 @@ impl<'s> TextArena<'s> {
     }
 
     /// Appends text for which there is room.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, more: &str) {
         match &mut self.memory {
             TextMemory::Borrowed(text) => text.push_str(more).assumed_or(()),

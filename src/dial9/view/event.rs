@@ -12,8 +12,7 @@ pub struct Event<'a> {
     pub(crate) schema: Schema<'a>,
     pub(crate) bytes: &'a [u8],
     pub(crate) offset: u64,
-    /// The time base after this event, which is its timestamp if it has one.
-    pub(crate) time: u64,
+    pub(crate) timestamp: Option<u64>,
 }
 
 impl<'a> Event<'a> {
@@ -32,7 +31,7 @@ impl<'a> Event<'a> {
     /// Nanoseconds on the trace's clock, if the type has timestamps.
     #[inline]
     pub fn timestamp_ns(&self) -> Option<u64> {
-        self.schema.has_timestamp().then_some(self.time)
+        self.timestamp
     }
 
     /// Where the event's frame begins in the stream.

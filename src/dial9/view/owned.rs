@@ -18,7 +18,7 @@ pub struct OwnedEvent {
     storage: Box<Storage<'static>>,
     bytes: Box<[u8]>,
     offset: u64,
-    time: u64,
+    timestamp: Option<u64>,
 }
 
 impl OwnedEvent {
@@ -28,7 +28,7 @@ impl OwnedEvent {
             schema: Schema::at(&self.storage, 0),
             bytes: &self.bytes,
             offset: self.offset,
-            time: self.time,
+            timestamp: self.timestamp,
         }
     }
 }
@@ -39,7 +39,12 @@ impl Event<'_> {
         let mut storage = Box::new(Storage::heap());
         storage.budget.set_ceiling(usize::MAX);
         self.copy_definitions(&mut storage).map_err(|fault| fault.at(self.offset))?;
-        Ok(OwnedEvent { storage, bytes: self.bytes.into(), offset: self.offset, time: self.time })
+        Ok(OwnedEvent {
+            storage,
+            bytes: self.bytes.into(),
+            offset: self.offset,
+            timestamp: self.timestamp,
+        })
     }
 
     fn copy_definitions(&self, storage: &mut Storage<'_>) -> Result<(), Fault> {

@@ -22,6 +22,17 @@ impl<'a> Schema<'a> {
         Self { storage, slot, fields }
     }
 
+    /// As [`at`](Self::at), for a caller that knows the number of fields.
+    #[inline(always)]
+    pub(crate) fn with_field_count(
+        storage: &'a Storage<'a>,
+        position: usize,
+        count: usize,
+    ) -> Self {
+        let (slot, fields) = storage.schema_with_field_count(position, count);
+        Self { storage, slot, fields }
+    }
+
     /// The type's id in this batch. Ids differ between batches, so know types by name.
     #[inline]
     pub fn type_id(&self) -> TypeId {

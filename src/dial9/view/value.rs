@@ -60,32 +60,38 @@ impl<'a> Value<'a> {
             return Self::Varint(bits);
         }
         wire::unlikely();
-        let Some(field_type) = raw.field_type else { return Self::Absent };
+
         let ([a, b, ..], low) = (bits.to_le_bytes(), low_half(bits));
         let elements = move |count| Elements { bytes: raw.items(frame), count, storage };
-        match field_type {
-            FieldType::I64 => Self::I64(bits.cast_signed()),
-            FieldType::F64 => Self::F64(f64::from_bits(bits)),
-            FieldType::Bool => Self::Bool(a != 0),
-            FieldType::String => Self::String(Text::new(raw.bytes(frame))),
-            FieldType::Bytes => Self::Bytes(raw.bytes(frame)),
-            FieldType::PooledStack => Self::PooledStack(
+        match raw.field_type {
+            None => Self::Absent,
+            Some(FieldType::I64) => Self::I64(bits.cast_signed()),
+            Some(FieldType::F64) => Self::F64(f64::from_bits(bits)),
+            Some(FieldType::Bool) => Self::Bool(a != 0),
+            Some(FieldType::String) => Self::String(Text::new(raw.bytes(frame))),
+            Some(FieldType::Bytes) => Self::Bytes(raw.bytes(frame)),
+            Some(FieldType::PooledStack) => Self::PooledStack(
                 StackId(low),
                 storage.resolve(Part::Stacks, low).map(|stack| Stack::new(stack.as_bytes())),
             ),
-            FieldType::PooledString => {
-                Self::PooledString(StringId(low), storage.resolve(Part::Strings, low))
-            }
-            FieldType::Stack => Self::Stack(Stack::new(raw.bytes(frame))),
-            FieldType::Varint => Self::Varint(bits),
-            FieldType::StringMap => {
+            // Two arms cost fewer instructions than passing the `Option` on.
+            Some(FieldType::PooledString) => match storage.resolve(Part::Strings, low) {
+                Some(text) => Self::PooledString(StringId(low), Some(text)),
+                None => {
+                    wire::unlikely();
+                    Self::PooledString(StringId(low), None)
+                }
+            },
+            Some(FieldType::Stack) => Self::Stack(Stack::new(raw.bytes(frame))),
+            Some(FieldType::Varint) => Self::Varint(bits),
+            Some(FieldType::StringMap) => {
                 Self::StringMap(StringMap { bytes: raw.items(frame), pairs: raw.count() })
             }
-            FieldType::U8 => Self::U8(a),
-            FieldType::U16 => Self::U16(u16::from_le_bytes([a, b])),
-            FieldType::U32 => Self::U32(low),
-            FieldType::List => Self::List(List(elements(raw.count()))),
-            FieldType::Map => Self::Map(Map(elements(raw.count().plus(raw.count())))),
+            Some(FieldType::U8) => Self::U8(a),
+            Some(FieldType::U16) => Self::U16(u16::from_le_bytes([a, b])),
+            Some(FieldType::U32) => Self::U32(low),
+            Some(FieldType::List) => Self::List(List(elements(raw.count()))),
+            Some(FieldType::Map) => Self::Map(Map(elements(raw.count().plus(raw.count())))),
         }
     }
 
