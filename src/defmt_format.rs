@@ -11,6 +11,9 @@ impl Format for Error {
         if let Some(detail) = self.detail() {
             write!(f, " ({=u64})", detail);
         }
+        if let (Some(needed), Some(allowed)) = (self.needed(), self.allowed()) {
+            write!(f, " (it needs at least {=u64}, and the limit is {=u64})", needed, allowed);
+        }
     }
 }
 

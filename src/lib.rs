@@ -60,7 +60,7 @@ pub mod pprof;
 #[cfg(feature = "protobuf")]
 pub use wire::protobuf;
 
-pub use error::{Error, ErrorClass, ErrorKind, Resource};
+pub use error::*;
 pub use heapless;
 pub use limits::Limits;
 pub use sink::Sink;

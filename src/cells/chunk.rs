@@ -11,7 +11,7 @@ use super::strings::{Strings, count};
 use crate::invariant::{Assumed, Bounded};
 use crate::wire::read::{le_u32, take};
 use crate::wire::to_len;
-use crate::{Error, ErrorKind, Limits};
+use crate::{CellsErrorKind, Error, ErrorKind, Limits};
 
 /// The cells of one chunk. It has been checked whole, so the iterator cannot fail.
 #[derive(Clone, Debug)]
@@ -36,13 +36,13 @@ impl<'a> Chunk<'a> {
 
         let (body, (len, cells)) = (le_u32, le_u32).parse(input).map_err(cut)?;
         if to_len(len) > limits.max_frame_len() {
-            return Err(Error::new(ErrorKind::FrameTooLarge, offset));
+            return Err(Error::new(ErrorKind::FrameTooLarge, offset).under(&limits, to_len(len)));
         }
         let strings_len = to_len(len)
             .checked_sub(layout.fixed_len())
             .filter(|len| len.is_multiple_of(ALIGN))
-            .ok_or(fault(ErrorKind::BadChunkLength, len.into()))?;
-        let too_many = fault(ErrorKind::TooManyCells, cells.into());
+            .ok_or(fault(ErrorKind::Cells(CellsErrorKind::BadChunkLength), len.into()))?;
+        let too_many = fault(ErrorKind::Cells(CellsErrorKind::TooManyCells), cells.into());
         let unused_tags = layout.max_cells().checked_sub(to_len(cells)).ok_or(too_many)?;
 
         let area = |len| move |input| take(input, len);
@@ -57,13 +57,13 @@ impl<'a> Chunk<'a> {
 
         let tag = tags.iter().copied().fold(0, u8::max);
         if tag > STRING {
-            return Err(fault(ErrorKind::UnknownCellTag, tag.into()));
+            return Err(fault(ErrorKind::Cells(CellsErrorKind::UnknownCellTag), tag.into()));
         }
         if tags.iter().copied().fold(0, words_after) > numbers.len() / 4 {
             return Err(too_many);
         }
         if !holds_exactly(strings, count(tags, STRING)) {
-            return Err(fault(ErrorKind::CellMismatch, STRING.into()));
+            return Err(fault(ErrorKind::Cells(CellsErrorKind::CellMismatch), STRING.into()));
         }
         let (numbers, strings) = (numbers.as_chunks().0, Strings::new(strings));
         Ok((rest, Self { tags: tags.iter(), numbers, words: 0, strings }))

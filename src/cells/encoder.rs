@@ -42,8 +42,7 @@ impl<S: Sink> Encoder<S> {
         let max_len = self.out.limits.max_frame_len();
         let plans = Plans { rest: Some(cells), layout: self.layout, max_len };
         let len = plans.clone().try_fold(0usize, |total, plan| {
-            let fits = plan.len <= max_len;
-            fits.then_some(total.saturating_add(plan.len)).ok_or(error(ErrorKind::FrameTooLarge))
+            self.out.within_limit(plan.len).map(|len| total.saturating_add(len))
         })?;
         self.out.write(len, |sink| {
             plans.for_each(|plan| plan.write(self.layout, sink));

@@ -12,12 +12,11 @@ use crate::wire::read::Parsed;
 
 /// The kinds of frame that define something.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
 pub(super) enum Definition {
-    Schema = tag::SCHEMA,
-    StringPool = tag::STRING_POOL,
-    StackPool = tag::STACK_POOL,
-    Annotations = tag::ANNOTATIONS,
+    Schema,
+    StringPool,
+    StackPool,
+    Annotations,
 }
 
 /// What a frame's entries belong to.

@@ -112,7 +112,7 @@ pub(crate) struct SchemaHead<'a> {
 }
 
 pub(super) fn schema_head(input: &[u8]) -> Parsed<'_, SchemaHead<'_>> {
-    (type_id, text16, flag, le_u16)
+    (le_u16.map(TypeId), text16, flag, le_u16)
         .map(|(type_id, name, has_timestamp, field_count)| SchemaHead {
             type_id,
             name,

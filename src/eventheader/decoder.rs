@@ -2,9 +2,9 @@
 
 use super::Event;
 use crate::wire::c_string::until_nul;
-use crate::wire::read::cause;
 use crate::wire::read::{Parsed, fail, le_u32, take};
-use crate::{Error, ErrorKind, Limits, wire};
+use crate::wire::read::{cause, refused_len, within};
+use crate::{Error, ErrorKind, EventHeaderErrorKind, Limits, wire};
 
 /// A record's size counts itself.
 pub(super) const SIZE_LEN: usize = 4;
@@ -67,9 +67,10 @@ impl<'a> Decoder<'a> {
         if self.unread.is_empty() {
             return Ok(None);
         }
-        Record::parse(self.unread, self.offset, self.limits)
-            .map(Some)
-            .map_err(|stop| Error::new(cause(stop, ErrorKind::Truncated), self.offset))
+        Record::parse(self.unread, self.offset, self.limits).map(Some).map_err(|stop| {
+            let len = refused_len(&stop);
+            Error::new(cause(stop, ErrorKind::Truncated), self.offset).under(&self.limits, len)
+        })
     }
 
     #[inline]
@@ -93,12 +94,10 @@ impl<'a> Record<'a> {
     #[inline]
     fn parse(input: &'a [u8], offset: u64, limits: Limits) -> Parsed<'a, Self> {
         let (input, size) = le_u32(input)?;
-        let len = wire::to_len(size);
-        if len > limits.max_frame_len() {
-            return Err(fail(ErrorKind::FrameTooLarge));
-        }
+        let len = within(&limits, size.into())?;
         let (rest, body) = take(input, len.saturating_sub(SIZE_LEN))?;
-        let (event, tracepoint) = until_nul(body).map_err(|_| fail(ErrorKind::BadRecord))?;
+        let (event, tracepoint) = until_nul(body)
+            .map_err(|_| fail(ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord)))?;
         Ok((rest, Self { tracepoint, event, size: len, offset, limits }))
     }
 

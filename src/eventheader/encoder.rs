@@ -10,7 +10,7 @@ use crate::invariant::Assumed;
 use crate::wire::output::{Output, encoder_methods};
 use crate::wire::write::Measure;
 use crate::wire::write::narrow;
-use crate::{Error, ErrorKind, Limits, Sink};
+use crate::{Error, ErrorKind, EventHeaderErrorKind, Limits, Sink};
 
 /// All of an event but its values. It can be a `const`.
 #[derive(Clone, Copy, Debug)]
@@ -102,7 +102,11 @@ impl<'a> Draft<'a> {
 
         let mut event = Measure::default();
         let work = self.write(&mut event, values, limits.max_depth(), limits.work_for(most))?;
-        if work > limits.work_for(event.0) { Err(ErrorKind::TooMuchWork) } else { Ok(event.0) }
+        if work > limits.work_for(event.0) {
+            Err(ErrorKind::EventHeader(EventHeaderErrorKind::TooMuchWork))
+        } else {
+            Ok(event.0)
+        }
     }
 }
 
@@ -141,7 +145,7 @@ impl<S: Sink> Encoder<S> {
     ) -> Result<(), Error> {
         let limits = self.out.limits;
         let size = size(draft, values, as_record, &limits).map_err(|kind| self.out.error(kind))?;
-        self.out.write(crate::wire::to_len(size), |sink| {
+        self.out.write(self.out.within_limit(crate::wire::to_len(size))?, |sink| {
             if as_record {
                 sink.put(&size.to_le_bytes());
                 draft.tracepoint.write(sink)?;
@@ -152,7 +156,7 @@ impl<S: Sink> Encoder<S> {
     }
 }
 
-/// The length of an event or of its record, unless a decoder would refuse it.
+/// The length of an event or of its record, unless a decoder would refuse what is in it.
 fn size(
     draft: &Draft<'_>,
     values: &[Arg<'_>],
@@ -166,7 +170,7 @@ fn size(
     }
     let prefix = if as_record { name.0.saturating_add(SIZE_LEN + 1) } else { 0 };
     let len = draft.measure(values, limits)?.saturating_add(prefix);
-    if len > limits.max_frame_len() { Err(ErrorKind::FrameTooLarge) } else { narrow(len) }
+    narrow(len)
 }
 
 /// Writes each value as the walk comes to its field.

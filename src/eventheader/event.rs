@@ -4,7 +4,7 @@ use super::{ByteOrder, Fields, Items, Name, TracepointName};
 use crate::wire::c_string::until_nul;
 use crate::wire::read::cause;
 use crate::wire::read::{Parsed, array, fail, take};
-use crate::{Error, ErrorKind, Limits, Sink};
+use crate::{Error, ErrorKind, EventHeaderErrorKind, Limits, Sink};
 
 const POINTER_64: u8 = 1;
 const LITTLE_ENDIAN: u8 = 2;
@@ -50,10 +50,10 @@ impl Header {
     fn parse(input: &[u8], named_level: u8) -> Parsed<'_, (Self, bool)> {
         let (input, [flags, version, id_and_tag @ .., opcode, level]) = array::<8>(input)?;
         if flags & !(POINTER_64 | LITTLE_ENDIAN | HAS_BLOCKS) != 0 {
-            return Err(fail(ErrorKind::UnknownEventFlags));
+            return Err(fail(ErrorKind::EventHeader(EventHeaderErrorKind::UnknownEventFlags)));
         }
         if level != named_level {
-            return Err(fail(ErrorKind::LevelMismatch));
+            return Err(fail(ErrorKind::EventHeader(EventHeaderErrorKind::LevelMismatch)));
         }
         let byte_order =
             if flags & LITTLE_ENDIAN == 0 { ByteOrder::Big } else { ByteOrder::Little };
@@ -95,14 +95,17 @@ impl<'a> Blocks<'a> {
             let (rest, data) = take(rest, len.into())?;
             match kind & !ANOTHER_BLOCK {
                 METADATA_BLOCK if blocks.definitions.is_none() => {
-                    let (definitions, name) =
-                        until_nul(data).map_err(|_| fail(ErrorKind::BadMetadata))?;
+                    let (definitions, name) = until_nul(data).map_err(|_| {
+                        fail(ErrorKind::EventHeader(EventHeaderErrorKind::BadMetadata))
+                    })?;
                     (blocks.name, blocks.definitions) = (name, Some(definitions));
                 }
                 ACTIVITY_BLOCK if blocks.activities.is_empty() && matches!(len, 16 | 32) => {
                     blocks.activities = data;
                 }
-                0 | METADATA_BLOCK | ACTIVITY_BLOCK => return Err(fail(ErrorKind::BadEventHeader)),
+                0 | METADATA_BLOCK | ACTIVITY_BLOCK => {
+                    return Err(fail(ErrorKind::EventHeader(EventHeaderErrorKind::BadEventHeader)));
+                }
                 _ => {}
             }
             (input, more) = (rest, kind & ANOTHER_BLOCK != 0);
@@ -129,7 +132,7 @@ impl<'a> Event<'a> {
     #[inline]
     pub fn parse(tracepoint: &'a [u8], bytes: &'a [u8], limits: Limits) -> Result<Self, Error> {
         if bytes.len() > limits.max_frame_len() {
-            return Err(Error::new(ErrorKind::FrameTooLarge, 0));
+            return Err(Error::new(ErrorKind::FrameTooLarge, 0).under(&limits, bytes.len()));
         }
         Self::parse_at(0, tracepoint, bytes, limits)
     }
@@ -141,9 +144,16 @@ impl<'a> Event<'a> {
         bytes: &'a [u8],
         limits: Limits,
     ) -> Result<Self, Error> {
-        let error = |stop| Error::new(cause(stop, ErrorKind::BadEventHeader), offset);
-        let tracepoint = TracepointName::parse(tracepoint)
-            .ok_or(Error::new(ErrorKind::BadTracepointName, offset))?;
+        let error = |stop| {
+            Error::new(
+                cause(stop, ErrorKind::EventHeader(EventHeaderErrorKind::BadEventHeader)),
+                offset,
+            )
+        };
+        let tracepoint = TracepointName::parse(tracepoint).ok_or(Error::new(
+            ErrorKind::EventHeader(EventHeaderErrorKind::BadTracepointName),
+            offset,
+        ))?;
         let (rest, (header, more)) = Header::parse(bytes, tracepoint.level()).map_err(error)?;
         let (payload, blocks) = Blocks::parse(rest, header.byte_order, more).map_err(error)?;
         let (max_depth, budget) = (limits.max_depth(), limits.work_for(bytes.len()));
@@ -163,7 +173,7 @@ impl<'a> Event<'a> {
     }
 
     /// The name. An event without metadata has none: only an outside schema can explain its
-    /// [`payload`](Self::payload), and asking for its fields gives [`ErrorKind::NoMetadata`].
+    /// [`payload`](Self::payload), and asking for its fields gives [`EventHeaderErrorKind::NoMetadata`](crate::EventHeaderErrorKind::NoMetadata).
     #[inline]
     pub fn name(&self) -> Option<Name<'a>> {
         self.blocks.definitions.map(|_| Name(self.blocks.name))

@@ -3,7 +3,7 @@
 use super::{ByteOrder, Name};
 use crate::wire::c_string::until_nul;
 use crate::wire::read::{Parsed, byte, fail};
-use crate::{ErrorKind, Sink};
+use crate::{ErrorKind, EventHeaderErrorKind, Sink};
 
 const ENCODING_BITS: u8 = 0x1f;
 const FIXED_ARRAY: u8 = 0x20;
@@ -287,7 +287,11 @@ impl<'a> Field<'a> {
             (true, true) => return Err(unknown),
         };
         let field = field.with_arity(arity);
-        if field.is_hollow() { Err(fail(ErrorKind::BadMetadata)) } else { Ok((input, field)) }
+        if field.is_hollow() {
+            Err(fail(ErrorKind::EventHeader(EventHeaderErrorKind::BadMetadata)))
+        } else {
+            Ok((input, field))
+        }
     }
 
     pub(super) fn write(

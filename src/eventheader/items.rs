@@ -6,7 +6,7 @@ use super::{ByteOrder, Datum, Field};
 use crate::wire::c_string::until_nul;
 use crate::wire::read::cause;
 use crate::wire::read::{Parsed, take};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, EventHeaderErrorKind, Limits};
 
 /// One step through an event's fields. Each start is matched by its end.
 ///
@@ -53,7 +53,10 @@ impl<'a> Items<'a> {
     /// The next item, or `None` after the last. An error repeats.
     #[inline(always)]
     pub fn next_item(&mut self) -> Result<Option<Item<'a>>, Error> {
-        self.walk.step().map_err(|kind| Error::new(kind, self.offset))
+        self.walk.step().map_err(|kind| {
+            Error::new(kind, self.offset)
+                .under(&Limits::new().with_max_depth(self.walk.max_depth), 0)
+        })
     }
 }
 
@@ -76,12 +79,13 @@ impl<'a> Fields<'a> {
 
     #[inline(always)]
     fn step(&mut self) -> Result<Option<Field<'a>>, ErrorKind> {
-        let unread = self.unread.ok_or(ErrorKind::NoMetadata)?;
+        let unread = self.unread.ok_or(ErrorKind::EventHeader(EventHeaderErrorKind::NoMetadata))?;
         if unread.is_empty() {
             return Ok(None);
         }
-        let (unread, field) =
-            Field::parse(unread, self.order).map_err(|stop| cause(stop, ErrorKind::BadMetadata))?;
+        let (unread, field) = Field::parse(unread, self.order).map_err(|stop| {
+            cause(stop, ErrorKind::EventHeader(EventHeaderErrorKind::BadMetadata))
+        })?;
         self.unread = Some(unread);
         Ok(Some(field))
     }
@@ -97,7 +101,8 @@ struct Reading<'a> {
 impl<'a> Reading<'a> {
     #[inline(always)]
     fn advance<T>(&mut self, parsed: Parsed<'a, T>) -> Result<T, ErrorKind> {
-        let (payload, value) = parsed.map_err(|_| ErrorKind::ValueOverrun)?;
+        let (payload, value) =
+            parsed.map_err(|_| ErrorKind::EventHeader(EventHeaderErrorKind::ValueOverrun))?;
         self.payload = payload;
         Ok(value)
     }

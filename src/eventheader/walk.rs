@@ -3,7 +3,7 @@
 
 use super::{Arity, ByteOrder, Datum, Field, Item};
 use crate::invariant::Bounded;
-use crate::{ErrorKind, Limits};
+use crate::{ErrorKind, EventHeaderErrorKind, Limits};
 
 /// An event's definitions and values, being read or being written.
 pub(super) trait Source<'a> {
@@ -55,7 +55,7 @@ pub(super) struct Walk<'a, S> {
     next: Next<'a>,
     /// Of the innermost open struct. Outside any, it starts at more than metadata can define.
     members_left: u16,
-    max_depth: usize,
+    pub(super) max_depth: usize,
     /// Made at the first struct, since most events have none.
     open: Option<heapless::Vec<Outer, { Limits::DEPTH_CEILING }>>,
 }
@@ -128,8 +128,14 @@ impl<'a, S: Source<'a>> Walk<'a, S> {
     #[inline]
     fn next_element(&mut self, array: Structs) -> Result<Option<Item<'a>>, ErrorKind> {
         let read_again = self.source.rewind(array.mark);
-        self.budget = self.budget.checked_sub(read_again).ok_or(ErrorKind::TooMuchWork)?;
-        let field = self.source.field()?.ok_or(ErrorKind::BadMetadata)?;
+        self.budget = self
+            .budget
+            .checked_sub(read_again)
+            .ok_or(ErrorKind::EventHeader(EventHeaderErrorKind::TooMuchWork))?;
+        let field = self
+            .source
+            .field()?
+            .ok_or(ErrorKind::EventHeader(EventHeaderErrorKind::BadMetadata))?;
         self.next = Next::Field;
         self.open_struct(field, Some(Structs { left: array.left.minus(1), ..array }))
     }

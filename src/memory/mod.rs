@@ -5,9 +5,9 @@ pub(crate) mod tree;
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
 
-use crate::Resource;
 use crate::invariant::{Assumed, Bounded};
 use crate::wire::{self, to_len};
+use crate::{Error, Resource};
 
 /// How much of the heap has been taken, and how much may be.
 #[derive(Debug)]
@@ -16,6 +16,9 @@ pub(crate) struct Budget {
     allocated: usize,
     #[cfg(feature = "alloc")]
     ceiling: usize,
+    /// What the last growth would have made of `allocated`.
+    #[cfg(feature = "alloc")]
+    wanted: usize,
 }
 
 impl Budget {
@@ -26,6 +29,8 @@ impl Budget {
             allocated: 0,
             #[cfg(feature = "alloc")]
             ceiling: 0,
+            #[cfg(feature = "alloc")]
+            wanted: 0,
         };
         budget.set_ceiling(ceiling);
         budget
@@ -37,6 +42,18 @@ impl Budget {
         {
             self.ceiling = _bytes;
         }
+    }
+
+    /// Adds the figures to an error, if the ceiling is its cause.
+    #[inline]
+    pub(crate) fn explain(&self, error: Error) -> Error {
+        #[cfg(feature = "alloc")]
+        if error.kind() == crate::ErrorKind::StorageFull(Resource::Heap)
+            && self.wanted > self.ceiling
+        {
+            return error.with_excess(self.wanted, self.ceiling);
+        }
+        error
     }
 
     /// Charges for growth from `have` items to the power of two that holds `want`, which
@@ -54,6 +71,7 @@ impl Budget {
             .saturating_sub(have)
             .saturating_mul(size_of::<T>())
             .saturating_add(self.allocated);
+        self.wanted = allocated;
         if allocated > self.ceiling || !allocate(capacity) {
             return Err(Resource::Heap);
         }

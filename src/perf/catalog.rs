@@ -5,7 +5,7 @@ use super::storage::{Span, Storage, Tree};
 use super::{Attr, Clock, Words};
 use crate::wire::c_string::split_once;
 use crate::wire::order::ByteOrder;
-use crate::{Error, ErrorKind, wire};
+use crate::{Error, ErrorKind, EventHeaderErrorKind, PerfErrorKind, wire};
 
 /// What a slot holds.
 #[derive(Clone, Copy, Debug)]
@@ -89,7 +89,7 @@ impl<'s> Catalog<'s> {
         ids.iter().try_for_each(|id| {
             // This also keeps many attrs from sharing one long list, which would be quadratic.
             if self.storage.get(self.index.by_sample_id, id).is_some() {
-                return Err(ErrorKind::DuplicateSampleId);
+                return Err(ErrorKind::Perf(PerfErrorKind::DuplicateSampleId));
             }
             self.storage.set(&mut self.index.by_sample_id, id, Entry::Id(slot))
         })
@@ -149,13 +149,16 @@ impl<'s> Catalog<'s> {
     /// The attr of the sample with this body, and its index.
     #[inline]
     pub(super) fn attr_of(&self, body: &[u8], offset: u64) -> Result<(Attr, u32), Error> {
-        let unknown = Error::new(ErrorKind::UnknownSampleId, offset);
+        let unknown = Error::new(ErrorKind::Perf(PerfErrorKind::UnknownSampleId), offset);
         let slot = match self.index.choice {
             Choice::NoAttr | Choice::Ambiguous => return Err(unknown),
             Choice::Only(slot) => slot,
             Choice::ById(words) => {
                 let id = Words::new(body, self.order).iter().nth(wire::to_len(words));
-                let id = id.ok_or(Error::new(ErrorKind::BadRecord, offset))?;
+                let id = id.ok_or(Error::new(
+                    ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord),
+                    offset,
+                ))?;
                 match self.storage.get(self.index.by_sample_id, id) {
                     Some(&Entry::Id(slot)) => slot,
                     _ => return Err(unknown.with_detail(id)),

@@ -1,11 +1,11 @@
 //! Reads a file that is all in memory.
 
 use super::{Parser, Sample, SampleRecord, Step, Storage};
-use crate::{Error, ErrorKind, Limits, wire};
+use crate::{Error, ErrorKind, Limits, PerfErrorKind, wire};
 
 /// Reads the samples of a perf.data file, in either mode, from a slice.
 ///
-/// It refuses the records of `perf record -z` with [`ErrorKind::CompressedRecords`]. To read those,
+/// It refuses the records of `perf record -z` with [`PerfErrorKind::CompressedRecords`](crate::PerfErrorKind::CompressedRecords). To read those,
 /// drive a [`Parser`] and a zstd decoder.
 #[derive(Debug)]
 pub struct Decoder<'a, 's> {
@@ -43,9 +43,10 @@ impl<'a, 's> Decoder<'a, 's> {
                     Step::Header | Step::Progress => {}
                     Step::Compressed(_) => {
                         let offset = self.parser.record_offset();
-                        return Err(self
-                            .parser
-                            .fail(Error::new(ErrorKind::CompressedRecords, offset)));
+                        return Err(self.parser.fail(Error::new(
+                            ErrorKind::Perf(PerfErrorKind::CompressedRecords),
+                            offset,
+                        )));
                     }
                     // The last window is never asked to grow.
                     Step::End | Step::Need(_) => return Ok(None),

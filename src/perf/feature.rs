@@ -9,7 +9,7 @@ use crate::wire::c_string::until_nul;
 use crate::wire::order::ByteOrder;
 use crate::wire::read::cause;
 use crate::wire::read::{Parsed, Stop, array, fail, take};
-use crate::{ErrorKind, Sink, wire};
+use crate::{ErrorKind, PerfErrorKind, Sink, wire};
 
 pub(super) const TRACING_DATA: u8 = 1;
 /// perf always writes this one, so its bit tells how the mask of a foreign file is laid out.
@@ -80,11 +80,13 @@ pub(super) fn read(catalog: &mut Catalog<'_>, number: u64, data: &[u8]) -> Resul
         Ok(TRACING_DATA) => tracing_data(catalog, data),
         Ok(EVENT_NAMES) => event_names(catalog, data, order),
         // Version 0 keeps its samples in this file after all.
-        Ok(DIRECTORY) if data.iter().any(|&byte| byte != 0) => Err(fail(ErrorKind::PerfDirectory)),
+        Ok(DIRECTORY) if data.iter().any(|&byte| byte != 0) => {
+            Err(fail(ErrorKind::Perf(PerfErrorKind::PerfDirectory)))
+        }
         Ok(CLOCK) => Clock::parse(data, order).map(|(_, clock)| catalog.clock = clock),
         _ => Ok(()),
     };
-    read.map_err(|stop| cause(stop, ErrorKind::BadPerfFeature))
+    read.map_err(|stop| cause(stop, ErrorKind::Perf(PerfErrorKind::BadPerfFeature)))
 }
 
 /// One name for each attr, in their order.
@@ -107,7 +109,7 @@ fn tracing_data(catalog: &mut Catalog<'_>, input: &[u8]) -> Result<(), Stop> {
     let (input, (TRACING_MAGIC, _version, [big_endian, long_size], _page_size)) =
         (array, until_nul, array, array::<4>).parse(input)?
     else {
-        return Err(fail(ErrorKind::BadPerfFeature));
+        return Err(fail(ErrorKind::Perf(PerfErrorKind::BadPerfFeature)));
     };
     let order = if big_endian == 0 { ByteOrder::Little } else { ByteOrder::Big };
     let machine = Machine { order, has_64_bit_long: long_size != 4 };

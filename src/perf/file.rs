@@ -3,9 +3,9 @@
 use nom::Parser;
 
 use super::{Attr, feature};
-use crate::ErrorKind;
 use crate::wire::order::ByteOrder;
 use crate::wire::read::{Parsed, fail, take};
+use crate::{ErrorKind, PerfErrorKind};
 
 pub(super) const MAGIC: u64 = u64::from_le_bytes(*b"PERFILE2");
 pub(super) const PIPE_HEADER_LEN: u64 = 16;
@@ -41,7 +41,7 @@ impl Section {
         let (input, offset) = order.u64(input)?;
         let (input, len) = order.u64(input)?;
         let end = base.checked_add(offset).and_then(|start| start.checked_add(len));
-        let end = end.ok_or(fail(ErrorKind::BadPerfHeader))?;
+        let end = end.ok_or(fail(ErrorKind::Perf(PerfErrorKind::BadPerfHeader)))?;
         Ok((input, Self { start: end.saturating_sub(len), end }))
     }
 
@@ -69,12 +69,12 @@ pub(super) fn header(input: &[u8], base: u64) -> Parsed<'_, (ByteOrder, Option<L
     let rest = match word(rest)? {
         (rest, PIPE_HEADER_LEN) => return Ok((rest, (order, None))),
         (rest, FILE_HEADER_LEN..) => rest,
-        _ => return Err(fail(ErrorKind::BadPerfHeader)),
+        _ => return Err(fail(ErrorKind::Perf(PerfErrorKind::BadPerfHeader))),
     };
     let (rest, (entry_len, attrs, data, _unused, features)) =
         (word, section, section, (word, word), (word, word, word, word)).parse(rest)?;
     if entry_len < MIN_ENTRY_LEN.into() || attrs.len().checked_rem(entry_len) != Some(0) {
-        return Err(fail(ErrorKind::BadPerfHeader));
+        return Err(fail(ErrorKind::Perf(PerfErrorKind::BadPerfHeader)));
     }
     let feature_count = <[u64; 4]>::from(features)
         .iter()

@@ -2,10 +2,10 @@
 
 use super::catalog::Catalog;
 use super::file::{self, Layout, SECTION_LEN, Section};
-use super::record::{Record, within};
+use super::record::Record;
 use super::{Attr, Clock, Sample, SampleRecord, Storage, Usage, Words, feature};
-use crate::wire::read::{Stop, cause, fail, need, needed_len, take};
-use crate::{Error, ErrorKind, Limits, wire};
+use crate::wire::read::{Stop, cause, fail, need, needed_len, refused_len, take, within};
+use crate::{Error, ErrorKind, EventHeaderErrorKind, Limits, PerfErrorKind, wire};
 
 /// What a [`Parser`] made of a window.
 #[derive(Clone, Copy, Debug)]
@@ -150,20 +150,22 @@ impl<'s> Parser<'s> {
             }
             Err(stop) => stop,
         };
+        let len = refused_len(&stop);
         let (kind, offset) = match (cause(stop, ErrorKind::Truncated), state) {
             // The samples come first in the file, and are worth having without their features.
             (ErrorKind::Truncated, State::FeatureTable(layout) | State::Features(layout, _)) => {
                 return Ok(self.start_records(layout));
             }
-            (ErrorKind::Truncated | ErrorKind::BadRecord, State::Records)
-                if self.data_end == DataEnd::Unfinished =>
-            {
-                (ErrorKind::UnfinishedPerfFile, self.offset)
+            (
+                ErrorKind::Truncated | ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord),
+                State::Records,
+            ) if self.data_end == DataEnd::Unfinished => {
+                (ErrorKind::Perf(PerfErrorKind::UnfinishedPerfFile), self.offset)
             }
             (kind, State::AuxEnd(start) | State::FileEnd(start)) => (kind, start),
             (kind, _) => (kind, self.offset),
         };
-        Err(self.fail(Error::new(kind, offset)))
+        Err(self.fail(Error::new(kind, offset).under(&self.limits, len)))
     }
 
     /// Reads one record from the front of `unpacked`, the output of the [`Step::Compressed`] pieces,
@@ -180,13 +182,19 @@ impl<'s> Parser<'s> {
                 Ok(Step::Need(needed_len(unpacked, more)))
             }
             Err(stop) => Err(stop),
-            Ok((_, Record::Compressed(_) | Record::AuxData(_))) => Err(fail(ErrorKind::BadRecord)),
+            Ok((_, Record::Compressed(_) | Record::AuxData(_))) => {
+                Err(fail(ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord)))
+            }
             Ok((rest, record)) => {
                 *unpacked = rest;
                 self.apply(record)
             }
         };
-        read.map_err(|stop| self.fail(Error::new(cause(stop, ErrorKind::Truncated), self.record)))
+        read.map_err(|stop| {
+            let len = refused_len(&stop);
+            let error = Error::new(cause(stop, ErrorKind::Truncated), self.record);
+            self.fail(error.under(&self.limits, len))
+        })
     }
 
     /// Where the latest record begins.
@@ -348,7 +356,7 @@ impl<'s> Parser<'s> {
             .checked_add(wire::to_offset(window.len().saturating_sub(rest.len())))
             .and_then(|end| end.checked_add(aux_len))
             .filter(|&end| end <= limit)
-            .ok_or(fail(ErrorKind::BadRecord))?;
+            .ok_or(fail(ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord)))?;
         self.record = start;
         let step = self.apply(record)?;
         self.offset = end;

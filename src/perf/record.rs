@@ -3,9 +3,8 @@
 use super::{Attr, Words};
 use crate::invariant::Assumed;
 use crate::wire::order::ByteOrder;
-use crate::wire::read::cause;
-use crate::wire::read::{Parsed, Stop, fail, take};
-use crate::{ErrorKind, Limits, wire};
+use crate::wire::read::{Parsed, Stop, cause, fail, take, within};
+use crate::{ErrorKind, EventHeaderErrorKind, Limits, wire};
 
 pub(super) const HEADER_LEN: usize = 8;
 
@@ -42,10 +41,13 @@ impl<'a> Record<'a> {
         let (header, kind) = order.u32(header)?;
         let (header, _misc) = order.u16(header)?;
         let (_, size) = order.u16(header)?;
-        let len = usize::from(size).checked_sub(HEADER_LEN).ok_or(fail(ErrorKind::BadRecord))?;
+        let len = usize::from(size)
+            .checked_sub(HEADER_LEN)
+            .ok_or(fail(ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord)))?;
         within(limits, size.into())?;
         let (rest, body) = take(rest, len)?;
-        let malformed = |stop| fail(cause(stop, ErrorKind::BadRecord));
+        let malformed =
+            |stop| fail(cause(stop, ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord)));
         if kind == TRACING_DATA {
             // Its bytes follow the record, and are not counted in its size.
             let (_, len) = order.u32(body).map_err(malformed)?;
@@ -75,13 +77,6 @@ impl<'a> Record<'a> {
             _ => Self::Other,
         })
     }
-}
-
-/// The length of a record or a section, unless it is over the limit.
-#[inline]
-pub(super) fn within(limits: &Limits, len: u64) -> Result<usize, Stop> {
-    let len = wire::to_len(len);
-    if len > limits.max_frame_len() { Err(fail(ErrorKind::FrameTooLarge)) } else { Ok(len) }
 }
 
 /// The zeros that bring `len` bytes to a multiple of 8.

@@ -10,7 +10,7 @@ use crate::eventheader::{
 };
 use crate::wire::c_string::until_nul;
 use crate::wire::read::take;
-use crate::{Error, ErrorKind, Limits};
+use crate::{Error, ErrorKind, EventHeaderErrorKind, Limits};
 
 /// The raw data of a sample, with the format text that explains it.
 #[derive(Clone, Copy, Debug)]
@@ -83,10 +83,12 @@ impl<'a> Items<'a> {
             return Ok(None);
         };
         let name = storage.text(name);
-        let bytes =
-            locate(raw, &layout, order).ok_or(Error::new(ErrorKind::ValueOverrun, offset))?;
+        let bytes = locate(raw, &layout, order).ok_or(Error::new(
+            ErrorKind::EventHeader(EventHeaderErrorKind::ValueOverrun),
+            offset,
+        ))?;
         self.budget = (self.budget.checked_sub(name.len().saturating_add(bytes.len())))
-            .ok_or(Error::new(ErrorKind::TooMuchWork, offset))?;
+            .ok_or(Error::new(ErrorKind::EventHeader(EventHeaderErrorKind::TooMuchWork), offset))?;
         self.fields.next();
 
         let field = |encoding, format| Field::named(Name(name), encoding).with_format(format);

@@ -10,7 +10,7 @@ use crate::error::Clue;
 use crate::invariant::{Assumed, Bounded};
 use crate::protobuf::{self, Field};
 use crate::wire::{GZIP_START, to_len, to_offset};
-use crate::{Error, ErrorKind, Limits, Resource};
+use crate::{Error, ErrorKind, Limits, PprofErrorKind, ProtobufErrorKind, Resource};
 
 /// How many [`Slot`]s are enough to index `input`: at most one for every two bytes.
 pub fn slots_needed(input: &[u8]) -> usize {
@@ -32,8 +32,8 @@ pub struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     /// Indexes `input` into `slots`, and checks all but its samples.
     ///
-    /// With too few slots it fails with [`Resource::IndexSlots`], and the number needed as the
-    /// error's detail.
+    /// With too few slots it fails with [`Resource::IndexSlots`], and [`Error::needed`] says how
+    /// many it takes.
     pub fn new(input: &'a [u8], slots: &'a mut [Slot]) -> Result<Self, Error> {
         Self::new_with_limits(input, slots, Limits::new())
     }
@@ -47,7 +47,8 @@ impl<'a> Decoder<'a> {
         match input {
             [] => return Err(Error::new(ErrorKind::Truncated, 0)),
             [GZIP_START, 0x8b, ..] => {
-                return Err(Error::new(ErrorKind::UnknownWireType, 0).with_clue(Clue::Gzip, 0));
+                return Err(Error::new(ErrorKind::Protobuf(ProtobufErrorKind::UnknownWireType), 0)
+                    .with_clue(Clue::Gzip, 0));
             }
             _ => {}
         }
@@ -103,7 +104,9 @@ impl<'a> Decoder<'a> {
             }
         }
         if values != self.census.sample_types || self.census.sample_types == 0 {
-            return Err(message.error(ErrorKind::ValueCount).with_detail(to_offset(values)));
+            return Err(message
+                .error(ErrorKind::Pprof(PprofErrorKind::ValueCount))
+                .with_detail(to_offset(values)));
         }
         Ok(sample)
     }
@@ -121,7 +124,9 @@ fn check_stack(locations: &Table<'_>, run: &Field<'_>) -> Result<(), Error> {
         return Ok(());
     }
     match run.varints()?.find(|&id| locations.get(id).is_none()) {
-        Some(id) => Err(run.error(ErrorKind::UnknownLocation).with_detail(id)),
+        Some(id) => {
+            Err(run.error(ErrorKind::Pprof(PprofErrorKind::UnknownLocation)).with_detail(id))
+        }
         None => Ok(()),
     }
 }
@@ -172,7 +177,8 @@ impl Census {
     #[inline]
     fn check<const N: usize>(&self, ids: [StringId; N], offset: u64) -> Result<(), Error> {
         match ids.into_iter().find(|id| to_len(id.0) >= self.strings) {
-            Some(id) => Err(Error::new(ErrorKind::UnknownString, offset).with_detail(id.0)),
+            Some(id) => Err(Error::new(ErrorKind::Pprof(PprofErrorKind::UnknownString), offset)
+                .with_detail(id.0)),
             None => Ok(()),
         }
     }
@@ -181,11 +187,11 @@ impl Census {
     #[cold]
     fn blame(&self, error: Error) -> Error {
         match error.kind() {
-            ErrorKind::NoStringTable
-            | ErrorKind::UnknownString
-            | ErrorKind::UnknownLocation
-            | ErrorKind::UnknownFunction
-            | ErrorKind::ValueCount => self.cut.unwrap_or(error),
+            ErrorKind::Pprof(PprofErrorKind::NoStringTable)
+            | ErrorKind::Pprof(PprofErrorKind::UnknownString)
+            | ErrorKind::Pprof(PprofErrorKind::UnknownLocation)
+            | ErrorKind::Pprof(PprofErrorKind::UnknownFunction)
+            | ErrorKind::Pprof(PprofErrorKind::ValueCount) => self.cut.unwrap_or(error),
             _ => error,
         }
     }
@@ -198,10 +204,10 @@ fn index<'a>(
     mut slots: &'a mut [Slot],
 ) -> Result<Profile<'a>, Error> {
     if census.strings == 0 {
-        return Err(Error::new(ErrorKind::NoStringTable, census.end));
+        return Err(Error::new(ErrorKind::Pprof(PprofErrorKind::NoStringTable), census.end));
     }
     let full = Error::new(ErrorKind::StorageFull(Resource::IndexSlots), 0)
-        .with_detail(to_offset(census.total()));
+        .with_excess(census.total(), slots.len());
     let mut table = |len| Filling::take(&mut slots, len).ok_or(full);
     let (mut strings, mut sample_types) = (table(census.strings)?, table(census.sample_types)?);
     let (mut mappings, mut locations) = (table(census.mappings)?, table(census.locations)?);
@@ -216,7 +222,7 @@ fn index<'a>(
         match grammar::number(&field) {
             STRING => {
                 if !field.bytes()?.is_empty() && is_first_string {
-                    return Err(field.error(ErrorKind::FirstStringNotEmpty));
+                    return Err(field.error(ErrorKind::Pprof(PprofErrorKind::FirstStringNotEmpty)));
                 }
                 is_first_string = false;
                 strings.push_next(offset)?;
@@ -280,7 +286,9 @@ fn check_lines(profile: &Profile<'_>, location: Slot) -> Result<(), Error> {
     while let Some(field) = fields.find(LINE) {
         let id = grammar::line(&field)?.function.0;
         if profile.functions.get(id).is_none() {
-            return Err(field.error(ErrorKind::UnknownFunction).with_detail(id));
+            return Err(field
+                .error(ErrorKind::Pprof(PprofErrorKind::UnknownFunction))
+                .with_detail(id));
         }
     }
     Ok(())

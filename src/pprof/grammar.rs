@@ -6,7 +6,7 @@ use super::{
     Function, FunctionId, Header, Label, Line, Location, Mapping, MappingId, StringId, ValueType,
 };
 use crate::protobuf::Field;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, PprofErrorKind};
 
 // The repeated fields of `Profile`.
 pub(super) const SAMPLE_TYPE: u32 = 1;
@@ -41,7 +41,9 @@ pub(super) fn header_field(header: &mut Header, field: &Field<'_>) -> Result<(),
     match number(field) {
         7 => header.drop_frames = string_id(field)?,
         8 => header.keep_frames = string_id(field)?,
-        9 if header.time_nanos != 0 => return Err(field.error(ErrorKind::JoinedProfiles)),
+        9 if header.time_nanos != 0 => {
+            return Err(field.error(ErrorKind::Pprof(PprofErrorKind::JoinedProfiles)));
+        }
         9 => header.time_nanos = field.int64()?,
         10 => header.duration_nanos = field.int64()?,
         11 => header.period_type = Some(value_type(field)?),

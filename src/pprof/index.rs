@@ -2,7 +2,7 @@
 
 use crate::invariant::{Assumed, Bounded};
 use crate::wire::{to_len, to_offset};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, PprofErrorKind};
 
 /// Twelve bytes of index: one for each string, sample type, mapping, location and function.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,10 +43,10 @@ impl<'a> Filling<'a> {
     #[inline]
     pub(super) fn push(&mut self, id: u64, offset: u64) -> Result<(), Error> {
         if id == 0 {
-            return Err(Error::new(ErrorKind::ZeroId, offset));
+            return Err(Error::new(ErrorKind::Pprof(PprofErrorKind::ZeroId), offset));
         }
-        let offset =
-            u32::try_from(offset).map_err(|_| Error::new(ErrorKind::ProfileTooLarge, offset))?;
+        let offset = u32::try_from(offset)
+            .map_err(|_| Error::new(ErrorKind::Pprof(PprofErrorKind::ProfileTooLarge), offset))?;
         if let Some(slot) = self.slots.get_mut(self.len).assumed() {
             *slot = Slot { id, offset };
             self.len = self.len.plus(1);
@@ -65,7 +65,11 @@ impl<'a> Filling<'a> {
         if first_out_of_order(self.slots).is_some() {
             heapsort(self.slots);
             if let Some(slot) = first_out_of_order(self.slots) {
-                return Err(Error::new(ErrorKind::DuplicateId, slot.offset()).with_detail(slot.id));
+                return Err(Error::new(
+                    ErrorKind::Pprof(PprofErrorKind::DuplicateId),
+                    slot.offset(),
+                )
+                .with_detail(slot.id));
             }
         }
         let is_dense = self.slots.last().is_none_or(|last| to_len(last.id) == self.slots.len());

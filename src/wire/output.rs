@@ -34,8 +34,16 @@ impl<S: Sink> Output<S> {
     }
 
     /// An error at the frame that would be written next.
-    pub(crate) const fn error(&self, kind: ErrorKind) -> Error {
-        Error::new(kind, self.offset)
+    pub(crate) fn error(&self, kind: ErrorKind) -> Error {
+        Error::new(kind, self.offset).under(&self.limits, 0)
+    }
+
+    /// The length of a frame, unless it is over the limit.
+    pub(crate) fn within_limit(&self, len: usize) -> Result<usize, Error> {
+        if len > self.limits.max_frame_len() {
+            return Err(Error::new(ErrorKind::FrameTooLarge, self.offset).under(&self.limits, len));
+        }
+        Ok(len)
     }
 }
 

@@ -11,29 +11,38 @@ use crate::{Error, ErrorKind, Resource};
 
 /// nom's error type here. It carries no offset: the decoder knows where the frame began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// As one word, it moves in one register.
+// With dial9 alone it is one word, and moves in one register.
 #[repr(align(4))]
 pub(crate) struct Fault {
     pub(crate) kind: ErrorKind,
     clue: Clue,
     detail: u16,
+    /// The length of a record that is too large, as far as 32 bits can say.
+    #[cfg(feature = "eventheader")]
+    record_len: u32,
 }
 
 impl Fault {
     #[inline]
     pub(crate) const fn bad_magic(clue: Clue) -> Self {
-        Self { kind: ErrorKind::BadMagic, clue, detail: 0 }
+        Self { clue, ..Self::new(ErrorKind::BadMagic) }
     }
 
     #[inline]
     pub(crate) const fn new(kind: ErrorKind) -> Self {
-        Self { kind, clue: Clue::None, detail: 0 }
+        Self {
+            kind,
+            clue: Clue::None,
+            detail: 0,
+            #[cfg(feature = "eventheader")]
+            record_len: 0,
+        }
     }
 
     /// With the tag, type, id or version at fault.
     #[inline]
     pub(crate) const fn with_detail(kind: ErrorKind, detail: u16) -> Self {
-        Self { kind, clue: Clue::Detail, detail }
+        Self { clue: Clue::Detail, detail, ..Self::new(kind) }
     }
 
     #[inline]
@@ -108,6 +117,21 @@ pub(crate) const fn cause(stop: Stop, short: ErrorKind) -> ErrorKind {
         nom::Err::Incomplete(_) => short,
         nom::Err::Error(fault) | nom::Err::Failure(fault) => fault.kind,
     }
+}
+
+/// The length of a record or a section, unless it is over the limit.
+#[cfg(feature = "eventheader")]
+#[inline]
+pub(crate) fn within(limits: &crate::Limits, len: u64) -> Result<usize, Stop> {
+    let record_len = len.try_into().unwrap_or(u32::MAX);
+    let too_large = Fault { record_len, ..Fault::new(ErrorKind::FrameTooLarge) };
+    Some(super::to_len(len)).filter(|&len| len <= limits.max_frame_len()).ok_or(too_large.into())
+}
+
+/// The length that [`within`] refused, or 0 if the parser stopped for another reason.
+#[cfg(feature = "eventheader")]
+pub(crate) fn refused_len(stop: &Stop) -> usize {
+    if let nom::Err::Failure(fault) = stop { super::to_len(fault.record_len) } else { 0 }
 }
 
 #[inline]

@@ -2,6 +2,7 @@
 
 use proptest::prelude::*;
 use serde_json::Value;
+use tracewire::CellsErrorKind::*;
 use tracewire::ErrorKind::{self, *};
 use tracewire::cells::{Cell, Decoder, Encoder, Layout};
 use tracewire::sink::SliceSink;
@@ -65,21 +66,21 @@ fn chunk(len: u32, count: u32, tags: &[u8], strings: &[u8]) -> Vec<u8> {
 #[test]
 fn every_length_count_and_tag_is_checked() {
     let cases: &[(Vec<u8>, ErrorKind, Option<u64>)] = &[
-        (chunk(0, 0, &[], b""), BadChunkLength, Some(0)),
-        (chunk(24, 0, &[], b""), BadChunkLength, Some(24)),
-        (chunk(33, 0, &[], b"\0"), BadChunkLength, Some(33)),
+        (chunk(0, 0, &[], b""), Cells(BadChunkLength), Some(0)),
+        (chunk(24, 0, &[], b""), Cells(BadChunkLength), Some(24)),
+        (chunk(33, 0, &[], b"\0"), Cells(BadChunkLength), Some(33)),
         (chunk(40, 0, &[], b""), Truncated, None),
         (chunk(0xffff_fff8, 0, &[], b""), FrameTooLarge, None),
-        (chunk(32, 9, &[], b""), TooManyCells, Some(9)),
-        (chunk(32, u32::MAX, &[], b""), TooManyCells, Some(u32::MAX.into())),
-        (chunk(32, 5, &[0; 5], b""), TooManyCells, Some(5)),
-        (chunk(32, 3, &[0, 1, 0], b""), TooManyCells, Some(3)),
-        (chunk(32, 2, &[0, 3], b""), UnknownCellTag, Some(3)),
-        (chunk(32, 1, &[2], b""), CellMismatch, Some(2)),
-        (chunk(40, 1, &[2], b"unending"), CellMismatch, Some(2)),
-        (chunk(40, 1, &[2], b"a\0b\0\0\0\0\0"), CellMismatch, Some(2)),
-        (chunk(40, 0, &[], &[0; 8]), CellMismatch, Some(2)),
-        (chunk(48, 1, &[2], b"seven b\0\0\0\0\0\0\0\0\0"), CellMismatch, Some(2)),
+        (chunk(32, 9, &[], b""), Cells(TooManyCells), Some(9)),
+        (chunk(32, u32::MAX, &[], b""), Cells(TooManyCells), Some(u32::MAX.into())),
+        (chunk(32, 5, &[0; 5], b""), Cells(TooManyCells), Some(5)),
+        (chunk(32, 3, &[0, 1, 0], b""), Cells(TooManyCells), Some(3)),
+        (chunk(32, 2, &[0, 3], b""), Cells(UnknownCellTag), Some(3)),
+        (chunk(32, 1, &[2], b""), Cells(CellMismatch), Some(2)),
+        (chunk(40, 1, &[2], b"unending"), Cells(CellMismatch), Some(2)),
+        (chunk(40, 1, &[2], b"a\0b\0\0\0\0\0"), Cells(CellMismatch), Some(2)),
+        (chunk(40, 0, &[], &[0; 8]), Cells(CellMismatch), Some(2)),
+        (chunk(48, 1, &[2], b"seven b\0\0\0\0\0\0\0\0\0"), Cells(CellMismatch), Some(2)),
     ];
     for (bad, kind, detail) in cases {
         let (cells, end) = read(&[&chunk(32, 1, &[0], b""), &bad[..]].concat(), SMALL);

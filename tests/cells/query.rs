@@ -3,7 +3,9 @@
 use proptest::prelude::*;
 use prost::Message;
 use serde_json::{Value, json};
+use tracewire::CellsErrorKind::*;
 use tracewire::ErrorKind::{self, *};
+use tracewire::ProtobufErrorKind::*;
 use tracewire::cells::Cell;
 use tracewire::cells::query::{Decoder, Encoder, Item, Note};
 use tracewire::{Error, Limits};
@@ -96,20 +98,20 @@ fn any_order_padding_and_split_lists_are_fine() {
 #[test]
 fn tags_and_values_must_agree() {
     let cases: &[(&[u8], ErrorKind, Option<u64>)] = &[
-        (b"\x08\x00", UnknownCellTag, Some(0)),
-        (b"\x08\x06", UnknownCellTag, Some(6)),
-        (b"\x08\x02", CellMismatch, Some(2)),
-        (b"\x08\x03", CellMismatch, Some(3)),
-        (b"\x08\x04", CellMismatch, Some(4)),
-        (b"\x08\x05", CellMismatch, Some(5)),
-        (b"\x10\x01", CellMismatch, Some(2)),
-        (b"\x22\x00", CellMismatch, Some(5)),
-        (b"\x08\x04\x2a\x02\0\0", CellMismatch, Some(4)),
-        (b"\x08\x04\x2a\x02\0a", CellMismatch, Some(4)),
-        (b"\x08\x03\x1a\x01\0", LengthOverrun, None),
-        (b"\x08\x02\x12\x01\x80", LengthOverrun, None),
-        (b"\x08\x03\x18\x01", WireTypeMismatch, Some(3)),
-        (b"\x08\x01", PartialRow, None),
+        (b"\x08\x00", Cells(UnknownCellTag), Some(0)),
+        (b"\x08\x06", Cells(UnknownCellTag), Some(6)),
+        (b"\x08\x02", Cells(CellMismatch), Some(2)),
+        (b"\x08\x03", Cells(CellMismatch), Some(3)),
+        (b"\x08\x04", Cells(CellMismatch), Some(4)),
+        (b"\x08\x05", Cells(CellMismatch), Some(5)),
+        (b"\x10\x01", Cells(CellMismatch), Some(2)),
+        (b"\x22\x00", Cells(CellMismatch), Some(5)),
+        (b"\x08\x04\x2a\x02\0\0", Cells(CellMismatch), Some(4)),
+        (b"\x08\x04\x2a\x02\0a", Cells(CellMismatch), Some(4)),
+        (b"\x08\x03\x1a\x01\0", Protobuf(LengthOverrun), None),
+        (b"\x08\x02\x12\x01\x80", Protobuf(LengthOverrun), None),
+        (b"\x08\x03\x18\x01", Protobuf(WireTypeMismatch), Some(3)),
+        (b"\x08\x01", Cells(PartialRow), None),
     ];
     for &(fields, kind, detail) in cases {
         let error = read(&[COLUMN, COLUMN, &batch(fields)].concat()).unwrap_err();
@@ -129,9 +131,9 @@ fn a_result_is_columns_then_batches_to_the_last_or_to_an_error() {
     assert_eq!(rows(&[COLUMN, more]), Err(Truncated));
     assert_eq!(rows(&[COLUMN, more, b"\x12\x00"]), Err(Truncated));
     assert_eq!(rows(&[COLUMN, more, failure]), Ok(1));
-    assert_eq!(rows(&[last, COLUMN]), Err(PartialRow));
-    assert_eq!(rows(&[COLUMN, more, COLUMN]), Err(LateColumn));
-    assert_eq!(rows(&[COLUMN, last, last]), Err(PartialRow));
+    assert_eq!(rows(&[last, COLUMN]), Err(Cells(PartialRow)));
+    assert_eq!(rows(&[COLUMN, more, COLUMN]), Err(Cells(LateColumn)));
+    assert_eq!(rows(&[COLUMN, last, last]), Err(Cells(PartialRow)));
     assert_eq!(rows(&[COLUMN, more, last, COLUMN, last]), Ok(3));
     assert_eq!(rows(&[COLUMN, more, failure, COLUMN, last]), Ok(2));
     assert_eq!(rows(&[COLUMN, failure, COLUMN, last]), Ok(1));

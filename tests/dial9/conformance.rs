@@ -53,8 +53,16 @@ fn each_ruling_has_its_verdict_from_both_decoders() {
 #[test]
 fn errors_name_what_is_to_blame() {
     for (name, detail, message) in [
-        ("erased-flash-tail.bin", Some(0xff), "at byte 33: unknown frame tag (0xff)"),
-        ("version-2-later.bin", Some(2), "at byte 33: unsupported format version (2)"),
+        (
+            "erased-flash-tail.bin",
+            Some(0xff),
+            "at byte 33: unknown frame tag (0xff); the producer may be newer than this decoder",
+        ),
+        (
+            "version-2-later.bin",
+            Some(2),
+            "at byte 33: unsupported format version (2); the producer may be newer than this decoder",
+        ),
         (
             "schema-conflict.bin",
             Some(0),
@@ -72,6 +80,17 @@ fn errors_name_what_is_to_blame() {
         while let Ok(Some(_)) = decoder.next_frame() {}
         let error = decoder.next_frame().unwrap_err();
         assert_eq!((error.detail(), error.to_string().as_str()), (detail, message));
+    }
+}
+
+#[test]
+fn an_unknown_type_is_named_in_a_schema_and_in_a_list() {
+    let schema = b"TRC\0\x01\x01\x01\0\0\0\0\x01\0\0\0";
+    for rest in [&b"\x90"[..], b"\x0e\x02\x01\0\x01\0\0\0\x90\0"] {
+        let trace = [schema, rest].concat();
+        let error = Decoder::new(&trace, Storage::heap()).next_event().unwrap_err();
+        let message = "unknown field type (0x90); the producer may be newer than this decoder";
+        assert!(error.detail() == Some(0x90) && error.to_string().ends_with(message), "{error}");
     }
 }
 

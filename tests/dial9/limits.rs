@@ -130,3 +130,23 @@ fn the_heap_stops_at_its_ceiling() {
     };
     assert_eq!((verdict(65), verdict(66)), (Some(ErrorKind::StorageFull(Resource::Heap)), None));
 }
+
+#[test]
+fn a_limits_error_says_what_was_needed_and_what_was_allowed() {
+    let trace = write(&[Arg::List(&[]), Arg::Bytes(&[0; 80])], Limits::new()).unwrap();
+    for (limits, needed, allowed, unit) in [
+        (Limits::new().with_max_frame_len(50), 100, 50, "bytes"),
+        (Limits::new().with_max_depth(1), 2, 1, "levels"),
+        (Limits::new().with_max_storage(65), 66, 65, "bytes"),
+    ] {
+        let mut slice = Decoder::new(&trace, Storage::heap()).with_limits(limits);
+        let error = slice.next_event().unwrap_err();
+        assert_eq!((error.needed(), error.allowed()), (Some(needed), Some(allowed)));
+        let figures = format!("(it needs at least {needed} {unit}, and the limit is {allowed})");
+        assert!(error.to_string().ends_with(&figures), "{error}");
+
+        let mut stream = StreamDecoder::heap(Storage::heap()).with_limits(limits);
+        let errors = trace.chunks(1).map(|mut byte| stream.next_event(&mut byte).err());
+        assert_eq!(errors.flatten().next(), Some(error));
+    }
+}

@@ -1,3 +1,5 @@
+use tracewire::ErrorKind::EventHeader;
+use tracewire::EventHeaderErrorKind::*;
 use tracewire::eventheader::{
     Arg, Arity, ByteOrder, Draft, Encoder, Encoding, Field, Format, Header, TracepointName,
 };
@@ -120,7 +122,7 @@ fn names_and_definitions_that_the_format_lacks_are_refused() {
 #[test]
 fn work_is_bounded_as_the_decoder_bounds_it() {
     let bomb = [Field::structure("", 1).with_arity(Arity::Fixed(0xffff)); 8];
-    assert_eq!(write(&Draft::new(TRACEPOINT, "E", &bomb), &[]), Err(ErrorKind::TooMuchWork));
+    assert_eq!(write(&Draft::new(TRACEPOINT, "E", &bomb), &[]), Err(EventHeader(TooMuchWork)));
 
     let mut encoder = Encoder::new(Vec::new()).with_limits(Limits::new().with_max_expansion(3));
     let mut write = |count| {

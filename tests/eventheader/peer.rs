@@ -7,6 +7,8 @@ use tracepoint_decode::{
     EventHeaderEnumeratorContext, EventHeaderEnumeratorError as PeerError,
     EventHeaderEnumeratorState as State, PerfConvertOptions, PerfItemValue,
 };
+use tracewire::ErrorKind::EventHeader;
+use tracewire::EventHeaderErrorKind::*;
 use tracewire::eventheader::{Arity, ByteOrder, Decoder, Encoding, Event, Format, Item, Value};
 use tracewire::{ErrorKind, Limits};
 
@@ -141,8 +143,8 @@ proptest! {
                 prop_assert!(!damage.is_empty());
                 // The peer lets an unterminated string run to the end, does not check the
                 // definitions that it skips, and bounds work differently.
-                use ErrorKind::{BadMetadata, TooMuchWork, UnknownFieldType, ValueOverrun};
-                let may_differ = matches!(error.kind(), ValueOverrun | UnknownFieldType | BadMetadata | TooMuchWork);
+                use ErrorKind::UnknownFieldType;
+                let may_differ = matches!(error.kind(), EventHeader(ValueOverrun) | UnknownFieldType | EventHeader(BadMetadata) | EventHeader(TooMuchWork));
                 prop_assert!(may_differ || !peer_accepts(&name, &bytes), "{}", error);
             }
         }

@@ -2,7 +2,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use tracewire::eventheader::{Decoder, Encoder, Event, Name};
 use tracewire::sink::SliceSink;
-use tracewire::{ErrorKind, Limits};
+use tracewire::{ErrorKind, EventHeaderErrorKind, Limits};
 
 use crate::generate::{Model, Step, config, model};
 use crate::items;
@@ -66,7 +66,7 @@ proptest! {
             while let Ok(item) = items.next_item() {
                 prop_assert_eq!(Some(&Step::from(item.unwrap())), want.next());
             }
-            prop_assert_eq!(items.next_item().unwrap_err().kind(), ErrorKind::ValueOverrun);
+            prop_assert_eq!(items.next_item().unwrap_err().kind(), ErrorKind::EventHeader(EventHeaderErrorKind::ValueOverrun));
         }
     }
 

@@ -1,5 +1,7 @@
 //! Literal bytes for each rule of structure, since our encoder and decoder could share a mistake.
 
+use tracewire::ErrorKind::EventHeader;
+use tracewire::EventHeaderErrorKind::*;
 use tracewire::eventheader::{
     ByteOrder, Decoder, Event, Header, Item, Name, TracepointName, Value,
 };
@@ -45,20 +47,22 @@ fn a_big_endian_event_with_every_kind_of_block() {
 
 #[test]
 fn bad_headers_and_blocks_are_named() {
-    use ErrorKind::{BadEventHeader, BadMetadata, LevelMismatch, UnknownEventFlags};
     let with_blocks = |blocks: &[u8]| [b"\x07\0\0\0\0\0\0\x05", blocks].concat();
     let activity = [&b"\x10\0\x02\x80"[..], &[0; 16]].concat();
     for (bytes, want) in [
-        (b"\x07\0\0\0\0\0\0".to_vec(), BadEventHeader),
-        (b"\x0a\0\0\0\0\0\0\x05".to_vec(), UnknownEventFlags),
-        (b"\x02\0\0\0\0\0\0\x04".to_vec(), LevelMismatch),
-        (with_blocks(b""), BadEventHeader),
-        (with_blocks(b"\0\0\0\0"), BadEventHeader),
-        (with_blocks(b"\x03\0\x01\0E\0"), BadEventHeader),
-        (with_blocks(b"\x02\0\x01\x80E\0\x02\0\x01\0E\0"), BadEventHeader),
-        (with_blocks(b"\x01\0\x02\0?"), BadEventHeader),
-        (with_blocks(&[&activity[..], &activity, b"\x02\0\x01\0E\0"].concat()), BadEventHeader),
-        (with_blocks(b"\x01\0\x01\0E"), BadMetadata),
+        (b"\x07\0\0\0\0\0\0".to_vec(), EventHeader(BadEventHeader)),
+        (b"\x0a\0\0\0\0\0\0\x05".to_vec(), EventHeader(UnknownEventFlags)),
+        (b"\x02\0\0\0\0\0\0\x04".to_vec(), EventHeader(LevelMismatch)),
+        (with_blocks(b""), EventHeader(BadEventHeader)),
+        (with_blocks(b"\0\0\0\0"), EventHeader(BadEventHeader)),
+        (with_blocks(b"\x03\0\x01\0E\0"), EventHeader(BadEventHeader)),
+        (with_blocks(b"\x02\0\x01\x80E\0\x02\0\x01\0E\0"), EventHeader(BadEventHeader)),
+        (with_blocks(b"\x01\0\x02\0?"), EventHeader(BadEventHeader)),
+        (
+            with_blocks(&[&activity[..], &activity, b"\x02\0\x01\0E\0"].concat()),
+            EventHeader(BadEventHeader),
+        ),
+        (with_blocks(b"\x01\0\x01\0E"), EventHeader(BadMetadata)),
     ] {
         assert_eq!(parse(&bytes).unwrap_err(), want, "{bytes:x?}");
     }
@@ -68,27 +72,27 @@ fn bad_headers_and_blocks_are_named() {
 fn an_event_without_metadata_has_a_payload_and_no_fields() {
     let event = parse(b"\x03\0\x07\0\0\0\0\x05data").unwrap();
     assert_eq!((event.name(), event.header().id, event.payload()), (None, 7, &b"data"[..]));
-    assert_eq!(event.check().unwrap_err().kind(), ErrorKind::NoMetadata);
+    assert_eq!(event.check().unwrap_err().kind(), EventHeader(NoMetadata));
 }
 
 #[test]
 fn bad_definitions_are_named() {
-    use ErrorKind::{BadMetadata, UnknownFieldType, ValueOverrun};
+    use ErrorKind::UnknownFieldType;
     for (definition, want) in [
-        (&b"a"[..], BadMetadata),
-        (b"a\0", BadMetadata),
-        (b"a\0\x82", BadMetadata),
-        (b"a\0\x82\x80\x01", BadMetadata),
-        (b"a\0\x22\x01", BadMetadata),
-        (b"a\0\x22\0\0", BadMetadata),
-        (b"a\0\x01", BadMetadata),
+        (&b"a"[..], EventHeader(BadMetadata)),
+        (b"a\0", EventHeader(BadMetadata)),
+        (b"a\0\x82", EventHeader(BadMetadata)),
+        (b"a\0\x82\x80\x01", EventHeader(BadMetadata)),
+        (b"a\0\x22\x01", EventHeader(BadMetadata)),
+        (b"a\0\x22\0\0", EventHeader(BadMetadata)),
+        (b"a\0\x01", EventHeader(BadMetadata)),
         (b"a\0\x00", UnknownFieldType),
         (b"a\0\x0e", UnknownFieldType),
         (b"a\0\x62\x01\0", UnknownFieldType),
-        (b"a\0\x05", ValueOverrun),
-        (b"a\0\x07", ValueOverrun),
-        (b"a\0\x08", ValueOverrun),
-        (b"a\0\x0a", ValueOverrun),
+        (b"a\0\x05", EventHeader(ValueOverrun)),
+        (b"a\0\x07", EventHeader(ValueOverrun)),
+        (b"a\0\x08", EventHeader(ValueOverrun)),
+        (b"a\0\x0a", EventHeader(ValueOverrun)),
     ] {
         let bytes = event(&[b"E\0", definition].concat(), b"\x09\x01\x01");
         assert_eq!(outline(&bytes), Err(want), "{definition:x?}");
@@ -135,7 +139,7 @@ fn each_limit_holds_at_its_edge() {
     let empty_structs = |count| event(&[b"E\0s\0\xa1\x01", &[count, 0][..]].concat(), &[]);
     let limits = Limits::new().with_max_expansion(3);
     assert_eq!(check(&empty_structs(10), limits), Ok(()));
-    assert_eq!(check(&empty_structs(11), limits), Err(ErrorKind::TooMuchWork));
+    assert_eq!(check(&empty_structs(11), limits), Err(EventHeader(TooMuchWork)));
     assert_eq!(check(&empty_structs(1), limits.with_max_frame_len(20)), Ok(()));
     assert_eq!(
         check(&empty_structs(1), limits.with_max_frame_len(19)),
@@ -149,26 +153,29 @@ fn nested_arrays_cannot_multiply_work() {
     let mut items = parse(&bomb).unwrap().items();
     let steps = std::iter::from_fn(|| items.next_item().ok()?).count();
     assert!(steps <= 256 * bomb.len(), "{steps}");
-    assert_eq!(items.next_item().unwrap_err().kind(), ErrorKind::TooMuchWork);
+    assert_eq!(items.next_item().unwrap_err().kind(), EventHeader(TooMuchWork));
 
     // Few items, but each scans a long name.
     let metadata = [&b"E\0s\0\xa1\x01\0\x10"[..], &[b'n'; 30_000], b"\0\x02"].concat();
-    assert_eq!(check(&event(&metadata, &[0; 0x1000]), Limits::new()), Err(ErrorKind::TooMuchWork));
+    assert_eq!(
+        check(&event(&metadata, &[0; 0x1000]), Limits::new()),
+        Err(EventHeader(TooMuchWork))
+    );
 }
 
 #[test]
 fn bad_records_are_named_and_a_bad_event_can_be_stepped_over() {
     let kind = |bytes| Decoder::new(bytes).next_record().unwrap_err().kind();
-    assert_eq!(kind(b"\0\0\0\0"), ErrorKind::BadRecord);
-    assert_eq!(kind(b"\x04\0\0\0\0"), ErrorKind::BadRecord);
-    assert_eq!(kind(b"\x06\0\0\0ab\0"), ErrorKind::BadRecord);
+    assert_eq!(kind(b"\0\0\0\0"), EventHeader(BadRecord));
+    assert_eq!(kind(b"\x04\0\0\0\0"), EventHeader(BadRecord));
+    assert_eq!(kind(b"\x06\0\0\0ab\0"), EventHeader(BadRecord));
     assert_eq!(kind(b"\x01\0\0\x04"), ErrorKind::FrameTooLarge);
     assert_eq!(kind(b"\0\0\0\x04"), ErrorKind::Truncated);
 
     let file = [&b"\x06\0\0\0?\0\x19\0\0\0P_L5K0\0"[..], &event(b"E\0", b"")].concat();
     let mut decoder = Decoder::new(&file);
     for _again in 0..2 {
-        assert_eq!(decoder.next_event().unwrap_err().kind(), ErrorKind::BadTracepointName);
+        assert_eq!(decoder.next_event().unwrap_err().kind(), EventHeader(BadTracepointName));
     }
     assert_eq!(decoder.next_record().unwrap().unwrap().tracepoint_bytes(), b"?");
     assert_eq!(decoder.next_event().unwrap().unwrap().name(), Some("E".into()));

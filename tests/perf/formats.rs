@@ -4,7 +4,7 @@ use tracewire::eventheader::{
     ByteOrder, Draft, Encoder, Encoding, Field, Item, TracepointName, Value,
 };
 use tracewire::perf::{Attr, Parts, Recording, Sample, Source};
-use tracewire::{ErrorKind, Limits};
+use tracewire::{ErrorKind, EventHeaderErrorKind, Limits};
 
 use crate::generate::encode;
 use crate::{format_text, read, read_with};
@@ -102,7 +102,11 @@ fn a_field_outside_the_raw_data_is_an_error() {
         "__rel_loc char[] x; offset:8; size:4;",
         "__rel_loc char[] x; offset:10; size:2;",
     ] {
-        assert_eq!(field(line, RAW, |s| s), Some(Err(ErrorKind::ValueOverrun)), "{line}");
+        assert_eq!(
+            field(line, RAW, |s| s),
+            Some(Err(ErrorKind::EventHeader(EventHeaderErrorKind::ValueOverrun))),
+            "{line}"
+        );
     }
 }
 
@@ -130,7 +134,10 @@ fn overlapping_fields_cannot_multiply_work() {
         read_with(&file("s", &text, RAW, |s| s), limits, outline).0.remove(0).unwrap().map(|_| ())
     };
     // Each costs its name and its bytes, 20 in all, against twice the 12 bytes and a header of 8.
-    assert_eq!((overlapping(2), overlapping(3)), (Ok(()), Err(ErrorKind::TooMuchWork)));
+    assert_eq!(
+        (overlapping(2), overlapping(3)),
+        (Ok(()), Err(ErrorKind::EventHeader(EventHeaderErrorKind::TooMuchWork)))
+    );
 }
 
 #[test]
@@ -155,5 +162,8 @@ fn eventheader_events_are_found_by_their_first_field() {
     assert_eq!(first_value("user_events", "P_L4K1", flags), Ok(true));
     assert_eq!(first_value("user_events_multi", "P_L4K1.2f", flags), Ok(true));
     assert_eq!(first_value("user_events", "P_L4K1", &flags_second), Ok(false));
-    assert_eq!(first_value("user_events", "P_L3K1", flags), Err(ErrorKind::LevelMismatch));
+    assert_eq!(
+        first_value("user_events", "P_L3K1", flags),
+        Err(ErrorKind::EventHeader(EventHeaderErrorKind::LevelMismatch))
+    );
 }

@@ -1,5 +1,9 @@
 //! Literal records, and files that are damaged or that perf left in an odd state.
 
+use tracewire::ErrorKind::EventHeader;
+use tracewire::ErrorKind::Perf;
+use tracewire::EventHeaderErrorKind::*;
+use tracewire::PerfErrorKind::*;
 use tracewire::eventheader::ByteOrder;
 use tracewire::perf::{
     Attr, Clock, Decoder, Encoder, Parser, Parts, Recording, Sample, Source, Step, Storage,
@@ -94,19 +98,19 @@ fn the_clock_gives_wall_time_unless_it_is_unknown() {
 
 #[test]
 fn bad_records_are_named() {
-    use ErrorKind::{BadPerfFeature, BadRecord, CompressedRecords, FrameTooLarge, PerfDirectory};
+    use ErrorKind::FrameTooLarge;
     for (bytes, want) in [
-        (vec![0; 8], BadRecord),
-        (record(9, &[]), BadRecord),
-        (record(64, &[0; 7]), BadRecord),
-        (record(71, &[u64::MAX]), BadRecord),
-        (record(83, &[9, 0]), BadRecord),
+        (vec![0; 8], EventHeader(BadRecord)),
+        (record(9, &[]), EventHeader(BadRecord)),
+        (record(64, &[0; 7]), EventHeader(BadRecord)),
+        (record(71, &[u64::MAX]), EventHeader(BadRecord)),
+        (record(83, &[9, 0]), EventHeader(BadRecord)),
         (record(66, &[1 << 30]), FrameTooLarge),
-        ([record(66, &[16]), vec![0; 16]].concat(), BadPerfFeature),
-        (record(80, &[12, 1]), BadPerfFeature),
-        (record(80, &[24, 1]), PerfDirectory),
-        (record(81, &[0]), CompressedRecords),
-        (record(83, &[8, 0]), CompressedRecords),
+        ([record(66, &[16]), vec![0; 16]].concat(), Perf(BadPerfFeature)),
+        (record(80, &[12, 1]), Perf(BadPerfFeature)),
+        (record(80, &[24, 1]), Perf(PerfDirectory)),
+        (record(81, &[0]), Perf(CompressedRecords)),
+        (record(83, &[8, 0]), Perf(CompressedRecords)),
     ] {
         assert_eq!(failure(&stream(&[&bytes])), (want, FIRST_RECORD), "{bytes:x?}");
     }
@@ -117,24 +121,27 @@ fn a_sample_that_matches_no_attr_is_never_skipped() {
     let kind =
         |attrs: &[Vec<u8>]| failure(&[PIPE, &attrs.concat(), &record(9, &[3, 3])].concat()).0;
     let (by_id, by_later_id) = (Attr::ID, Attr::TIME | Attr::ID);
-    assert_eq!(kind(&[]), ErrorKind::UnknownSampleId);
-    assert_eq!(kind(&[attr(by_id, &[1]), attr(by_id, &[2])]), ErrorKind::UnknownSampleId);
-    assert_eq!(kind(&[attr(by_id, &[1]), attr(by_later_id, &[3])]), ErrorKind::UnknownSampleId);
-    assert_eq!(kind(&[attr(0, &[1]), attr(0, &[3])]), ErrorKind::UnknownSampleId);
-    assert_eq!(kind(&[attr(by_id, &[3]), attr(by_id, &[3])]), ErrorKind::DuplicateSampleId);
+    assert_eq!(kind(&[]), Perf(UnknownSampleId));
+    assert_eq!(kind(&[attr(by_id, &[1]), attr(by_id, &[2])]), Perf(UnknownSampleId));
+    assert_eq!(kind(&[attr(by_id, &[1]), attr(by_later_id, &[3])]), Perf(UnknownSampleId));
+    assert_eq!(kind(&[attr(0, &[1]), attr(0, &[3])]), Perf(UnknownSampleId));
+    assert_eq!(kind(&[attr(by_id, &[3]), attr(by_id, &[3])]), Perf(DuplicateSampleId));
 }
 
 #[test]
 fn bad_headers_are_named() {
-    use ErrorKind::{BadMagic, BadPerfHeader, BadRecord, FrameTooLarge};
+    use ErrorKind::{BadMagic, FrameTooLarge};
     assert_eq!(failure(b"PERFFILE"), (BadMagic, 0));
-    assert_eq!(failure(&patched(8, 72)), (BadPerfHeader, 0));
-    assert_eq!(failure(&patched(16, 40)), (BadPerfHeader, 0));
-    assert_eq!(failure(&patched(32, 81)), (BadPerfHeader, 0));
-    assert_eq!(failure(&patched(40, u64::MAX)), (BadPerfHeader, 0));
+    assert_eq!(failure(&patched(8, 72)), (Perf(BadPerfHeader), 0));
+    assert_eq!(failure(&patched(16, 40)), (Perf(BadPerfHeader), 0));
+    assert_eq!(failure(&patched(32, 81)), (Perf(BadPerfHeader), 0));
+    assert_eq!(failure(&patched(40, u64::MAX)), (Perf(BadPerfHeader), 0));
     assert_eq!(failure(&patched(104 + 72, 1 << 40)), (FrameTooLarge, 104 + 80));
     // The last record of the data claims 16 bytes, of which 8 are the table of features.
-    assert_eq!(failure(&patched(DATA as usize + 32, 68 | 16 << 48)), (BadRecord, DATA + 32));
+    assert_eq!(
+        failure(&patched(DATA as usize + 32, 68 | 16 << 48)),
+        (EventHeader(BadRecord), DATA + 32)
+    );
 }
 
 #[test]
@@ -151,7 +158,7 @@ fn a_file_that_perf_did_not_finish_gives_its_samples_and_the_cause() {
     for len in [32, 35] {
         let (times, end) = read(&patched(48, 0)[..DATA as usize + len], time);
         let end = end.map_err(|error| (error.kind(), error.offset()));
-        assert_eq!((times, end), (vec![1, 2], Err((ErrorKind::UnfinishedPerfFile, DATA + 32))));
+        assert_eq!((times, end), (vec![1, 2], Err((Perf(UnfinishedPerfFile), DATA + 32))));
     }
 }
 
@@ -185,7 +192,7 @@ fn unpacked_records_may_span_pieces() {
 
     let kind = |mut bytes: &[u8]| at_piece().step_unpacked(&mut bytes, true).unwrap_err().kind();
     assert_eq!(kind(&sample[..9]), ErrorKind::Truncated);
-    assert_eq!(kind(&record(81, &[7])), ErrorKind::BadRecord);
+    assert_eq!(kind(&record(81, &[7])), EventHeader(BadRecord));
 }
 
 #[test]

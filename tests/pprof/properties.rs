@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use prost::Message;
 use tracewire::pprof::{Decoder, Slot, slots_needed};
-use tracewire::{ErrorKind, Resource, protobuf};
+use tracewire::{ErrorKind, PprofErrorKind, ProtobufErrorKind, Resource, protobuf};
 
 use crate::generate::profile;
 use crate::mirror::{as_go_reads, read, read_until_error, string_indexes};
@@ -42,7 +42,7 @@ proptest! {
                     prop_assert_eq!(Some(ours), as_go_reads(theirs));
                 }
                 Err(error) => match error.kind() {
-                    ErrorKind::UnknownWireType | ErrorKind::JoinedProfiles => {}
+                    ErrorKind::Protobuf(ProtobufErrorKind::UnknownWireType) | ErrorKind::Pprof(PprofErrorKind::JoinedProfiles) => {}
                     _ => prop_assert_eq!(as_go_reads(theirs), None, "{}", error),
                 },
             }
@@ -59,7 +59,7 @@ proptest! {
         let bad = if is_negative { -1 } else { profile.string_table.len() as i64 };
         **which.get_mut(&mut string_indexes(&mut profile)) = bad;
         let ours = read(&profile.encode_to_vec()).map_err(|error| (error.kind(), error.detail()));
-        let refusal = (ErrorKind::UnknownString, Some(bad.cast_unsigned()));
+        let refusal = (ErrorKind::Pprof(PprofErrorKind::UnknownString), Some(bad.cast_unsigned()));
         prop_assert_eq!(ours, as_go_reads(profile).ok_or(refusal));
     }
 
@@ -70,7 +70,7 @@ proptest! {
         for len in 0..needed {
             let error = Decoder::new(&bytes, &mut slots[..len]).unwrap_err();
             prop_assert_eq!(error.kind(), ErrorKind::StorageFull(Resource::IndexSlots));
-            prop_assert_eq!(error.detail(), Some(needed as u64));
+            prop_assert_eq!((error.needed(), error.allowed()), (Some(needed as u64), Some(len as u64)));
         }
         Decoder::new(&bytes, &mut slots[..needed])?;
         Decoder::new(&bytes, &mut slots)?;

@@ -2,6 +2,8 @@
 
 use tracewire::ErrorKind::{self, *};
 use tracewire::Limits;
+use tracewire::PprofErrorKind::*;
+use tracewire::ProtobufErrorKind::*;
 use tracewire::pprof::{Decoder, FunctionId, LocationId, MappingId, Slot, StringId, slots_needed};
 
 use crate::mirror::{read, read_until_error};
@@ -19,27 +21,27 @@ fn fault(input: &[u8]) -> (ErrorKind, u64, Option<u64>) {
 #[test]
 fn a_bad_entry_is_named_with_its_place() {
     let cases: &[(&[u8], ErrorKind, Option<u64>)] = &[
-        (b"\x12\x04\x08\x09\x10\x05", UnknownLocation, Some(9)),
-        (b"\x12\x04\x08\x00\x10\x05", UnknownLocation, Some(0)),
-        (b"\x12\x02\x08\x01", ValueCount, Some(0)),
-        (b"\x12\x04\x10\x01\x10\x02", ValueCount, Some(2)),
-        (b"\x12\x06\x10\x01\x1a\x02\x08\x02", UnknownString, Some(2)),
-        (b"\x22\x06\x08\x02\x22\x02\x08\x07", UnknownFunction, Some(7)),
-        (b"\x22\x04\x08\x02\x22\x00", UnknownFunction, Some(0)),
-        (b"\x1a\x00", ZeroId, None),
-        (b"\x22\x00", ZeroId, None),
-        (b"\x2a\x00", ZeroId, None),
-        (b"\x22\x02\x08\x01", DuplicateId, Some(1)),
-        (b"\x2a\x02\x08\x01", DuplicateId, Some(1)),
-        (b"\x38\x05\x50\x01", UnknownString, Some(5)),
-        (b"\x10\x01", WireTypeMismatch, Some(2)),
-        (b"\x30\x01", WireTypeMismatch, Some(6)),
-        (b"\x4a\x00", WireTypeMismatch, Some(9)),
-        (b"\x22\x04\x08\x02\x20\x01", WireTypeMismatch, Some(4)),
-        (b"\x12\x05\x0d\0\0\0\0", WireTypeMismatch, Some(1)),
-        (b"\x12\x03\x0a\x05\x01", LengthOverrun, None),
-        (b"\x12\x03\x0a\x01\x81", LengthOverrun, None),
-        (b"\x12\x02\x7b\x7c", UnknownWireType, None),
+        (b"\x12\x04\x08\x09\x10\x05", Pprof(UnknownLocation), Some(9)),
+        (b"\x12\x04\x08\x00\x10\x05", Pprof(UnknownLocation), Some(0)),
+        (b"\x12\x02\x08\x01", Pprof(ValueCount), Some(0)),
+        (b"\x12\x04\x10\x01\x10\x02", Pprof(ValueCount), Some(2)),
+        (b"\x12\x06\x10\x01\x1a\x02\x08\x02", Pprof(UnknownString), Some(2)),
+        (b"\x22\x06\x08\x02\x22\x02\x08\x07", Pprof(UnknownFunction), Some(7)),
+        (b"\x22\x04\x08\x02\x22\x00", Pprof(UnknownFunction), Some(0)),
+        (b"\x1a\x00", Pprof(ZeroId), None),
+        (b"\x22\x00", Pprof(ZeroId), None),
+        (b"\x2a\x00", Pprof(ZeroId), None),
+        (b"\x22\x02\x08\x01", Pprof(DuplicateId), Some(1)),
+        (b"\x2a\x02\x08\x01", Pprof(DuplicateId), Some(1)),
+        (b"\x38\x05\x50\x01", Pprof(UnknownString), Some(5)),
+        (b"\x10\x01", Protobuf(WireTypeMismatch), Some(2)),
+        (b"\x30\x01", Protobuf(WireTypeMismatch), Some(6)),
+        (b"\x4a\x00", Protobuf(WireTypeMismatch), Some(9)),
+        (b"\x22\x04\x08\x02\x20\x01", Protobuf(WireTypeMismatch), Some(4)),
+        (b"\x12\x05\x0d\0\0\0\0", Protobuf(WireTypeMismatch), Some(1)),
+        (b"\x12\x03\x0a\x05\x01", Protobuf(LengthOverrun), None),
+        (b"\x12\x03\x0a\x01\x81", Protobuf(LengthOverrun), None),
+        (b"\x12\x02\x7b\x7c", Protobuf(UnknownWireType), None),
         (b"\x12\x7f", Truncated, None),
     ];
     for &(entry, kind, detail) in cases {
@@ -51,21 +53,21 @@ fn a_bad_entry_is_named_with_its_place() {
 #[test]
 fn a_profile_needs_a_string_table_that_begins_empty() {
     assert_eq!(fault(b""), (Truncated, 0, None));
-    assert_eq!(fault(b"\x60\x01"), (NoStringTable, 2, None));
-    assert_eq!(fault(b"\x60\x01\x32\x01a"), (FirstStringNotEmpty, 2, None));
+    assert_eq!(fault(b"\x60\x01"), (Pprof(NoStringTable), 2, None));
+    assert_eq!(fault(b"\x60\x01\x32\x01a"), (Pprof(FirstStringNotEmpty), 2, None));
     assert_eq!(read(b"\x32\0").unwrap().string_table, [b""]);
 }
 
 #[test]
 fn a_sample_needs_a_sample_type() {
-    assert_eq!(fault(b"\x32\0\x12\0"), (ValueCount, 2, Some(0)));
+    assert_eq!(fault(b"\x32\0\x12\0"), (Pprof(ValueCount), 2, Some(0)));
 }
 
 #[test]
 fn joined_profiles_are_refused() {
     let timed = [TABLES, SAMPLE, b"\x48\x01"].concat();
-    assert_eq!(fault(&timed.repeat(2)), (JoinedProfiles, 52, None));
-    assert_eq!(fault(&[TABLES, SAMPLE].concat().repeat(2)), (DuplicateId, 36, Some(1)));
+    assert_eq!(fault(&timed.repeat(2)), (Pprof(JoinedProfiles), 52, None));
+    assert_eq!(fault(&[TABLES, SAMPLE].concat().repeat(2)), (Pprof(DuplicateId), 36, Some(1)));
     assert_eq!(read(b"\x32\0\x48\x00\x48\x07").unwrap().time_nanos, 7);
 }
 
@@ -85,9 +87,11 @@ fn field_zero_and_numbers_that_wrap_to_known_ones_are_unknown() {
 
 #[test]
 fn the_samples_before_a_fault_are_delivered() {
-    for (tail, kind) in
-        [(&b"\x12\x04\x08"[..], Truncated), (b"\x12\0", ValueCount), (b"\xff\x01", UnknownWireType)]
-    {
+    for (tail, kind) in [
+        (&b"\x12\x04\x08"[..], Truncated),
+        (b"\x12\0", Pprof(ValueCount)),
+        (b"\xff\x01", Protobuf(UnknownWireType)),
+    ] {
         let (profile, end) = read_until_error(&[TABLES, SAMPLE, SAMPLE, tail].concat());
         assert_eq!((profile.sample.len(), end.unwrap_err().kind()), (2, kind));
     }
@@ -125,5 +129,5 @@ fn a_slot_is_twelve_bytes_and_an_entry_at_least_two() {
 #[test]
 fn gzip_is_named() {
     let error = Decoder::new(include_bytes!("../data/pprof/go-cpu.pb.gz"), &mut []).unwrap_err();
-    assert!(error.kind() == ErrorKind::UnknownWireType && error.to_string().contains("gzipped"));
+    assert!(error.kind() == Protobuf(UnknownWireType) && error.to_string().contains("gzipped"));
 }

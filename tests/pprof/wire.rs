@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use prost::Message;
 use tracewire::protobuf::{Decoder, Encoder, Fields, Value};
-use tracewire::{ErrorKind, Limits};
+use tracewire::{ErrorKind, Limits, ProtobufErrorKind};
 
 fn written(describe: impl Fn(&mut Fields<'_>)) -> Vec<u8> {
     let mut encoder = Encoder::new(Vec::new());
@@ -35,7 +35,10 @@ fn a_varint_has_at_most_ten_bytes_and_loses_bits_past_the_64th() {
 #[test]
 fn groups_and_unknown_wire_types_are_refused() {
     for wire_type in [3, 4, 6, 7] {
-        assert_eq!(first(&[0x78 | wire_type, 0, 0]), Err(ErrorKind::UnknownWireType));
+        assert_eq!(
+            first(&[0x78 | wire_type, 0, 0]),
+            Err(ErrorKind::Protobuf(ProtobufErrorKind::UnknownWireType))
+        );
     }
 }
 

@@ -4,7 +4,7 @@ use crate::cells::Cell;
 use crate::cells::strings::{Strings, count};
 use crate::invariant::{Assumed, Bounded};
 use crate::protobuf::{self, Field, Repeated, Value};
-use crate::{Error, ErrorKind};
+use crate::{CellsErrorKind, Error, ErrorKind, ProtobufErrorKind};
 
 // The fields of `CellsBatch`.
 pub(super) const TAGS: u32 = 1;
@@ -39,13 +39,17 @@ impl<'a> Batch<'a> {
         // How often each tag occurs.
         let mut tags = [0usize; 6];
         let (mut varints, mut floats, mut blobs) = (0usize, 0usize, 0usize);
-        let mismatch = |tag| message.error(ErrorKind::CellMismatch).with_detail(tag);
+        let mismatch =
+            |tag| message.error(ErrorKind::Cells(CellsErrorKind::CellMismatch)).with_detail(tag);
         while let Some(field) = fields.next_field()? {
             match u32::try_from(field.number()) {
                 Ok(TAGS) => field.try_for_each_varint(|tag| {
                     let seen = tags.get_mut(crate::wire::to_len(tag)).filter(|_| tag >= NULL);
-                    let seen =
-                        seen.ok_or(field.error(ErrorKind::UnknownCellTag).with_detail(tag))?;
+                    let seen = seen.ok_or(
+                        field
+                            .error(ErrorKind::Cells(CellsErrorKind::UnknownCellTag))
+                            .with_detail(tag),
+                    )?;
                     *seen = seen.plus(1);
                     Ok(())
                 })?,
@@ -105,7 +109,7 @@ impl<'a> Batch<'a> {
 fn count_doubles(field: &Field<'_>) -> Result<usize, Error> {
     match field.value() {
         Value::Bytes(run) if run.len().is_multiple_of(8) => Ok(run.len() / 8),
-        Value::Bytes(_) => Err(field.error(ErrorKind::LengthOverrun)),
+        Value::Bytes(_) => Err(field.error(ErrorKind::Protobuf(ProtobufErrorKind::LengthOverrun))),
         _ => field.double().map(|_| 1),
     }
 }

@@ -1,7 +1,7 @@
 //! How far a result has come. The decoder and the encoder hold it to the same rules.
 
 use super::Note;
-use crate::ErrorKind;
+use crate::{CellsErrorKind, ErrorKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stage {
@@ -34,14 +34,14 @@ impl Progress {
         let open = if self.has_failed { Self::START } else { self.open() };
         match open.stage {
             Stage::Columns => Ok(Self { columns: open.columns.saturating_add(1), ..open }),
-            _ => Err(ErrorKind::LateColumn),
+            _ => Err(ErrorKind::Cells(CellsErrorKind::LateColumn)),
         }
     }
 
     pub(super) fn after_batch(self, cells: usize, is_last: bool) -> Result<Self, ErrorKind> {
         let open = self.open();
         if !cells.is_multiple_of(open.columns) {
-            return Err(ErrorKind::PartialRow);
+            return Err(ErrorKind::Cells(CellsErrorKind::PartialRow));
         }
         Ok(Self { stage: if is_last { Stage::Done } else { Stage::Rows }, ..open })
     }

@@ -23,6 +23,8 @@ pub(crate) struct Machine<'s> {
     pub(crate) time: u64,
     /// Whether a header has been seen.
     pub(crate) started: bool,
+    /// The least that the last frame takes which was not whole.
+    needed_len: usize,
     pub(crate) storage: Storage<'s>,
     pub(crate) limits: Limits,
     progress: Progress,
@@ -72,6 +74,7 @@ impl<'s> Machine<'s> {
             offset: 0,
             time: 0,
             started: false,
+            needed_len: 0,
             shortcut: Shortcut::new(),
             progress: Progress::new(),
         }
@@ -149,12 +152,13 @@ impl<'s> Machine<'s> {
                 self.progress.clear();
                 Ok(self.advance(tag, offset_in(input, rest), schema))
             }
-            Err(nom::Err::Incomplete(needed)) => match read::needed_len(input, needed) {
-                len if len > self.limits.max_frame_len() => {
-                    Err(Halt::Fault(Fault::new(ErrorKind::FrameTooLarge)))
+            Err(nom::Err::Incomplete(needed)) => {
+                self.needed_len = read::needed_len(input, needed);
+                if self.needed_len > self.limits.max_frame_len() {
+                    return Err(Halt::Fault(Fault::new(ErrorKind::FrameTooLarge)));
                 }
-                len => Err(Halt::Need(len)),
-            },
+                Err(Halt::Need(self.needed_len))
+            }
             Err(nom::Err::Error(fault) | nom::Err::Failure(fault)) => Err(Halt::Fault(fault)),
         }
     }
@@ -218,6 +222,12 @@ impl<'s> Machine<'s> {
         let (rest, bytes) = self.progress.entries(frame, input, definition, to_len(count))?;
         let entries = checked_entries(bytes, move |input| definition.entry(input));
         Ok((rest, self.storage.define(&head, entries)?))
+    }
+
+    /// The error for a fault of the last step, with the figures of any limit that it passed.
+    #[inline]
+    pub(super) fn explain(&self, fault: Fault) -> Error {
+        self.storage.budget.explain(fault.at(self.offset).under(&self.limits, self.needed_len))
     }
 
     /// An error at the current frame.

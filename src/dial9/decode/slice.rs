@@ -122,7 +122,7 @@ impl<'a> Decoder<'a> {
         self.machine.restart(self.machine.offset);
         Err(match halt {
             Halt::Need(_) => self.machine.error(ErrorKind::Truncated),
-            Halt::Fault(fault) => fault.at(self.machine.offset),
+            Halt::Fault(fault) => self.machine.explain(fault),
         })
     }
 }

@@ -141,7 +141,7 @@ impl<'s> StreamDecoder<'s> {
     /// first header. It changes nothing, so a file that is still being written can go on.
     pub fn finish(&self) -> Result<(), Error> {
         match self.failure {
-            Some(fault) => Err(fault.at(self.machine.offset)),
+            Some(fault) => Err(self.machine.explain(fault)),
             None if self.held > 0 || !self.machine.started => {
                 Err(self.machine.error(ErrorKind::Truncated))
             }
@@ -220,7 +220,7 @@ impl<'s> StreamDecoder<'s> {
     #[inline]
     fn any_step(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
         match self.assemble(chunk) {
-            None => self.failure.map_or(Ok(None), |fault| Err(fault.at(self.machine.offset))),
+            None => self.failure.map_or(Ok(None), |fault| Err(self.machine.explain(fault))),
             found => Ok(found),
         }
     }
@@ -229,11 +229,13 @@ impl<'s> StreamDecoder<'s> {
     /// It gives nothing when the chunk is used up, or when it has set `failure`.
     #[inline(never)]
     fn assemble(&mut self, chunk: &mut &[u8]) -> Option<Located> {
-        if let Some(step) = self.machine.try_small_frame(chunk, self.window) {
-            consume(chunk, step.len);
-            return Some(Located { step, buffered: false });
+        if Shortcut::EXISTS {
+            if let Some(step) = self.machine.try_small_frame(chunk, self.window) {
+                consume(chunk, step.len);
+                return Some(Located { step, buffered: false });
+            }
+            self.window = 0;
         }
-        self.window = 0;
         let (capacity, mut buffered) = (self.capacity(), self.held > 0);
         while self.failure.is_none() && (buffered || !chunk.is_empty()) {
             let held = self.held;

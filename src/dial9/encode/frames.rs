@@ -219,6 +219,6 @@ impl<S: Sink> FrameEncoder<S> {
 
     #[inline]
     pub(super) fn report<T>(&self, outcome: Result<T, ErrorKind>) -> Result<T, Error> {
-        outcome.map_err(|kind| Error::new(kind, self.state.offset))
+        outcome.map_err(|kind| Error::new(kind, self.state.offset).under(&self.state.limits, 0))
     }
 }

@@ -44,7 +44,7 @@ impl<'s> Index<'s> {
 
     /// The slot with this key, or else a new one, for which there is room. A slot with no key is
     /// always new, and no search finds it.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(crate) fn find_or_insert(&mut self, key: Option<u32>) -> Option<&mut Slot> {
         let next = self.slots.len();
         if let Some(key) = key {

@@ -150,7 +150,7 @@ impl<'a> SchemaSlot<'a> {
 
     #[inline(always)]
     pub(super) fn field_count(self) -> usize {
-        to_len(self.0.bits & u64::from(u16::MAX))
+        to_len(low_half(self.0.bits))
     }
 }
 

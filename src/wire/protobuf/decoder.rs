@@ -1,12 +1,10 @@
 //! Reads the fields of a message in place.
 
-use nom::Needed;
-
 use super::grammar::{self, Value};
 use crate::invariant::Bounded;
 use crate::wire::read::Stop;
 use crate::wire::to_offset;
-use crate::{Error, ErrorKind, Limits};
+use crate::{Error, ErrorKind, Limits, ProtobufErrorKind};
 
 /// Reads the fields of one message.
 ///
@@ -54,11 +52,13 @@ impl<'a> Decoder<'a> {
         }
         let offset = self.offset;
         let (rest, (number, value)) = grammar::field(self.rest)
-            .map_err(|stop| Error::new(cause(stop, self.rest.len(), self.max_frame_len), offset))?;
+            .map_err(|stop| error_at(offset, stop, self.rest.len(), self.max_frame_len))?;
         if let Some(max_frame_len) = self.max_frame_len {
             let len = self.rest.len().minus(rest.len());
             if len > max_frame_len {
-                return Err(Error::new(ErrorKind::FrameTooLarge, offset));
+                return Err(
+                    Error::new(ErrorKind::FrameTooLarge, offset).with_excess(len, max_frame_len)
+                );
             }
             self.offset = offset.saturating_add(to_offset(len));
         }
@@ -89,20 +89,22 @@ impl<'a> Decoder<'a> {
 
 /// Why a parser stopped in `available` bytes. Only a frame can be cut short.
 #[cold]
-fn cause(stop: Stop, available: usize, max_frame_len: Option<usize>) -> ErrorKind {
-    match (stop, max_frame_len) {
+fn error_at(offset: u64, stop: Stop, available: usize, max_frame_len: Option<usize>) -> Error {
+    let kind = match (stop, max_frame_len) {
         (Stop::Error(fault) | Stop::Failure(fault), _) => fault.kind,
-        (Stop::Incomplete(_), None) => ErrorKind::LengthOverrun,
-        (Stop::Incomplete(Needed::Size(more)), Some(max))
+        (Stop::Incomplete(_), None) => ErrorKind::Protobuf(ProtobufErrorKind::LengthOverrun),
+        (Stop::Incomplete(nom::Needed::Size(more)), Some(max))
             if available.saturating_add(more.get()) > max =>
         {
-            ErrorKind::FrameTooLarge
+            let len = available.saturating_add(more.get());
+            return Error::new(ErrorKind::FrameTooLarge, offset).with_excess(len, max);
         }
         (Stop::Incomplete(_), Some(_)) => ErrorKind::Truncated,
-    }
+    };
+    Error::new(kind, offset)
 }
 
-/// One field. Its typed accessors fail with [`ErrorKind::WireTypeMismatch`] on another wire type.
+/// One field. Its typed accessors fail with [`ProtobufErrorKind::WireTypeMismatch`](crate::ProtobufErrorKind::WireTypeMismatch) on another wire type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Field<'a> {
     number: u64,
@@ -184,7 +186,7 @@ impl<'a> Field<'a> {
         while !run.is_empty() {
             let value;
             (run, value) =
-                grammar::packed_varint(run).map_err(|stop| self.error(cause(stop, 0, None)))?;
+                grammar::packed_varint(run).map_err(|stop| error_at(self.offset, stop, 0, None))?;
             visit(value)?;
         }
         Ok(())
@@ -197,7 +199,8 @@ impl<'a> Field<'a> {
 
     #[inline]
     const fn mismatch(&self) -> Error {
-        self.error(ErrorKind::WireTypeMismatch).with_detail(self.number)
+        self.error(ErrorKind::Protobuf(ProtobufErrorKind::WireTypeMismatch))
+            .with_detail(self.number)
     }
 }
 

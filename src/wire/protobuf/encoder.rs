@@ -6,7 +6,7 @@ use super::grammar::{BYTES, FIXED32, FIXED64, VARINT};
 use crate::invariant::Bounded;
 use crate::wire::output::{Output, encoder_methods};
 use crate::wire::{self, to_offset};
-use crate::{Error, ErrorKind, Sink};
+use crate::{Error, Sink};
 
 /// Writes the fields of one outermost message to a [`Sink`].
 #[derive(Debug)]
@@ -26,10 +26,7 @@ impl<S: Sink> Encoder<S> {
     ///
     /// `describe` runs more than once, and must give the same fields each time.
     pub fn write_fields(&mut self, describe: impl Fn(&mut Fields<'_>)) -> Result<(), Error> {
-        let len = Fields::measure(&describe);
-        if len > self.out.limits.max_frame_len() {
-            return Err(self.out.error(ErrorKind::FrameTooLarge));
-        }
+        let len = self.out.within_limit(Fields::measure(&describe))?;
         self.out.write(len, |sink| {
             describe(&mut Fields { sink: Some(sink), len: 0 });
             Ok(())

@@ -2,10 +2,10 @@
 
 use nom::Parser;
 
-use crate::ErrorKind;
 use crate::invariant::Bounded;
 use crate::wire::read::{Parsed, byte, fail, le_u32, le_u64, take};
 use crate::wire::to_len;
+use crate::{ErrorKind, ProtobufErrorKind};
 
 pub(super) const VARINT: u64 = 0;
 pub(super) const FIXED64: u64 = 1;
@@ -99,7 +99,7 @@ fn fixed(input: &[u8], wire_type: u64) -> Parsed<'_, Value<'_>> {
     match wire_type {
         FIXED64 => le_u64.map(Value::Fixed64).parse(input),
         FIXED32 => le_u32.map(Value::Fixed32).parse(input),
-        _ => Err(fail(ErrorKind::UnknownWireType)),
+        _ => Err(fail(ErrorKind::Protobuf(ProtobufErrorKind::UnknownWireType))),
     }
 }
 

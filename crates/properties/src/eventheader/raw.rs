@@ -3,7 +3,7 @@ use std::iter;
 use tracewire::eventheader::{
     Arg, Arity, Decoder, Draft, Encoder, Event, Format, Item, Name, Str, TracepointName, Value,
 };
-use tracewire::{ErrorKind, Limits};
+use tracewire::{ErrorKind, EventHeaderErrorKind, Limits};
 
 /// Low enough that short inputs reach each limit.
 const LIMITS: Limits =
@@ -122,7 +122,7 @@ fn write_again(event: &Event<'_>, items: &[Item<'_>]) {
     let mut encoder = Encoder::new(Vec::new());
     if let Err(error) = encoder.write_record(&draft, &values) {
         // Without its padding, the event may be allowed less work.
-        return assert_eq!(error.kind(), ErrorKind::TooMuchWork);
+        return assert_eq!(error.kind(), ErrorKind::EventHeader(EventHeaderErrorKind::TooMuchWork));
     }
     let file = encoder.into_sink();
     let again = Decoder::new(&file).next_event().unwrap().unwrap();

@@ -1,7 +1,7 @@
 use std::fmt::Write;
 
 use tracewire::perf::{Decoder, Parser, Sample, Slot, Step, Storage};
-use tracewire::{Error, ErrorClass, ErrorKind, Limits};
+use tracewire::{Error, ErrorClass, ErrorKind, Limits, PerfErrorKind};
 
 use crate::eventheader::{examine, examine_item};
 
@@ -31,7 +31,7 @@ pub fn raw(data: &[u8]) {
     let mut parser = Parser::new(Storage::heap()).with_limits(LIMITS);
     let mut windowed = Vec::new();
     let windowed_end = read_windows(data, &mut parser, &mut windowed);
-    if end.is_err_and(|error| error.kind() == ErrorKind::CompressedRecords) {
+    if end.is_err_and(|error| error.kind() == ErrorKind::Perf(PerfErrorKind::CompressedRecords)) {
         return assert!(windowed.starts_with(&samples));
     }
     assert_eq!((windowed, windowed_end), (samples, end));

@@ -1,7 +1,7 @@
 //! The records that `perf record -z` packs into one zstd stream.
 
-use tracewire::ErrorKind;
 use tracewire::perf::{Parser, SampleRecord, Step};
+use tracewire::{ErrorKind, PerfErrorKind};
 
 use crate::input::Cap;
 use crate::model::{Budget, Charge, Error, Status};
@@ -93,15 +93,17 @@ impl Unpacker {
             Ok(self.unread.len() - start)
         };
         run().map_err(|error: std::io::Error| {
-            let message =
-                format!("at byte {offset}: {}, and: {error}", ErrorKind::CompressedRecords);
+            let message = format!(
+                "at byte {offset}: {}, and: {error}",
+                ErrorKind::Perf(PerfErrorKind::CompressedRecords)
+            );
             Error::input(Status::Malformed, "bad_zstd", message)
         })
     }
 
     #[cfg(not(feature = "zstd"))]
     fn unpack(&mut self, _: &mut &[u8], offset: u64) -> Result<usize, Error> {
-        let (kind, _) = (ErrorKind::CompressedRecords, &self.charge);
+        let (kind, _) = (ErrorKind::Perf(PerfErrorKind::CompressedRecords), &self.charge);
         let message = format!("at byte {offset}: {kind}, and this build lacks the feature `zstd`");
         Err(Error::input(Status::Malformed, kind.name(), message))
     }

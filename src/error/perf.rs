@@ -1,0 +1,16 @@
+//! The causes that belong to the `perf` feature.
+
+use super::class::error_kinds;
+
+error_kinds! {
+    /// What can be wrong in a perf.data file.
+    pub enum PerfErrorKind {
+        BadPerfHeader: Malformed, "bad_perf_header", "the perf.data header has an impossible size or section";
+        BadPerfFeature: Malformed, "bad_perf_feature", "the tracing data, event names or clock of the perf.data file are damaged";
+        DuplicateSampleId: Malformed, "duplicate_sample_id", "a sample id is listed twice";
+        UnknownSampleId: Malformed, "unknown_sample_id", "the sample cannot be matched to any event attr";
+        UnfinishedPerfFile: Truncated, "unfinished_perf_file", "perf record is still running or was killed, so the file has no event names or formats";
+        CompressedRecords: Unsupported, "compressed_records", "the records are compressed with zstd (perf record -z)";
+        PerfDirectory: Unsupported, "perf_directory", "the samples are in other files (perf record --threads); perf inject -i DIR -o - joins them";
+    }
+}
