@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use prost::Message;
 use tracewire::pprof::{Decoder, Slot, slots_needed};
-use tracewire::{ErrorKind, PprofErrorKind, ProtobufErrorKind, Resource, protobuf};
+use tracewire::{ErrorKind, Limits, PprofErrorKind, ProtobufErrorKind, Resource, protobuf};
 
 use crate::generate::profile;
 use crate::mirror::{as_go_reads, read, read_until_error, string_indexes};
@@ -61,6 +61,26 @@ proptest! {
         let ours = read(&profile.encode_to_vec()).map_err(|error| (error.kind(), error.detail()));
         let refusal = (ErrorKind::Pprof(PprofErrorKind::UnknownString), Some(bad.cast_unsigned()));
         prop_assert_eq!(ours, as_go_reads(profile).ok_or(refusal));
+    }
+
+    #[test]
+    fn the_slots_asked_for_are_enough_after_any_damage_and_under_any_limit(
+        (_, mut bytes) in profile(),
+        damage in prop::collection::vec(any::<(Index, u8)>(), 0..4),
+        cut: Option<Index>,
+        max_frame_len in prop_oneof![0..64usize, Just(usize::MAX)],
+    ) {
+        for (at, byte) in damage {
+            *at.get_mut(&mut bytes) = byte;
+        }
+        bytes.truncate(cut.map_or(bytes.len(), |cut| cut.index(bytes.len())));
+        let limits = Limits::new().with_max_frame_len(max_frame_len);
+        let verdict = |len| {
+            Decoder::new_with_limits(&bytes, &mut vec![Slot::EMPTY; len], limits).map(drop)
+        };
+        let needed = slots_needed(&bytes);
+        prop_assert!(needed <= bytes.len() / 2);
+        prop_assert_eq!(verdict(needed), verdict(bytes.len()));
     }
 
     #[test]

@@ -131,3 +131,11 @@ fn gzip_is_named() {
     let error = Decoder::new(include_bytes!("../data/pprof/go-cpu.pb.gz"), &mut []).unwrap_err();
     assert!(error.kind() == Protobuf(UnknownWireType) && error.to_string().contains("gzipped"));
 }
+
+#[test]
+fn slots_are_counted_behind_a_field_that_passes_the_default_limit() {
+    let mut profile = b"\x32\0\x32\x80\x80\x80\x20".to_vec();
+    profile.resize(profile.len() + (64 << 20), b'a');
+    profile.extend(b"\x32\0");
+    assert_eq!(slots_needed(&profile), 3);
+}
