@@ -31,6 +31,9 @@ struct Long<'a> {
     bytes: &'a [u8],
     stack: &'a [u64],
     pairs: &'a [(&'a str, &'a str)],
+    strings: &'a [&'a str],
+    duration: core::time::Duration,
+    address: core::net::IpAddr,
     #[event(pooled)]
     pooled_text: Option<&'a str>,
     #[event(pooled)]

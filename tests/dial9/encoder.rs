@@ -119,3 +119,24 @@ fn a_resumed_encoder_reuses_the_batch() {
     trace.extend(more);
     assert_eq!(lines(&trace).last().unwrap(), "\"Tick\" @3");
 }
+
+#[test]
+fn appending_finds_free_ids_below_the_highest() {
+    static OTHERS: [SchemaDef; 3] = [SchemaDef::new("Other", &[]); 3];
+    let mut frames = FrameEncoder::new(Vec::new());
+    for id in [0, 65_534] {
+        frames.write_schema(TypeId(id), &TICK).unwrap();
+    }
+    frames.write_string_pool(&[(StringId(u32::MAX - 1), "last".into())]).unwrap();
+    let trace = frames.into_sink();
+    let mut decoder = Decoder::new(&trace, Storage::heap());
+    while decoder.next_frame().unwrap().is_some() {}
+
+    let mut encoder = Encoder::appending(&decoder, trace.clone(), Storage::heap()).unwrap();
+    let strings = ["new", "last"].map(|text| encoder.intern_string(text).unwrap());
+    assert_eq!(strings, [StringId(0), StringId(u32::MAX - 1)]);
+    OTHERS.iter().for_each(|schema| encoder.write_event(schema, Some(1), &[]).unwrap());
+    let mut decoder = Decoder::new(encoder.sink(), Storage::heap());
+    let ids = std::iter::from_fn(|| Some(decoder.next_event().unwrap()?.schema().type_id()));
+    assert_eq!(Vec::from_iter(ids), [TypeId(1), TypeId(2), TypeId(3)]);
+}

@@ -1,12 +1,14 @@
 //! Derived events, serde, and owned events.
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
+use std::time::Duration;
 
 use serde::Deserialize;
 use tracewire::dial9::{
     Decoder, Encode, Encoder, Event, FieldDef, FieldType, OwnedEvent, SchemaDef, Storage,
 };
-use tracewire::heapless;
+use tracewire::{ErrorKind, Limits, heapless};
 
 use crate::{lines, read};
 
@@ -66,6 +68,42 @@ fn a_struct_gives_its_schema() {
         format!("{:?}", request()),
         r#""http.request" @7 "type"="GET" "http.route"="/" "latency"=300 "load"=0.5"#
     );
+}
+
+#[test]
+fn durations_addresses_and_lists_of_strings_are_fields() {
+    #[derive(Event)]
+    struct Call {
+        #[event(kind = "gauge")]
+        took: Duration,
+        timeout: Option<Duration>,
+        from: IpAddr,
+        to: IpAddr,
+        tags: Vec<String>,
+    }
+    let call = Call {
+        took: Duration::new(1, 5),
+        timeout: Some(Duration::MAX),
+        from: "10.0.0.1".parse().unwrap(),
+        to: "2001:db8:0:0:0:0:0:1".parse().unwrap(),
+        tags: vec!["a".into(), String::new()],
+    };
+    let fields = [
+        FieldDef::new("took", FieldType::Varint).annotated(&[("unit", "ns"), ("kind", "gauge")]),
+        FieldDef::new("timeout", FieldType::Varint).optional().annotated(&[("unit", "ns")]),
+        FieldDef::new("from", FieldType::String),
+        FieldDef::new("to", FieldType::String),
+        FieldDef::new("tags", FieldType::List),
+    ];
+    assert_eq!(Call::SCHEMA, SchemaDef::new("Call", &fields).without_timestamp());
+    assert_eq!(
+        format!("{:?}", through_a_trace(&call)),
+        r#""Call" "took"=1000000005 "timeout"=18446744073709551615 "from"="10.0.0.1" "to"="2001:db8::1" "tags"=["a", ""]"#
+    );
+
+    let flat = Limits::new().with_max_depth(0);
+    let mut encoder = Encoder::new(Vec::new(), Storage::heap()).with_limits(flat);
+    assert_eq!(encoder.write(&call).unwrap_err().kind(), ErrorKind::TooDeep);
 }
 
 #[test]

@@ -39,8 +39,11 @@ fn expand(
 
     let definitions = fields.iter().map(|EventField { ty, name, pooled, annotations, .. }| {
         let function = if *pooled { quote!(pooled_field) } else { quote!(field) };
-        let annotations = annotations.iter().map(|(key, value)| quote!((#key, #value)));
-        quote!(#dial9::__derive::#function::<#ty>(#name).annotated(&[#(#annotations),*]))
+        let given = annotations.iter().map(|(key, value)| quote!((#key, #value)));
+        let has_unit = annotations.iter().any(|(key, _)| key == "unit");
+        let annotations =
+            quote!(#dial9::__derive::annotations::<#ty>(&[("unit", "ns"), #(#given),*], #has_unit));
+        quote!(#dial9::__derive::#function::<#ty>(#name).annotated(#annotations))
     });
     let (timed, timestamp) = match timestamp {
         Some(field) => (

@@ -1,5 +1,8 @@
 //! Writes events, and sees to their schemas, ids and pools.
 
+use core::ops::Range;
+
+use super::free_ids::free_run;
 use super::intern::{self, Content};
 use super::layout::Layout;
 use super::{Arg, FrameEncoder, SchemaDef};
@@ -7,6 +10,7 @@ use crate::dial9::decode::{Decoder, Machine};
 use crate::dial9::storage::{InternedSlot, Part, Room, Storage, TypeSlot, Usage};
 use crate::dial9::view::Stack;
 use crate::dial9::vocabulary::{StackId, StringId, TypeId};
+use crate::invariant::Assumed;
 
 use crate::wire::to_offset;
 use crate::{Error, ErrorKind, Limits, Resource, Sink};
@@ -37,25 +41,34 @@ use crate::{Error, ErrorKind, Limits, Resource, Sink};
 pub struct Encoder<'s, S> {
     pub(super) frames: FrameEncoder<S>,
     storage: Storage<'s>,
-    next: NextIds,
+    free: FreeIds,
 }
 
-/// The first ids that the batch has not used. The last `u32` is never given out.
-#[derive(Debug, Default)]
-struct NextIds {
-    types: u32,
-    strings: u32,
-    stacks: u32,
+/// The ids that are still to be given out in the batch.
+#[derive(Debug)]
+struct FreeIds {
+    types: Range<u32>,
+    strings: Range<u32>,
+    stacks: Range<u32>,
 }
 
-impl NextIds {
+impl FreeIds {
+    /// The last `u32` is never given out.
+    const ALL: Self = Self { types: 0..1 << u16::BITS, strings: 0..u32::MAX, stacks: 0..u32::MAX };
+
     #[inline]
-    fn of(&mut self, pool: Part) -> &mut u32 {
-        match pool {
+    fn of(&mut self, part: Part) -> &mut Range<u32> {
+        match part {
             Part::Schemas => &mut self.types,
             Part::Strings => &mut self.strings,
             Part::Stacks => &mut self.stacks,
         }
+    }
+
+    /// The next id, which stays free until it is taken with `next`.
+    #[inline]
+    fn peek(&mut self, part: Part) -> Result<u32, ErrorKind> {
+        self.of(part).clone().next().ok_or(ErrorKind::StorageFull(part.resource()))
     }
 }
 
@@ -64,7 +77,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
     /// [`start_batch`](Self::start_batch).
     #[inline]
     pub fn new(sink: S, storage: impl Into<Storage<'s>>) -> Self {
-        Self { frames: FrameEncoder::new(sink), storage: storage.into(), next: NextIds::default() }
+        Self { frames: FrameEncoder::new(sink), storage: storage.into(), free: FreeIds::ALL }
     }
 
     /// The same encoder with other limits. Give it those of the decoder that will read the trace.
@@ -81,7 +94,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
     pub fn start_batch(&mut self) -> Result<(), Error> {
         self.frames.write_header()?;
         self.storage.clear();
-        self.next = NextIds::default();
+        self.free = FreeIds::ALL;
         Ok(())
     }
 
@@ -155,9 +168,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
         address: u64,
         is_new_key: bool,
     ) -> Result<TypeId, ErrorKind> {
-        let id = u16::try_from(self.next.types)
-            .map(TypeId)
-            .map_err(|_| ErrorKind::StorageFull(Resource::SchemaSlots))?;
+        let id = TypeId(self.free.peek(Part::Schemas)?.try_into().assumed_or(0));
         let room = Room { slots: is_new_key.into(), ..Room::default() };
         self.storage.reserve(Part::Schemas, &room).map_err(ErrorKind::StorageFull)?;
         let frame = move |out: &mut Layout<'_>| out.schema_def(id, schema);
@@ -166,7 +177,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
         {
             TypeSlot::init(slot, address, id);
         }
-        self.next.types = self.next.types.saturating_add(1);
+        self.free.types.next();
         Ok(id)
     }
 
@@ -186,15 +197,14 @@ impl<'s, S: Sink> Encoder<'s, S> {
         is_new_key: bool,
     ) -> Result<u32, ErrorKind> {
         let pool = content.pool();
-        let id = *self.next.of(pool);
-        let next = id.checked_add(1).ok_or(ErrorKind::StorageFull(pool.resource()))?;
+        let id = self.free.peek(pool)?;
         let room = Room { slots: is_new_key.into(), ..content.room() };
         self.storage.reserve(pool, &room).map_err(ErrorKind::StorageFull)?;
         self.frames
             .state
             .emit(&mut self.frames.sink, &move |out: &mut Layout<'_>| content.lay_out(id, out))?;
         content.commit(hash, id, &mut self.storage);
-        *self.next.of(pool) = next;
+        self.free.of(pool).next();
         Ok(id)
     }
 }
@@ -203,7 +213,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
     /// An encoder whose output goes right behind what `decoder` has read, in the same batch.
     ///
     /// It takes over the clock, the limits and the pools, so interning what the batch already holds
-    /// writes nothing; new types and entries get ids that are free. A decoder that keeps no pools
+    /// writes nothing; new types and entries get ids from a free run. A decoder that keeps no pools
     /// cannot say which those are, and then the output begins with a new batch.
     pub fn appending(
         decoder: &Decoder<'_>,
@@ -222,13 +232,14 @@ impl<'s, S: Sink> Encoder<'s, S> {
     }
 
     fn adopt(&mut self, read: &Storage<'_>) -> Result<(), Resource> {
-        let last_type = read.type_ids().max();
-        self.next.types = last_type.map_or(0, |TypeId(id)| u32::from(id).saturating_add(1));
+        self.free.types = free_run(read.type_ids().map(|id| id.0.into()), self.free.types.end);
 
         for pool in [Part::Strings, Part::Stacks] {
+            let free = self.free.of(pool);
+            *free = free_run(read.pool_entries(pool).map(|entry| entry.id()), free.end);
             for entry in read.pool_entries(pool) {
                 let (id, content) = (entry.id(), read.content(entry.content()));
-                *self.next.of(pool) = id.saturating_add(1).max(*self.next.of(pool));
+
                 let hash = match pool {
                     Part::Stacks => intern::hash_addresses(Stack::new(content.as_bytes()).iter()),
                     _ => intern::hash_bytes(content.as_bytes()),

@@ -2,8 +2,10 @@
 
 #[cfg(feature = "alloc")]
 use alloc::{string::String, vec::Vec};
+use core::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use core::time::Duration;
 
-use super::Encoder;
+use super::{Encoder, ip_text};
 use crate::dial9::vocabulary::{FieldType, StackId, StringId};
 use crate::wire::{to_offset, write};
 use crate::{Error, Sink};
@@ -21,6 +23,14 @@ pub trait FieldValue {
     const OPTIONAL: bool = false;
     /// The most bytes that it can take.
     const MAX_LEN: usize = usize::MAX;
+    /// Whether it is written as nanoseconds.
+    const IS_DURATION: bool = false;
+
+    /// Whether it counts against the depth limit.
+    #[inline(always)]
+    fn is_list(&self) -> bool {
+        false
+    }
 
     /// Writes it.
     fn put(&self, sink: &mut impl Sink);
@@ -44,6 +54,9 @@ pub trait Values {
     /// The most bytes that they can take.
     const MAX_LEN: usize;
 
+    /// Whether any counts against the depth limit.
+    fn has_list(&self) -> bool;
+
     /// Writes them.
     fn put(&self, sink: &mut impl Sink);
 }
@@ -51,11 +64,20 @@ pub trait Values {
 impl Values for () {
     const MAX_LEN: usize = 0;
 
+    fn has_list(&self) -> bool {
+        false
+    }
+
     fn put(&self, _: &mut impl Sink) {}
 }
 
 impl<T: FieldValue> Values for (T,) {
     const MAX_LEN: usize = T::MAX_LEN;
+
+    #[inline(always)]
+    fn has_list(&self) -> bool {
+        self.0.is_list()
+    }
 
     #[inline(always)]
     fn put(&self, sink: &mut impl Sink) {
@@ -67,6 +89,11 @@ impl<A: Values, B: Values> Values for (A, B) {
     const MAX_LEN: usize = A::MAX_LEN.saturating_add(B::MAX_LEN);
 
     #[inline(always)]
+    fn has_list(&self) -> bool {
+        self.0.has_list() || self.1.has_list()
+    }
+
+    #[inline(always)]
     fn put(&self, sink: &mut impl Sink) {
         self.0.put(sink);
         self.1.put(sink);
@@ -74,7 +101,7 @@ impl<A: Values, B: Values> Values for (A, B) {
 }
 
 macro_rules! scalars {
-    ($($($type:ty),* => $field_type:ident, $max_len:literal, |$value:ident, $sink:ident| $put:expr;)*) => {$($(
+    ($($($type:ty),* => $field_type:ident, $max_len:expr, |$value:ident, $sink:ident| $put:expr;)*) => {$($(
         #[diagnostic::do_not_recommend]
         impl FieldValue for $type {
             const TYPE: FieldType = FieldType::$field_type;
@@ -102,6 +129,24 @@ scalars! {
     f32 => F64, 8, |number, sink| f64::from(number).put(sink);
     StringId => PooledString, 4, |id, sink| sink.put(&id.0.to_le_bytes());
     StackId => PooledStack, 4, |id, sink| sink.put(&id.0.to_le_bytes());
+    Ipv4Addr => String, 4 + ip_text::MAX_LEN, |address, sink| ip_text::v4(address).put(sink);
+    Ipv6Addr => String, 4 + ip_text::MAX_LEN, |address, sink| ip_text::v6(address).put(sink);
+    IpAddr => String, 4 + ip_text::MAX_LEN, |address, sink| match address {
+        IpAddr::V4(address) => address.put(sink),
+        IpAddr::V6(address) => address.put(sink),
+    };
+}
+
+#[diagnostic::do_not_recommend]
+impl FieldValue for Duration {
+    const TYPE: FieldType = u64::TYPE;
+    const MAX_LEN: usize = u64::MAX_LEN;
+    const IS_DURATION: bool = true;
+
+    #[inline]
+    fn put(&self, sink: &mut impl Sink) {
+        u64::try_from(self.as_nanos()).unwrap_or(u64::MAX).put(sink);
+    }
 }
 
 /// A count past `u32::MAX` is of more bytes than a frame may have.
@@ -154,6 +199,34 @@ impl<K: AsRef<str>, V: AsRef<str>> FieldValue for [(K, V)] {
     }
 }
 
+macro_rules! string_lists {
+    ($($(#[$attribute:meta])* [$($generics:tt)*] $string:ty;)*) => {$(
+        $(#[$attribute])*
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> FieldValue for [$string] {
+            const TYPE: FieldType = FieldType::List;
+
+            fn is_list(&self) -> bool {
+                true
+            }
+
+            fn put(&self, sink: &mut impl Sink) {
+                put_count(self.len(), sink);
+                for text in self {
+                    FieldType::String.code().put(sink);
+                    text.put(sink);
+                }
+            }
+        }
+    )*};
+}
+
+string_lists! {
+    [] &str;
+    [const N: usize] heapless::String<N>;
+    #[cfg(feature = "alloc")] [] String;
+}
+
 #[diagnostic::do_not_recommend]
 impl<T: FieldValue> FieldValue for Option<T> {
     const TYPE: FieldType = T::TYPE;
@@ -162,6 +235,12 @@ impl<T: FieldValue> FieldValue for Option<T> {
         true
     };
     const MAX_LEN: usize = T::MAX_LEN.saturating_add(1);
+    const IS_DURATION: bool = T::IS_DURATION;
+
+    #[inline(always)]
+    fn is_list(&self) -> bool {
+        self.as_ref().is_some_and(T::is_list)
+    }
 
     #[inline(always)]
     fn put(&self, sink: &mut impl Sink) {
@@ -209,6 +288,12 @@ macro_rules! forward {
             const TYPE: FieldType = <$target>::TYPE;
             const OPTIONAL: bool = <$target>::OPTIONAL;
             const MAX_LEN: usize = <$target>::MAX_LEN;
+            const IS_DURATION: bool = <$target>::IS_DURATION;
+
+            #[inline(always)]
+            fn is_list(&self) -> bool {
+                <$target>::is_list(self)
+            }
 
             #[inline(always)]
             fn put(&self, sink: &mut impl Sink) {

@@ -14,10 +14,52 @@ const MAX_DELTA: u32 = (1 << 24) - 1;
 /// A timestamp reset frame: its tag and a `u64`.
 pub(super) const RESET_LEN: usize = 9;
 
-/// The step from `base` to `timestamp`, if an event can hold it.
-#[inline]
-pub(super) fn delta(base: u64, timestamp: u64) -> Option<u32> {
-    u32::try_from(timestamp.checked_sub(base)?).ok().filter(|&delta| delta <= MAX_DELTA)
+/// An event up to its values, and the timestamp reset before it if it needs one.
+#[derive(Clone, Copy)]
+pub(super) struct EventHead {
+    reset: Option<u64>,
+    type_id: TypeId,
+    delta: Option<u32>,
+}
+
+impl EventHead {
+    /// The most bytes that it takes.
+    #[cfg(feature = "derive")]
+    pub(super) const MAX_LEN: usize = RESET_LEN + 6;
+
+    /// The head of an event that is written when the time base is `base`.
+    #[inline]
+    pub(super) fn new(type_id: TypeId, timestamp: Option<u64>, base: u64) -> Self {
+        let Some(timestamp) = timestamp else { return Self { reset: None, type_id, delta: None } };
+        match timestamp.checked_sub(base).and_then(|delta| u32::try_from(delta).ok()) {
+            Some(delta @ ..=MAX_DELTA) => Self { reset: None, type_id, delta: Some(delta) },
+            _ => Self { reset: Some(timestamp), type_id, delta: Some(0) },
+        }
+    }
+
+    /// How many of its bytes are not the event's, and so do not count against the frame limit.
+    #[inline]
+    pub(super) fn reset_len(self) -> usize {
+        if self.reset.is_some() { RESET_LEN } else { 0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn put(self, mut put: impl FnMut(&[u8])) {
+        if let Some(timestamp) = self.reset {
+            put_reset(timestamp, &mut put);
+        }
+        let [low, high] = self.type_id.0.to_le_bytes();
+        match self.delta.map(u32::to_le_bytes) {
+            Some([a, b, c, _]) => put(&[tag::EVENT, low, high, a, b, c]),
+            None => put(&[tag::EVENT, low, high]),
+        }
+    }
+}
+
+#[inline(always)]
+fn put_reset(timestamp: u64, mut put: impl FnMut(&[u8])) {
+    put(&[tag::TIMESTAMP_RESET]);
+    put(&timestamp.to_le_bytes());
 }
 
 /// Whatever lays a frame out. A `dyn Fn` would carry two more methods into flash for each.
@@ -74,22 +116,15 @@ impl Layout<'_> {
 
     pub(super) fn timestamp_reset(&mut self, timestamp: u64) {
         (self.max_len, self.time) = (self.max_len.plus(RESET_LEN), timestamp);
-        self.byte(tag::TIMESTAMP_RESET);
-        self.u64(timestamp);
+        put_reset(timestamp, |bytes| self.put(bytes));
     }
 
     /// An event up to its values, after a timestamp reset if it needs one.
     pub(super) fn event_head(&mut self, type_id: TypeId, timestamp: Option<u64>) {
-        let time = timestamp.unwrap_or(self.time);
-        let delta = delta(self.time, time).unwrap_or_else(|| {
-            self.timestamp_reset(time);
-            0
-        });
-        self.time = time;
-        self.typed(tag::EVENT, type_id);
-        if timestamp.is_some() {
-            self.integer(delta, 3);
-        }
+        let head = EventHead::new(type_id, timestamp, self.time);
+        self.max_len = self.max_len.plus(head.reset_len());
+        self.time = timestamp.unwrap_or(self.time);
+        head.put(|bytes| self.put(bytes));
     }
 
     pub(super) fn refuse(&mut self, kind: ErrorKind) {

@@ -5,7 +5,10 @@ mod encoder;
 #[cfg(feature = "derive")]
 mod field_value;
 mod frames;
+mod free_ids;
 mod intern;
+#[cfg(feature = "derive")]
+mod ip_text;
 mod layout;
 mod schema;
 mod tracer;
@@ -25,5 +28,5 @@ pub use {tracewire_derive::Event, typed::Encode};
 #[doc(hidden)]
 pub mod __derive {
     pub use super::field_value::{FieldValue, Poolable, Values};
-    pub use super::typed::{field, pooled_field, write};
+    pub use super::typed::{annotations, field, pooled_field, write};
 }

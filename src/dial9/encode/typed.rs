@@ -1,9 +1,9 @@
 //! Events that are Rust structs, written with no detour through [`Arg`](super::Arg).
 
 use super::field_value::{FieldValue, Poolable, Values};
-use super::layout::{self, RESET_LEN};
+use super::layout::EventHead;
 use super::{Encoder, FieldDef, SchemaDef};
-use crate::dial9::vocabulary::{TypeId, tag};
+
 use crate::invariant::{Assumed, Bounded};
 use crate::sink::SinkError;
 use crate::wire::write::Measure;
@@ -21,6 +21,9 @@ use crate::{Error, ErrorKind, Sink};
 /// | a slice, array or `Vec` of `u8` | `Bytes` |
 /// | a slice, array or `Vec` of `u64` | `Stack`, or `PooledStack` under `#[event(pooled)]` |
 /// | a slice, array or `Vec` of pairs of strings | `StringMap` |
+/// | a slice, array or `Vec` of strings | `List` of `String` |
+/// | `Duration` | `Varint` of nanoseconds, with the unit `ns`; it stops at `u64::MAX`, which is 584 years |
+/// | `IpAddr`, `Ipv4Addr`, `Ipv6Addr` | `String`, as `Display` gives it |
 /// | [`StringId`](crate::dial9::StringId), [`StackId`](crate::dial9::StackId) | `PooledString`, `PooledStack` |
 /// | `Option` of any of these | the same, optional |
 ///
@@ -58,6 +61,13 @@ use crate::{Error, ErrorKind, Sink};
 /// #[derive(tracewire::dial9::Event)]
 /// struct Pooled { #[event(pooled)] id: u32 }
 /// ```
+///
+/// A `Duration` cannot be given another unit:
+///
+/// ```compile_fail,E0080
+/// #[derive(tracewire::dial9::Event)]
+/// struct Slow { #[event(unit = "ms")] took: core::time::Duration }
+/// ```
 pub trait Encode {
     /// The struct's event type.
     const SCHEMA: SchemaDef<'static>;
@@ -85,6 +95,19 @@ pub const fn pooled_field<T: Poolable + ?Sized>(name: &'static str) -> FieldDef<
     field::<T::Id>(name)
 }
 
+/// The annotations of a field that holds a `T`, worked out at compile time. `all` is
+/// `("unit", "ns")` and then those that its attributes give.
+pub const fn annotations<T: FieldValue + ?Sized>(
+    all: &'static [(&'static str, &'static str)],
+    has_unit: bool,
+) -> &'static [(&'static str, &'static str)] {
+    assert!(!(T::IS_DURATION && has_unit), "a `Duration` is in nanoseconds, and takes no `unit`");
+    match all {
+        [_, given @ ..] if !T::IS_DURATION => given,
+        _ => all,
+    }
+}
+
 /// Writes an event. The derive makes `schema` and `values` from the same fields, so they agree.
 #[inline]
 pub fn write<S: Sink, V: Values>(
@@ -95,31 +118,27 @@ pub fn write<S: Sink, V: Values>(
 ) -> Result<(), Error> {
     let outcome = encoder.type_id(schema).and_then(|type_id| {
         let (state, sink) = (&mut encoder.frames.state, &mut encoder.frames.sink);
-        let delta = timestamp.map(|timestamp| layout::delta(state.time, timestamp));
-        let reset = timestamp.filter(|_| delta == Some(None));
-        let frames =
-            Frames { reset, type_id, delta: delta.map(|delta| delta.unwrap_or(0)), values };
-        let max_len = state.limits.max_frame_len().saturating_add(if reset.is_some() {
-            RESET_LEN
-        } else {
-            0
-        });
+        if values.has_list() && state.limits.max_depth() == 0 {
+            return Err(ErrorKind::TooDeep);
+        }
+        let head = EventHead::new(type_id, timestamp, state.time);
+        let max_len = state.limits.max_frame_len().plus(head.reset_len());
         let mut reserve = |len| {
             if len > max_len { Err(ErrorKind::FrameTooLarge) } else { Ok(sink.reserve(len)?) }
         };
 
         // An event that is sure to be short is put together on the stack, in one pass.
-        let len = if V::MAX_LEN <= STAGE_LEN - RESET_LEN - HEAD_LEN {
+        let len = if V::MAX_LEN <= STAGE_LEN - EventHead::MAX_LEN {
             let mut stage = Stage { bytes: [0; STAGE_LEN], len: 0 };
-            frames.put(&mut stage);
+            put_event(head, &values, &mut stage);
             reserve(stage.len)?;
             sink.put(stage.bytes.get(..stage.len).assumed_or(&[]));
             stage.len
         } else {
             let mut measure = Measure(0);
-            frames.put(&mut measure);
+            put_event(head, &values, &mut measure);
             reserve(measure.0)?;
-            frames.put(sink);
+            put_event(head, &values, sink);
             measure.0
         };
         sink.commit()?;
@@ -131,30 +150,14 @@ pub fn write<S: Sink, V: Values>(
 }
 
 const STAGE_LEN: usize = 96;
-const HEAD_LEN: usize = 6;
 
-/// An event, and the timestamp reset before it if it needs one.
-struct Frames<V> {
-    reset: Option<u64>,
-    type_id: TypeId,
-    delta: Option<u32>,
-    values: V,
-}
-
-impl<V: Values> Frames<V> {
-    #[inline(always)]
-    fn put(&self, sink: &mut impl Sink) {
-        if let Some(timestamp) = self.reset {
-            sink.put(&[tag::TIMESTAMP_RESET]);
-            sink.put(&timestamp.to_le_bytes());
-        }
-        let [low, high] = self.type_id.0.to_le_bytes();
-        match self.delta.map(u32::to_le_bytes) {
-            Some([a, b, c, _]) => sink.put(&[tag::EVENT, low, high, a, b, c]),
-            None => sink.put(&[tag::EVENT, low, high]),
-        }
-        self.values.put(sink);
-    }
+#[inline(always)]
+fn put_event(head: EventHead, values: &impl Values, sink: &mut impl Sink) {
+    head.put(
+        #[inline(always)]
+        |bytes| sink.put(bytes),
+    );
+    values.put(sink);
 }
 
 struct Stage {
