@@ -1,36 +1,12 @@
 //! What a file has said so far about its samples.
 
-use super::format::{FieldLayout, FormatText, Machine};
-use super::storage::{Span, Storage, Tree};
+use super::format::FormatText;
+use super::layout::Machine;
+use super::storage::{Description, Entry, Span, Storage, Tree};
 use super::{Attr, Clock, Words};
 use crate::wire::c_string::split_once;
 use crate::wire::order::ByteOrder;
 use crate::{Error, ErrorKind, EventHeaderErrorKind, PerfErrorKind, wire};
-
-/// What a slot holds.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Entry {
-    Empty,
-    /// An attr, and how many came before it.
-    Attr(Attr, u32),
-    /// A sample id, and the slot of its attr.
-    Id(u32),
-    Name(Span),
-    Tracepoint(Description),
-    /// A field of a tracepoint, and its name.
-    Field(FieldLayout, Span),
-}
-
-/// A tracepoint's format text, once read.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Description {
-    pub(super) system: Span,
-    pub(super) name: Span,
-    pub(super) fields: Span,
-    /// The offset of its EventHeader event, if it has one.
-    pub(super) event_at: Option<u16>,
-    pub(super) order: ByteOrder,
-}
 
 /// How a sample's attr is found.
 #[derive(Clone, Copy, Debug, Default)]

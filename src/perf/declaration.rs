@@ -1,6 +1,6 @@
 //! The C declaration of a tracepoint field, and what it implies.
 
-use super::format::{FieldLayout, Machine, Place, number};
+use super::layout::{FieldLayout, Machine, Place};
 use crate::eventheader::Format;
 use crate::wire::c_string::split_once;
 
@@ -124,4 +124,12 @@ fn exact_integer(name: &[u8]) -> Option<(bool, u16)> {
     };
     let bits = number::<u16>(bits).filter(|bits| matches!(bits, 8 | 16 | 32 | 64))?;
     Some((is_signed, bits / 8))
+}
+
+pub(super) fn number<T: TryFrom<u64>>(digits: &[u8]) -> Option<T> {
+    digits.first()?;
+    let number = digits.iter().try_fold(0u64, |number, digit| {
+        number.checked_mul(10)?.checked_add(digit.is_ascii_digit().then_some(digit & 0xf)?.into())
+    });
+    number?.try_into().ok()
 }

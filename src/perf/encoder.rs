@@ -4,8 +4,7 @@ use super::file::{FILE_HEADER_LEN, MAGIC, MIN_ENTRY_LEN, PIPE_HEADER_LEN, SECTIO
 use super::{Parts, Recording, Words, feature, record};
 use crate::wire::order::ByteOrder;
 use crate::wire::output::{Output, encoder_methods};
-use crate::wire::write::Measure;
-use crate::wire::write::narrow;
+use crate::wire::write::{measure, narrow};
 use crate::{Error, ErrorKind, Limits, Sink, wire};
 
 /// Writes perf.data. Each call writes all that it is given or nothing.
@@ -58,13 +57,6 @@ impl<S: Sink> Encoder<S> {
         let len = measure(|sink| frame(&writer, sink)).map_err(|kind| self.out.error(kind))?;
         self.out.write(len, |sink| frame(&writer, sink))
     }
-}
-
-pub(super) fn measure(
-    write: impl Fn(&mut dyn Sink) -> Result<(), ErrorKind>,
-) -> Result<usize, ErrorKind> {
-    let mut len = Measure::default();
-    write(&mut len).map(|()| len.0)
 }
 
 struct Writer<'a> {

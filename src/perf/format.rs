@@ -1,39 +1,8 @@
 //! A tracepoint's format text, as tracefs gives it.
 
-use super::declaration::Declaration;
-use crate::eventheader::{ByteOrder, Format};
+use super::declaration::{Declaration, number};
+use super::layout::{FieldLayout, Machine};
 use crate::wire::c_string::split_once;
-
-/// The machine whose kernel laid the fields out.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Machine {
-    pub(super) order: ByteOrder,
-    pub(super) has_64_bit_long: bool,
-}
-
-/// How a field's bytes are found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Place {
-    /// At its offset.
-    Inline,
-    /// From its offset to the end.
-    Rest,
-    /// `__data_loc`: its offset holds their position.
-    Absolute,
-    /// `__rel_loc`: its offset holds their distance from its own end.
-    Relative,
-}
-
-/// All that is needed to read one field.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct FieldLayout {
-    pub(super) offset: u16,
-    pub(super) size: u16,
-    pub(super) place: Place,
-    pub(super) format: Format,
-    /// The bytes in an element, if it is an array of numbers.
-    pub(super) element: Option<u16>,
-}
 
 /// A format text whose name and id have been read.
 pub(super) struct FormatText<'a> {
@@ -99,12 +68,4 @@ fn next_part<'a>(text: &mut &'a [u8], separator: u8) -> Option<&'a [u8]> {
 
 fn property(text: &[u8]) -> Option<(&[u8], &[u8])> {
     split_once(text, b':').map(|(key, value)| (key, value.trim_ascii()))
-}
-
-pub(super) fn number<T: TryFrom<u64>>(digits: &[u8]) -> Option<T> {
-    digits.first()?;
-    let number = digits.iter().try_fold(0u64, |number, digit| {
-        number.checked_mul(10)?.checked_add(digit.is_ascii_digit().then_some(digit & 0xf)?.into())
-    });
-    number?.try_into().ok()
 }

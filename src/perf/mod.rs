@@ -34,12 +34,14 @@
 
 mod attr;
 mod catalog;
+mod clock;
 mod declaration;
 mod decoder;
 mod encoder;
 mod feature;
 mod file;
 mod format;
+mod layout;
 mod parser;
 mod parts;
 mod record;
@@ -49,9 +51,9 @@ mod storage;
 mod tracepoint;
 
 pub use attr::Attr;
+pub use clock::Clock;
 pub use decoder::Decoder;
 pub use encoder::Encoder;
-pub use feature::Clock;
 pub use parser::{Parser, Step};
 pub use parts::{Parts, Words};
 pub use recording::{Recording, Source};

@@ -1,9 +1,11 @@
 //! The caller's memory: slots that also form the lookup trees, and an arena of names.
 
-use super::catalog::Entry;
+use super::Attr;
+use super::layout::FieldLayout;
 use crate::invariant::Assumed;
 use crate::memory::tree::{self, Node};
 use crate::memory::{Budget, Memory, Table, to_u32};
+use crate::wire::order::ByteOrder;
 use crate::{ErrorKind, Limits, Resource, wire};
 
 /// Room for one attr, sample id, event name, tracepoint or tracepoint field.
@@ -23,6 +25,31 @@ impl Default for Slot {
     fn default() -> Self {
         Self::EMPTY
     }
+}
+
+/// What a slot holds.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Entry {
+    Empty,
+    /// An attr, and how many came before it.
+    Attr(Attr, u32),
+    /// A sample id, and the slot of its attr.
+    Id(u32),
+    Name(Span),
+    Tracepoint(Description),
+    /// A field of a tracepoint, and its name.
+    Field(FieldLayout, Span),
+}
+
+/// A tracepoint's format text, once read.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Description {
+    pub(super) system: Span,
+    pub(super) name: Span,
+    pub(super) fields: Span,
+    /// The offset of its EventHeader event, if it has one.
+    pub(super) event_at: Option<u16>,
+    pub(super) order: ByteOrder,
 }
 
 impl Node for Slot {

@@ -2,8 +2,8 @@
 
 use core::slice;
 
-use super::catalog::{Description, Entry};
-use super::format::{FieldLayout, Place};
+use super::layout::{FieldLayout, Place};
+use super::storage::{Description, Entry};
 use super::{Slot, Storage};
 use crate::eventheader::{
     Arity, ByteOrder, Datum, Encoding, Event, Field, Format, Item, Name, Str,

@@ -22,6 +22,13 @@ impl Sink for Measure {
     }
 }
 
+/// How many bytes `write` writes.
+#[cfg(feature = "perf")]
+pub(crate) fn measure<E>(write: impl Fn(&mut dyn Sink) -> Result<(), E>) -> Result<usize, E> {
+    let mut len = Measure::default();
+    write(&mut len).map(|()| len.0)
+}
+
 /// Unsigned LEB128, in as few bytes as hold the value.
 #[cfg(any(feature = "derive", feature = "protobuf"))]
 #[inline]

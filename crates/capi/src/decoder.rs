@@ -9,7 +9,7 @@ use tracewire::dial9::{self, StreamDecoder};
 use crate::memory::{Block, StorageSizes, room, total};
 use crate::pointer::{self, Bytes, given};
 use crate::status::Status::{self, TW_BAD_ARGUMENT, TW_NEED_MORE, TW_NONE};
-use crate::status::{Error, run};
+use crate::status::run;
 use crate::value::Value;
 
 /// A decoder, which lies in the memory that it was given. That memory must not move.
@@ -84,6 +84,22 @@ pub struct Event {
     pub type_id: u16,
     /// Whether it has a time.
     pub has_timestamp: bool,
+}
+
+/// Why decoding stopped, and where.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Error {
+    /// A stable name, such as `unknown_type_id`. It lasts for good.
+    pub name: Bytes,
+    /// Where in the stream the frame at fault begins.
+    pub offset: u64,
+}
+
+impl From<tracewire::Error> for Error {
+    fn from(error: tracewire::Error) -> Self {
+        Self { name: error.kind().name().as_bytes().into(), offset: error.offset() }
+    }
 }
 
 /// A field of the last event.

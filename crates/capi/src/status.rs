@@ -2,8 +2,6 @@
 
 use tracewire::{ErrorClass, ErrorKind};
 
-use crate::pointer::Bytes;
-
 /// How a call ended. Errors are negative.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(i32)]
@@ -47,22 +45,6 @@ impl From<tracewire::Error> for Status {
             ErrorClass::Refused => Self::TW_REFUSED,
             _ => Self::TW_MALFORMED,
         }
-    }
-}
-
-/// Why decoding stopped, and where.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Error {
-    /// A stable name, such as `unknown_type_id`. It lasts for good.
-    pub name: Bytes,
-    /// Where in the stream the frame at fault begins.
-    pub offset: u64,
-}
-
-impl From<tracewire::Error> for Error {
-    fn from(error: tracewire::Error) -> Self {
-        Self { name: error.kind().name().as_bytes().into(), offset: error.offset() }
     }
 }
 
