@@ -2,6 +2,7 @@
 
 use super::layout::{ALIGN, FLOAT, INTEGER, Layout, STRING, aligned, words_after};
 use super::{Cell, strings};
+use crate::invariant::Bounded;
 use crate::wire::output::{Output, encoder_methods};
 use crate::wire::to_offset;
 use crate::{Error, ErrorKind, Sink};
@@ -41,8 +42,7 @@ impl<S: Sink> Encoder<S> {
         let max_len = self.out.limits.max_frame_len();
         let plans = Plans { rest: Some(cells), layout: self.layout, max_len };
         let len = plans.clone().try_fold(0usize, |total, plan| {
-            let fits = plan.len <= max_len;
-            fits.then_some(total.saturating_add(plan.len)).ok_or(error(ErrorKind::FrameTooLarge))
+            self.out.within_limit(plan.len).map(|len| total.saturating_add(len))
         })?;
         self.out.write(len, |sink| {
             plans.for_each(|plan| plan.write(self.layout, sink));
@@ -55,7 +55,7 @@ fn can_hold(cell: &Cell<'_>) -> bool {
     match *cell {
         Cell::Integer(integer) => {
             let magnitude = integer.unsigned_abs();
-            let zeros = magnitude.leading_zeros().wrapping_add(magnitude.trailing_zeros());
+            let zeros = magnitude.leading_zeros().plus(magnitude.trailing_zeros());
             zeros >= u64::BITS - f64::MANTISSA_DIGITS
         }
         Cell::Float(_) => true,
@@ -124,7 +124,7 @@ impl<'c, 'a> Iterator for Plans<'c, 'a> {
                 }
                 len = longer;
             }
-            (taken, words) = (taken.wrapping_add(1), words_after(words, cell.tag()));
+            (taken, words) = (taken.plus(1), words_after(words, cell.tag()));
             if words >= self.layout.payload_size().saturating_sub(ALIGN) / 4 {
                 break;
             }

@@ -5,8 +5,9 @@ pub(crate) mod tree;
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
 
-use crate::Resource;
+use crate::invariant::{Assumed, Bounded};
 use crate::wire::{self, to_len};
+use crate::{Error, Resource};
 
 /// How much of the heap has been taken, and how much may be.
 #[derive(Debug)]
@@ -15,6 +16,9 @@ pub(crate) struct Budget {
     allocated: usize,
     #[cfg(feature = "alloc")]
     ceiling: usize,
+    /// What the last growth would have made of `allocated`.
+    #[cfg(feature = "alloc")]
+    wanted: usize,
 }
 
 impl Budget {
@@ -25,6 +29,8 @@ impl Budget {
             allocated: 0,
             #[cfg(feature = "alloc")]
             ceiling: 0,
+            #[cfg(feature = "alloc")]
+            wanted: 0,
         };
         budget.set_ceiling(ceiling);
         budget
@@ -36,6 +42,18 @@ impl Budget {
         {
             self.ceiling = _bytes;
         }
+    }
+
+    /// Adds the figures to an error, if the ceiling is its cause.
+    #[inline]
+    pub(crate) fn explain(&self, error: Error) -> Error {
+        #[cfg(feature = "alloc")]
+        if error.kind() == crate::ErrorKind::StorageFull(Resource::Heap)
+            && self.wanted > self.ceiling
+        {
+            return error.with_excess(self.wanted, self.ceiling);
+        }
+        error
     }
 
     /// Charges for growth from `have` items to the power of two that holds `want`, which
@@ -53,6 +71,7 @@ impl Budget {
             .saturating_sub(have)
             .saturating_mul(size_of::<T>())
             .saturating_add(self.allocated);
+        self.wanted = allocated;
         if allocated > self.ceiling || !allocate(capacity) {
             return Err(Resource::Heap);
         }
@@ -112,7 +131,7 @@ impl<T: Copy + Default> Memory<'_, T> {
     }
 }
 
-/// The length after `more` items, noted in `peak`. Slots refer to places by `u32`, so no more fit.
+/// The length after `more` items, noted in `peak`. Slots refer to positions by `u32`, so no more fit.
 #[inline]
 pub(crate) fn grown(
     len: usize,
@@ -161,10 +180,10 @@ impl<'s, T: Copy + Default> Table<'s, T> {
     }
 
     pub(crate) fn items(&self) -> &[T] {
-        self.all().get(..self.len).unwrap_or_default()
+        self.all().get(..self.len).assumed_or(&[])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn reserve(
         &mut self,
         more: usize,
@@ -176,8 +195,8 @@ impl<'s, T: Copy + Default> Table<'s, T> {
 
     /// Appends a blank item, for which there is room.
     pub(crate) fn push_default(&mut self) -> Option<&mut T> {
-        let item = self.memory.get_mut().get_mut(self.len)?;
-        (*item, self.len) = (T::default(), self.len.wrapping_add(1));
+        let item = self.memory.get_mut().get_mut(self.len).assumed()?;
+        (*item, self.len) = (T::default(), self.len.plus(1));
         Some(item)
     }
 
@@ -185,15 +204,15 @@ impl<'s, T: Copy + Default> Table<'s, T> {
     #[inline]
     pub(crate) fn extend(&mut self, items: &[T]) {
         let end = self.len.saturating_add(items.len());
-        if let Some(room) = self.memory.get_mut().get_mut(self.len..end) {
+        if let Some(room) = self.memory.get_mut().get_mut(self.len..end).assumed() {
             wire::copy(room, items);
             self.len = end;
         }
     }
 }
 
-/// A place in a table or a frame, both of which fit 32 bits.
+/// A position in a table, or an offset or a length in a frame. Their limits keep all within 32 bits.
 #[inline]
-pub(crate) fn to_place(place: usize) -> u32 {
-    u32::try_from(place).unwrap_or(u32::MAX)
+pub(crate) fn to_u32(position: usize) -> u32 {
+    u32::try_from(position).assumed_or(u32::MAX)
 }

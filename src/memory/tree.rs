@@ -5,7 +5,7 @@
 
 use core::ops::Shr;
 
-use super::to_place;
+use super::to_u32;
 use crate::wire::to_len;
 
 /// A slot that can be in a tree.
@@ -34,13 +34,13 @@ impl Vacancy {
         let Some([left, right]) = nodes.get_mut(self.0 >> 1).map(Node::children_mut) else {
             return false;
         };
-        *if self.0 & 1 == 0 { left } else { right } = to_place(position);
+        *if self.0 & 1 == 0 { left } else { right } = to_u32(position);
         true
     }
 }
 
 /// The position of the node with this key. A `root` past the end is an empty tree.
-#[inline]
+#[inline(always)]
 pub(crate) fn search<N: Node>(nodes: &[N], root: usize, key: N::Key) -> Result<usize, Vacancy> {
     let (mut at, mut path, mut vacancy) = (root, key, Vacancy::NO_PARENT);
     while let Some(node) = nodes.get(at) {

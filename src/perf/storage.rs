@@ -1,8 +1,11 @@
 //! The caller's memory: slots that also form the lookup trees, and an arena of names.
 
-use super::catalog::Entry;
+use super::Attr;
+use super::layout::FieldLayout;
+use crate::invariant::Assumed;
 use crate::memory::tree::{self, Node};
-use crate::memory::{Budget, Memory, Table, to_place};
+use crate::memory::{Budget, Memory, Table, to_u32};
+use crate::wire::order::ByteOrder;
 use crate::{ErrorKind, Limits, Resource, wire};
 
 /// Room for one attr, sample id, event name, tracepoint or tracepoint field.
@@ -22,6 +25,31 @@ impl Default for Slot {
     fn default() -> Self {
         Self::EMPTY
     }
+}
+
+/// What a slot holds.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Entry {
+    Empty,
+    /// An attr, and how many came before it.
+    Attr(Attr, u32),
+    /// A sample id, and the slot of its attr.
+    Id(u32),
+    Name(Span),
+    Tracepoint(Description),
+    /// A field of a tracepoint, and its name.
+    Field(FieldLayout, Span),
+}
+
+/// A tracepoint's format text, once read.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Description {
+    pub(super) system: Span,
+    pub(super) name: Span,
+    pub(super) fields: Span,
+    /// The offset of its EventHeader event, if it has one.
+    pub(super) event_at: Option<u16>,
+    pub(super) order: ByteOrder,
 }
 
 impl Node for Slot {
@@ -158,7 +186,7 @@ impl<'s> Storage<'s> {
 impl Span {
     #[inline]
     fn of<'a, T: Copy + Default>(self, table: &'a Table<'_, T>) -> &'a [T] {
-        table.items().get(wire::to_len(self.start)..wire::to_len(self.end)).unwrap_or_default()
+        table.items().get(wire::to_len(self.start)..wire::to_len(self.end)).assumed_or(&[])
     }
 }
 
@@ -168,8 +196,8 @@ fn append<T: Copy + Default>(
     resource: Resource,
     budget: &mut Budget,
 ) -> Result<Span, ErrorKind> {
-    let start = to_place(table.len());
+    let start = to_u32(table.len());
     table.reserve(items.len(), resource, budget).map_err(ErrorKind::StorageFull)?;
     table.extend(items);
-    Ok(Span { start, end: to_place(table.len()) })
+    Ok(Span { start, end: to_u32(table.len()) })
 }

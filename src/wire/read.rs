@@ -6,38 +6,55 @@
 use nom::Needed;
 
 use crate::error::Clue;
-use crate::{Error, ErrorKind};
+use crate::invariant::{self, Bounded};
+use crate::{Error, ErrorKind, Resource};
 
-/// nom's error type here. It carries no place: the decoder knows where the frame began.
+/// nom's error type here. It carries no offset: the decoder knows where the frame began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// As one word, it moves in one register.
+// With dial9 alone it is one word, and moves in one register.
 #[repr(align(4))]
 pub(crate) struct Fault {
     pub(crate) kind: ErrorKind,
     clue: Clue,
     detail: u16,
+    /// The length of a record that is too large, as far as 32 bits can say.
+    #[cfg(feature = "eventheader")]
+    record_len: u32,
 }
 
 impl Fault {
     #[inline]
     pub(crate) const fn bad_magic(clue: Clue) -> Self {
-        Self { kind: ErrorKind::BadMagic, clue, detail: 0 }
+        Self { clue, ..Self::new(ErrorKind::BadMagic) }
     }
 
     #[inline]
     pub(crate) const fn new(kind: ErrorKind) -> Self {
-        Self { kind, clue: Clue::None, detail: 0 }
+        Self {
+            kind,
+            clue: Clue::None,
+            detail: 0,
+            #[cfg(feature = "eventheader")]
+            record_len: 0,
+        }
     }
 
-    /// With the tag, id or version that is to blame.
+    /// With the tag, type, id or version at fault.
     #[inline]
-    pub(crate) const fn blaming(kind: ErrorKind, detail: u16) -> Self {
-        Self { kind, clue: Clue::Detail, detail }
+    pub(crate) const fn with_detail(kind: ErrorKind, detail: u16) -> Self {
+        Self { clue: Clue::Detail, detail, ..Self::new(kind) }
     }
 
     #[inline]
     pub(crate) fn at(self, offset: u64) -> Error {
         Error::new(self.kind, offset).with_clue(self.clue, self.detail.into())
+    }
+}
+
+impl From<Resource> for Fault {
+    #[inline]
+    fn from(resource: Resource) -> Self {
+        Self::new(ErrorKind::StorageFull(resource))
     }
 }
 
@@ -49,13 +66,22 @@ impl From<Fault> for Stop {
 }
 
 impl<I> nom::error::ParseError<I> for Fault {
-    /// Only `alt` and `verify` make errors of their own. The grammars name their faults instead.
+    /// Combinators such as `alt` and `verify` would lose the cause here, so no grammar uses them.
     fn from_error_kind(_: I, _: nom::error::ErrorKind) -> Self {
-        Self::new(ErrorKind::UnknownFieldType)
+        invariant::broken();
+        Self::new(ErrorKind::Internal)
     }
 
     fn append(_: I, _: nom::error::ErrorKind, other: Self) -> Self {
         other
+    }
+}
+
+/// Lets `map_res` fail with a cause of the grammar's own.
+impl<I> nom::error::FromExternalError<I, Self> for Fault {
+    #[inline]
+    fn from_external_error(_: I, _: nom::error::ErrorKind, fault: Self) -> Self {
+        fault
     }
 }
 
@@ -91,6 +117,21 @@ pub(crate) const fn cause(stop: Stop, short: ErrorKind) -> ErrorKind {
         nom::Err::Incomplete(_) => short,
         nom::Err::Error(fault) | nom::Err::Failure(fault) => fault.kind,
     }
+}
+
+/// The length of a record or a section, unless it is over the limit.
+#[cfg(feature = "eventheader")]
+#[inline]
+pub(crate) fn within(limits: &crate::Limits, len: u64) -> Result<usize, Stop> {
+    let record_len = len.try_into().unwrap_or(u32::MAX);
+    let too_large = Fault { record_len, ..Fault::new(ErrorKind::FrameTooLarge) };
+    Some(super::to_len(len)).filter(|&len| len <= limits.max_frame_len()).ok_or(too_large.into())
+}
+
+/// The length that [`within`] refused, or 0 if the parser stopped for another reason.
+#[cfg(feature = "eventheader")]
+pub(crate) fn refused_len(stop: &Stop) -> usize {
+    if let nom::Err::Failure(fault) = stop { super::to_len(fault.record_len) } else { 0 }
 }
 
 #[inline]
@@ -139,7 +180,7 @@ pub(crate) fn varint(input: &[u8]) -> Parsed<'_, u64> {
             return Err(fail(ErrorKind::VarintOverflow));
         }
         // A shift by a variable would call a library routine on a 32-bit core.
-        value = u64::from(next & 0x7f).wrapping_mul(scale).wrapping_add(value);
+        value = u64::from(next & 0x7f).wrapping_mul(scale).plus(value);
         if next < 0x80 {
             return Ok((rest, value));
         }

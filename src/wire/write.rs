@@ -2,6 +2,7 @@
 
 #[cfg(any(feature = "derive", feature = "eventheader", feature = "protobuf"))]
 use crate::Sink;
+use crate::invariant::Assumed;
 
 /// Counts bytes and keeps none.
 #[cfg(any(feature = "derive", feature = "eventheader"))]
@@ -19,6 +20,13 @@ impl Sink for Measure {
     fn put(&mut self, bytes: &[u8]) {
         self.0 = self.0.saturating_add(bytes.len());
     }
+}
+
+/// How many bytes `write` writes.
+#[cfg(feature = "perf")]
+pub(crate) fn measure<E>(write: impl Fn(&mut dyn Sink) -> Result<(), E>) -> Result<usize, E> {
+    let mut len = Measure::default();
+    write(&mut len).map(|()| len.0)
 }
 
 /// Unsigned LEB128, in as few bytes as hold the value.
@@ -48,7 +56,7 @@ pub(crate) fn le_u64s(words: &[u64], mut put: impl FnMut(&[u8])) {
     let mut bytes = [[0; 8]; BLOCK];
     for block in words.chunks(BLOCK) {
         bytes.iter_mut().zip(block).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
-        put(bytes.get(..block.len()).unwrap_or_default().as_flattened());
+        put(bytes.get(..block.len()).assumed_or(&[]).as_flattened());
     }
 }
 

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use prost::Message;
 use tracewire::pprof::{Decoder, Slot, slots_needed};
-use tracewire::{ErrorKind, Resource, protobuf};
+use tracewire::{ErrorKind, Limits, PprofErrorKind, ProtobufErrorKind, Resource, protobuf};
 
 use crate::generate::profile;
 use crate::mirror::{as_go_reads, read, read_until_error, string_indexes};
@@ -42,7 +42,7 @@ proptest! {
                     prop_assert_eq!(Some(ours), as_go_reads(theirs));
                 }
                 Err(error) => match error.kind() {
-                    ErrorKind::UnknownWireType | ErrorKind::JoinedProfiles => {}
+                    ErrorKind::Protobuf(ProtobufErrorKind::UnknownWireType) | ErrorKind::Pprof(PprofErrorKind::JoinedProfiles) => {}
                     _ => prop_assert_eq!(as_go_reads(theirs), None, "{}", error),
                 },
             }
@@ -59,8 +59,28 @@ proptest! {
         let bad = if is_negative { -1 } else { profile.string_table.len() as i64 };
         **which.get_mut(&mut string_indexes(&mut profile)) = bad;
         let ours = read(&profile.encode_to_vec()).map_err(|error| (error.kind(), error.detail()));
-        let refusal = (ErrorKind::UnknownString, Some(bad.cast_unsigned()));
+        let refusal = (ErrorKind::Pprof(PprofErrorKind::UnknownString), Some(bad.cast_unsigned()));
         prop_assert_eq!(ours, as_go_reads(profile).ok_or(refusal));
+    }
+
+    #[test]
+    fn the_slots_asked_for_are_enough_after_any_damage_and_under_any_limit(
+        (_, mut bytes) in profile(),
+        damage in prop::collection::vec(any::<(Index, u8)>(), 0..4),
+        cut: Option<Index>,
+        max_frame_len in prop_oneof![0..64usize, Just(usize::MAX)],
+    ) {
+        for (at, byte) in damage {
+            *at.get_mut(&mut bytes) = byte;
+        }
+        bytes.truncate(cut.map_or(bytes.len(), |cut| cut.index(bytes.len())));
+        let limits = Limits::new().with_max_frame_len(max_frame_len);
+        let verdict = |len| {
+            Decoder::new_with_limits(&bytes, &mut vec![Slot::EMPTY; len], limits).map(drop)
+        };
+        let needed = slots_needed(&bytes);
+        prop_assert!(needed <= bytes.len() / 2);
+        prop_assert_eq!(verdict(needed), verdict(bytes.len()));
     }
 
     #[test]
@@ -70,7 +90,7 @@ proptest! {
         for len in 0..needed {
             let error = Decoder::new(&bytes, &mut slots[..len]).unwrap_err();
             prop_assert_eq!(error.kind(), ErrorKind::StorageFull(Resource::IndexSlots));
-            prop_assert_eq!(error.detail(), Some(needed as u64));
+            prop_assert_eq!((error.needed(), error.allowed()), (Some(needed as u64), Some(len as u64)));
         }
         Decoder::new(&bytes, &mut slots[..needed])?;
         Decoder::new(&bytes, &mut slots)?;

@@ -2,8 +2,9 @@
 
 use crate::cells::Cell;
 use crate::cells::strings::{Strings, count};
+use crate::invariant::{Assumed, Bounded};
 use crate::protobuf::{self, Field, Repeated, Value};
-use crate::{Error, ErrorKind};
+use crate::{CellsErrorKind, Error, ErrorKind, ProtobufErrorKind};
 
 // The fields of `CellsBatch`.
 pub(super) const TAGS: u32 = 1;
@@ -38,22 +39,26 @@ impl<'a> Batch<'a> {
         // How often each tag occurs.
         let mut tags = [0usize; 6];
         let (mut varints, mut floats, mut blobs) = (0usize, 0usize, 0usize);
-        let mismatch = |tag| message.error(ErrorKind::CellMismatch).with_detail(tag);
+        let mismatch =
+            |tag| message.error(ErrorKind::Cells(CellsErrorKind::CellMismatch)).with_detail(tag);
         while let Some(field) = fields.next_field()? {
             match u32::try_from(field.number()) {
                 Ok(TAGS) => field.try_for_each_varint(|tag| {
                     let seen = tags.get_mut(crate::wire::to_len(tag)).filter(|_| tag >= NULL);
-                    let seen =
-                        seen.ok_or(field.error(ErrorKind::UnknownCellTag).with_detail(tag))?;
-                    *seen = seen.wrapping_add(1);
+                    let seen = seen.ok_or(
+                        field
+                            .error(ErrorKind::Cells(CellsErrorKind::UnknownCellTag))
+                            .with_detail(tag),
+                    )?;
+                    *seen = seen.plus(1);
                     Ok(())
                 })?,
                 Ok(VARINTS) => field.try_for_each_varint(|_| {
-                    varints = varints.wrapping_add(1);
+                    varints = varints.plus(1);
                     Ok(())
                 })?,
-                Ok(FLOATS) => floats = floats.wrapping_add(count_doubles(&field)?),
-                Ok(BLOBS) => blobs = field.bytes().map(|_| blobs.wrapping_add(1))?,
+                Ok(FLOATS) => floats = floats.plus(count_doubles(&field)?),
+                Ok(BLOBS) => blobs = field.bytes().map(|_| blobs.plus(1))?,
                 Ok(STRINGS) => batch.strings = field.bytes()?,
                 Ok(IS_LAST) => batch.is_last = field.bool()?,
                 _ => {}
@@ -68,7 +73,7 @@ impl<'a> Batch<'a> {
         if let Some(((tag, _), _)) = found.into_iter().zip(wanted).find(|((_, a), b)| a != b) {
             return Err(mismatch(tag));
         }
-        batch.len = tags.into_iter().fold(0, usize::wrapping_add);
+        batch.len = tags.into_iter().fold(0, usize::plus);
         Ok(batch)
     }
 
@@ -104,7 +109,7 @@ impl<'a> Batch<'a> {
 fn count_doubles(field: &Field<'_>) -> Result<usize, Error> {
     match field.value() {
         Value::Bytes(run) if run.len().is_multiple_of(8) => Ok(run.len() / 8),
-        Value::Bytes(_) => Err(field.error(ErrorKind::LengthOverrun)),
+        Value::Bytes(_) => Err(field.error(ErrorKind::Protobuf(ProtobufErrorKind::LengthOverrun))),
         _ => field.double().map(|_| 1),
     }
 }
@@ -127,8 +132,8 @@ impl Cells<'_> {
             if let Some(bytes) = self.floats.split_off_first() {
                 return Some(f64::from_le_bytes(*bytes));
             }
-            let field = self.float_fields.find(FLOATS)?;
-            let Value::Bytes(run) = field.value() else { return field.double().ok() };
+            let field = self.float_fields.find(FLOATS).assumed()?;
+            let Value::Bytes(run) = field.value() else { return field.double().assumed() };
             self.floats = run.as_chunks().0;
         }
     }
@@ -140,10 +145,10 @@ impl<'a> Iterator for Cells<'a> {
     #[inline]
     fn next(&mut self) -> Option<Cell<'a>> {
         match self.tags.next()? {
-            VARINT => self.varints.next().map(|value| Cell::Integer(value.cast_signed())),
+            VARINT => self.varints.next().assumed().map(|value| Cell::Integer(value.cast_signed())),
             FLOAT => self.next_float().map(Cell::Float),
-            STRING => self.strings.next().map(Cell::Text),
-            BLOB => self.blobs.find(BLOBS)?.bytes().ok().map(Cell::Blob),
+            STRING => self.strings.next().assumed().map(Cell::Text),
+            BLOB => self.blobs.find(BLOBS).assumed()?.bytes().assumed().map(Cell::Blob),
             _ => Some(Cell::Null),
         }
     }

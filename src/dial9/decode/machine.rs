@@ -1,13 +1,15 @@
 //! The state of a stream, and the step that applies one frame to it.
 
-use super::progress::{Progress, place};
-use super::shortcut::Shortcut;
-use crate::dial9::grammar::{self, Definition, Entries};
-use crate::dial9::storage::Storage;
+use super::progress::Progress;
+use super::shortcut::{Read, Shortcut};
+use crate::dial9::definition::{Definition, checked_entries};
+use crate::dial9::grammar;
+use crate::dial9::storage::{Part, Storage};
 use crate::dial9::view::{Annotations, Event, Frame, FrameKind, Schema, StackPool, StringPool};
 use crate::dial9::vocabulary::tag;
+use crate::invariant::{Assumed, Bounded};
 use crate::wire::read::{self, Fault, Parsed, Stop};
-use crate::wire::{self, to_len, to_offset};
+use crate::wire::{offset_in, to_len, to_offset};
 use crate::{Error, ErrorKind, Limits};
 
 /// Holds no input. A step either applies a whole frame or changes nothing that a caller can see.
@@ -21,6 +23,8 @@ pub(crate) struct Machine<'s> {
     pub(crate) time: u64,
     /// Whether a header has been seen.
     pub(crate) started: bool,
+    /// The least that the last frame takes which was not whole.
+    needed_len: usize,
     pub(crate) storage: Storage<'s>,
     pub(crate) limits: Limits,
     progress: Progress,
@@ -43,6 +47,15 @@ impl Step {
     }
 }
 
+/// An event that the shortcut has applied.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct QuickEvent<'a> {
+    pub(super) step: Step,
+    pub(super) bytes: &'a [u8],
+    /// Having it at hand spares a look at the schema.
+    field_count: usize,
+}
+
 /// Why a step applied no frame.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Halt {
@@ -61,6 +74,7 @@ impl<'s> Machine<'s> {
             offset: 0,
             time: 0,
             started: false,
+            needed_len: 0,
             shortcut: Shortcut::new(),
             progress: Progress::new(),
         }
@@ -92,12 +106,41 @@ impl<'s> Machine<'s> {
         &mut self,
         input: &mut &'a [u8],
         max_len: usize,
-    ) -> Option<(Step, &'a [u8])> {
-        let (rest, schema, time) =
+    ) -> Option<QuickEvent<'a>> {
+        let Read { rest, schema, field_count, timestamp } =
             self.shortcut.event(input, self.time, self.storage.schemas_mut().slots.all_mut())?;
-        let frame = input.get(..place(input, rest)).filter(|frame| frame.len() <= max_len)?;
-        (*input, self.time) = (rest, time);
-        Some((self.advance(tag::EVENT, frame.len(), schema), frame))
+        let len = offset_in(input, rest);
+        if len > max_len {
+            return None;
+        }
+        let bytes = input.get(..len)?;
+        (*input, self.time) = (rest, timestamp);
+        Some(QuickEvent { step: self.advance(tag::EVENT, len, schema), bytes, field_count })
+    }
+
+    /// As [`try_shortcut`](Self::try_shortcut), for the frames that dial9 writes between events: a
+    /// timestamp reset, or a pool frame with one entry, which can be stored in one pass.
+    #[inline(always)]
+    pub(super) fn try_small_frame(&mut self, input: &[u8], max_len: usize) -> Option<Step> {
+        let frame = clip(input, max_len);
+        let (&tag, body) = frame.split_first().filter(|_| Shortcut::EXISTS && self.started)?;
+        let rest = match (tag, read::le_u32(body).ok()?) {
+            (tag::TIMESTAMP_RESET, _) => {
+                let rest;
+                (rest, self.time) = grammar::timestamp_reset(body).ok()?;
+                rest
+            }
+            (tag::STRING_POOL, (input, 1)) => {
+                let (rest, entry) = grammar::string_pool_entry(input).ok()?;
+                self.storage.define_pool_entry(Part::Strings, entry).ok().map(|()| rest)?
+            }
+            (tag::STACK_POOL, (input, 1)) => {
+                let (rest, entry) = grammar::stack_pool_entry(input).ok()?;
+                self.storage.define_pool_entry(Part::Stacks, entry).ok().map(|()| rest)?
+            }
+            _ => return None,
+        };
+        Some(self.advance(tag, offset_in(frame, rest), 0))
     }
 
     /// Applies the frame at the start of `input`.
@@ -107,14 +150,15 @@ impl<'s> Machine<'s> {
         match self.frame(input) {
             Ok((rest, (tag, schema))) => {
                 self.progress.clear();
-                Ok(self.advance(tag, place(input, rest), schema))
+                Ok(self.advance(tag, offset_in(input, rest), schema))
             }
-            Err(nom::Err::Incomplete(needed)) => match read::needed_len(input, needed) {
-                len if len > self.limits.max_frame_len() => {
-                    Err(Halt::Fault(Fault::new(ErrorKind::FrameTooLarge)))
+            Err(nom::Err::Incomplete(needed)) => {
+                self.needed_len = read::needed_len(input, needed);
+                if self.needed_len > self.limits.max_frame_len() {
+                    return Err(Halt::Fault(Fault::new(ErrorKind::FrameTooLarge)));
                 }
-                len => Err(Halt::Need(len)),
-            },
+                Err(Halt::Need(self.needed_len))
+            }
             Err(nom::Err::Error(fault) | nom::Err::Failure(fault)) => Err(Halt::Fault(fault)),
         }
     }
@@ -122,7 +166,7 @@ impl<'s> Machine<'s> {
     #[inline(always)]
     fn advance(&mut self, tag: u8, len: usize, schema: usize) -> Step {
         // No stream lasts for 2^64 bytes.
-        self.offset = self.offset.wrapping_add(to_offset(len));
+        self.offset = self.offset.plus(to_offset(len));
         Step { tag, len, schema }
     }
 
@@ -154,12 +198,16 @@ impl<'s> Machine<'s> {
     #[inline]
     fn event<'a>(&mut self, frame: &'a [u8], body: &'a [u8]) -> Parsed<'a, usize> {
         let (rest, type_id) = grammar::type_id(body)?;
-        let unknown = Fault::blaming(ErrorKind::UnknownTypeId, type_id.0);
-        let (position, schema, fields) = self.storage.find_schema_mut(type_id).ok_or(unknown)?;
-        let (rest, time) =
-            if schema.flag { grammar::timestamp(rest, self.time)? } else { (rest, self.time) };
+        let unknown = Fault::with_detail(ErrorKind::UnknownTypeId, type_id.0);
+        let position = self.storage.find_schema(type_id).ok_or(unknown)?;
+        let (schema, fields) = self.storage.schema_at_mut(position).ok_or(unknown)?;
+        let (rest, time) = if schema.has_timestamp() {
+            grammar::timestamp(rest, self.time)?
+        } else {
+            (rest, self.time)
+        };
         let rest = self.progress.values(frame, rest, fields, self.limits.max_depth())?;
-        self.shortcut.learn(type_id, position, schema, fields);
+        self.shortcut.learn(position, schema, fields);
         self.time = time;
         Ok((rest, position))
     }
@@ -170,10 +218,16 @@ impl<'s> Machine<'s> {
         definition: Definition,
         body: &'a [u8],
     ) -> Parsed<'a, usize> {
-        let (input, head) = definition.head(body)?;
-        let rest = self.progress.entries(frame, Entries(input, definition), to_len(head.count))?;
-        let entries = Entries(clip(input, place(input, rest)), definition);
-        Ok((rest, self.storage.define(definition, &head, &entries)?))
+        let (input, (head, count)) = definition.head(body)?;
+        let (rest, bytes) = self.progress.entries(frame, input, definition, to_len(count))?;
+        let entries = checked_entries(bytes, move |input| definition.entry(input));
+        Ok((rest, self.storage.define(&head, entries)?))
+    }
+
+    /// The error for a fault of the last step, with the figures of any limit that it passed.
+    #[inline]
+    pub(super) fn explain(&self, fault: Fault) -> Error {
+        self.storage.budget.explain(fault.at(self.offset).under(&self.limits, self.needed_len))
     }
 
     /// An error at the current frame.
@@ -185,32 +239,39 @@ impl<'s> Machine<'s> {
     /// The event that the last step applied, whose frame is `bytes`.
     #[inline(always)]
     pub(super) fn view_event<'a>(&'a self, step: Step, bytes: &'a [u8]) -> Event<'a> {
-        let offset = self.offset.wrapping_sub(to_offset(step.len));
-        Event { schema: Schema::at(&self.storage, step.schema), bytes, offset, time: self.time }
+        let offset = self.offset.minus(to_offset(step.len));
+        let schema = Schema::at(&self.storage, step.schema);
+        Event { schema, bytes, offset, timestamp: schema.has_timestamp().then_some(self.time) }
+    }
+
+    /// The event that the shortcut last applied.
+    #[inline(always)]
+    pub(super) fn view_quick_event<'a>(&'a self, event: QuickEvent<'a>) -> Event<'a> {
+        let QuickEvent { step, bytes, field_count } = event;
+        let schema = Schema::with_field_count(&self.storage, step.schema, field_count);
+        let offset = self.offset.minus(to_offset(step.len));
+        Event { schema, bytes, offset, timestamp: Some(self.time) }
     }
 
     /// The frame that the last step applied, which is `bytes`.
     #[inline]
     pub(super) fn view<'a>(&'a self, step: Step, bytes: &'a [u8]) -> Frame<'a> {
-        let event = self.view_event(step, bytes);
-        let body = bytes.get(1..).unwrap_or_default();
-        let entries = |definition: Definition| definition.head(body).unwrap_or_default().0;
+        let body = bytes.get(1..).assumed_or(&[]);
+        let pool_entries = || grammar::pool_head(body).assumed_or((&[], 0)).0;
         let kind = match step.tag {
-            tag::EVENT => FrameKind::Event(event),
-            tag::SCHEMA => FrameKind::Schema(event.schema),
-            tag::STRING_POOL => FrameKind::StringPool(StringPool(entries(Definition::StringPool))),
-            tag::STACK_POOL => FrameKind::StackPool(StackPool(entries(Definition::StackPool))),
+            tag::SCHEMA => FrameKind::Schema(Schema::at(&self.storage, step.schema)),
+            tag::EVENT => FrameKind::Event(self.view_event(step, bytes)),
+            tag::STRING_POOL => FrameKind::StringPool(StringPool(pool_entries())),
+            tag::STACK_POOL => FrameKind::StackPool(StackPool(pool_entries())),
             tag::TIMESTAMP_RESET => FrameKind::TimestampReset(self.time),
             tag::ANNOTATIONS => {
-                let (_, type_id) = grammar::annotated_id(body).unwrap_or_default();
-                FrameKind::Annotations(Annotations {
-                    type_id,
-                    entries: entries(Definition::Annotations),
-                })
+                let (entries, head) =
+                    grammar::annotations_head(body).assumed_or(Default::default());
+                FrameKind::Annotations(Annotations { type_id: head.type_id, entries })
             }
             _ => FrameKind::Header,
         };
-        Frame { kind, bytes, offset: event.offset }
+        Frame { kind, bytes, offset: self.offset.minus(to_offset(step.len)) }
     }
 }
 
@@ -220,13 +281,10 @@ pub(super) fn clip(bytes: &[u8], len: usize) -> &[u8] {
     bytes.get(..len).unwrap_or(bytes)
 }
 
-/// Takes the first `len` bytes off `bytes`, or all if there are fewer.
+/// Takes the first `len` bytes off `bytes`, which has that many.
 #[inline(always)]
 pub(super) fn consume<'a>(bytes: &mut &'a [u8], len: usize) -> &'a [u8] {
     let taken;
-    (taken, *bytes) = bytes.split_at_checked(len).unwrap_or_else(|| {
-        wire::unlikely();
-        (bytes, &[])
-    });
+    (taken, *bytes) = bytes.split_at_checked(len).assumed_or((bytes, &[]));
     taken
 }

@@ -1,9 +1,10 @@
 //! Decodes a trace that arrives in pieces.
 
-use super::machine::{Halt, Machine, Step, clip, consume};
+use super::machine::{Halt, Machine, QuickEvent, Step, clip, consume};
 use super::shortcut::Shortcut;
 use crate::dial9::storage::{Storage, Usage};
 use crate::dial9::view::{Event, Frame};
+use crate::invariant::{Assumed, Bounded};
 use crate::memory::{Budget, Memory};
 use crate::wire::read::Fault;
 use crate::{Error, ErrorKind, Limits, Resource, wire};
@@ -42,8 +43,8 @@ pub struct StreamDecoder<'s> {
     buffer: Memory<'s, u8>,
     /// How much of the current frame is in the buffer.
     held: usize,
-    /// The longest event that the shortcut may take. It is 0 while anything else must happen
-    /// first, which spares the shortcut every other test.
+    /// The longest frame that the shortcut may take. It is within `longest_frame` and the limits, and
+    /// 0 while anything else must happen first, which spares the shortcut every other test.
     window: usize,
     longest_frame: usize,
     failure: Option<Fault>,
@@ -111,8 +112,8 @@ impl<'s> StreamDecoder<'s> {
     ) -> Result<Option<Event<'a>>, Error> {
         loop {
             let before = *chunk;
-            if let Some((step, bytes)) = self.try_shortcut(chunk) {
-                return Ok(Some(self.machine.view_event(step, bytes)));
+            if let Some(event) = self.try_shortcut(chunk) {
+                return Ok(Some(self.machine.view_quick_event(event)));
             }
             match self.any_step(chunk)? {
                 Some(at) if at.step.is_event() => {
@@ -140,7 +141,7 @@ impl<'s> StreamDecoder<'s> {
     /// first header. It changes nothing, so a file that is still being written can go on.
     pub fn finish(&self) -> Result<(), Error> {
         match self.failure {
-            Some(fault) => Err(fault.at(self.machine.offset)),
+            Some(fault) => Err(self.machine.explain(fault)),
             None if self.held > 0 || !self.machine.started => {
                 Err(self.machine.error(ErrorKind::Truncated))
             }
@@ -203,25 +204,23 @@ impl<'s> StreamDecoder<'s> {
     #[inline(always)]
     pub(super) fn step(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
         match self.try_shortcut(chunk) {
-            Some((step, _)) => Ok(Some(Located { step, buffered: false })),
+            Some(QuickEvent { step, .. }) => Ok(Some(Located { step, buffered: false })),
             None => self.any_step(chunk),
         }
     }
 
     #[inline(always)]
-    pub(super) fn try_shortcut<'c>(&mut self, chunk: &mut &'c [u8]) -> Option<(Step, &'c [u8])> {
+    pub(super) fn try_shortcut<'c>(&mut self, chunk: &mut &'c [u8]) -> Option<QuickEvent<'c>> {
         if self.window == 0 {
             return None;
         }
-        let (step, frame) = self.machine.try_shortcut(chunk, self.window)?;
-        self.longest_frame = self.longest_frame.max(step.len);
-        Some((step, frame))
+        self.machine.try_shortcut(chunk, self.window)
     }
 
     #[inline]
     fn any_step(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
         match self.assemble(chunk) {
-            None => self.failure.map_or(Ok(None), |fault| Err(fault.at(self.machine.offset))),
+            None => self.failure.map_or(Ok(None), |fault| Err(self.machine.explain(fault))),
             found => Ok(found),
         }
     }
@@ -230,13 +229,19 @@ impl<'s> StreamDecoder<'s> {
     /// It gives nothing when the chunk is used up, or when it has set `failure`.
     #[inline(never)]
     fn assemble(&mut self, chunk: &mut &[u8]) -> Option<Located> {
-        self.window = 0;
+        if Shortcut::EXISTS {
+            if let Some(step) = self.machine.try_small_frame(chunk, self.window) {
+                consume(chunk, step.len);
+                return Some(Located { step, buffered: false });
+            }
+            self.window = 0;
+        }
         let (capacity, mut buffered) = (self.capacity(), self.held > 0);
         while self.failure.is_none() && (buffered || !chunk.is_empty()) {
             let held = self.held;
-            let mut frame = clip(chunk, capacity.saturating_sub(held));
+            let mut frame = clip(chunk, capacity.minus(held));
             if buffered {
-                match append(&mut self.buffer, held, clip(frame, held.saturating_add(READ_AHEAD))) {
+                match append(&mut self.buffer, held, clip(frame, held.plus(READ_AHEAD))) {
                     Ok(joined) => frame = joined,
                     Err(lack) => {
                         self.failure = Some(Fault::new(ErrorKind::StorageFull(lack)));
@@ -250,10 +255,13 @@ impl<'s> StreamDecoder<'s> {
             }
             match outcome {
                 Ok(step) => {
-                    consume(chunk, step.len.saturating_sub(held));
+                    consume(chunk, step.len.minus(held));
                     self.held = 0;
                     if Shortcut::EXISTS {
-                        self.window = capacity.min(self.machine.limits.max_frame_len());
+                        self.window = self
+                            .longest_frame
+                            .min(capacity)
+                            .min(self.machine.limits.max_frame_len());
                     }
                     return Some(Located { step, buffered });
                 }
@@ -262,7 +270,7 @@ impl<'s> StreamDecoder<'s> {
                 }
                 Err(Halt::Need(_)) if buffered => {
                     self.held = frame.len();
-                    consume(chunk, frame.len().saturating_sub(held));
+                    consume(chunk, frame.len().minus(held));
                     if chunk.is_empty() {
                         break;
                     }
@@ -309,8 +317,8 @@ fn append<'a>(
     held: usize,
     bytes: &[u8],
 ) -> Result<&'a [u8], Resource> {
-    let len = held.saturating_add(bytes.len());
+    let len = held.plus(bytes.len());
     buffer.ensure(len, Resource::Buffer, &mut Budget::new(usize::MAX))?;
-    wire::copy(buffer.get_mut().get_mut(held..).unwrap_or_default(), bytes);
+    wire::copy(buffer.get_mut().get_mut(held..).assumed_or(&mut []), bytes);
     Ok(clip(buffer.get(), len))
 }

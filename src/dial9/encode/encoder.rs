@@ -1,14 +1,18 @@
 //! Writes events, and sees to their schemas, ids and pools.
 
+use core::ops::Range;
+
+use super::free_ids::free_run;
 use super::intern::{self, Content};
 use super::layout::Layout;
 use super::{Arg, FrameEncoder, SchemaDef};
 use crate::dial9::decode::{Decoder, Machine};
-use crate::dial9::storage::{Part, Room, Slot, Storage, Usage};
-use crate::dial9::view::{Schema, Stack};
+use crate::dial9::storage::{InternedSlot, Part, Room, Storage, TypeSlot, Usage};
+use crate::dial9::view::Stack;
 use crate::dial9::vocabulary::{StackId, StringId, TypeId};
-use crate::memory::tree::Vacancy;
-use crate::wire::{low_half, to_offset};
+use crate::invariant::Assumed;
+
+use crate::wire::to_offset;
 use crate::{Error, ErrorKind, Limits, Resource, Sink};
 
 /// Writes events, and whatever a reader needs before them.
@@ -37,25 +41,34 @@ use crate::{Error, ErrorKind, Limits, Resource, Sink};
 pub struct Encoder<'s, S> {
     pub(super) frames: FrameEncoder<S>,
     storage: Storage<'s>,
-    next: NextIds,
+    free: FreeIds,
 }
 
-/// The first ids that the batch has not used. The last `u32` is never given out.
-#[derive(Debug, Default)]
-struct NextIds {
-    types: u32,
-    strings: u32,
-    stacks: u32,
+/// The ids that are still to be given out in the batch.
+#[derive(Debug)]
+struct FreeIds {
+    types: Range<u32>,
+    strings: Range<u32>,
+    stacks: Range<u32>,
 }
 
-impl NextIds {
+impl FreeIds {
+    /// The last `u32` is never given out.
+    const ALL: Self = Self { types: 0..1 << u16::BITS, strings: 0..u32::MAX, stacks: 0..u32::MAX };
+
     #[inline]
-    fn of(&mut self, pool: Part) -> &mut u32 {
-        match pool {
+    fn of(&mut self, part: Part) -> &mut Range<u32> {
+        match part {
             Part::Schemas => &mut self.types,
             Part::Strings => &mut self.strings,
             Part::Stacks => &mut self.stacks,
         }
+    }
+
+    /// The next id, which stays free until it is taken with `next`.
+    #[inline]
+    fn peek(&mut self, part: Part) -> Result<u32, ErrorKind> {
+        self.of(part).clone().next().ok_or(ErrorKind::StorageFull(part.resource()))
     }
 }
 
@@ -64,7 +77,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
     /// [`start_batch`](Self::start_batch).
     #[inline]
     pub fn new(sink: S, storage: impl Into<Storage<'s>>) -> Self {
-        Self { frames: FrameEncoder::new(sink), storage: storage.into(), next: NextIds::default() }
+        Self { frames: FrameEncoder::new(sink), storage: storage.into(), free: FreeIds::ALL }
     }
 
     /// The same encoder with other limits. Give it those of the decoder that will read the trace.
@@ -81,7 +94,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
     pub fn start_batch(&mut self) -> Result<(), Error> {
         self.frames.write_header()?;
         self.storage.clear();
-        self.next = NextIds::default();
+        self.free = FreeIds::ALL;
         Ok(())
     }
 
@@ -142,66 +155,56 @@ impl<'s, S: Sink> Encoder<'s, S> {
     #[inline]
     pub(super) fn type_id(&mut self, schema: &'s SchemaDef<'s>) -> Result<TypeId, ErrorKind> {
         let address = to_offset(core::ptr::from_ref(schema).addr());
-        let key = low_half(address >> 3) | 1 << 31;
-        let found = self.storage.schemas().find(key);
-        match found.ok().and_then(|at| self.storage.schemas().slots.all().get(at)) {
-            Some(&Slot { bits, len, .. }) if bits == address => {
-                Ok(TypeId(len.try_into().unwrap_or_default()))
-            }
-            _ => self.define_type(schema, found, key, address),
+        match self.storage.schemas().get(TypeSlot::key(address)).map(TypeSlot::of) {
+            Some(known) if known.address() == address => Ok(known.type_id()),
+            other => self.define_type(schema, address, other.is_none()),
         }
     }
 
-    /// The type's slot holds its address, and its id in place of a length.
     #[cold]
     fn define_type(
         &mut self,
         schema: &SchemaDef<'_>,
-        found: Result<usize, Vacancy>,
-        key: u32,
         address: u64,
+        is_new_key: bool,
     ) -> Result<TypeId, ErrorKind> {
-        let id = u16::try_from(self.next.types)
-            .map(TypeId)
-            .map_err(|_| ErrorKind::StorageFull(Resource::SchemaSlots))?;
-        let room = Room { slots: found.is_err().into(), ..Room::default() };
+        let id = TypeId(self.free.peek(Part::Schemas)?.try_into().assumed_or(0));
+        let room = Room { slots: is_new_key.into(), ..Room::default() };
         self.storage.reserve(Part::Schemas, &room).map_err(ErrorKind::StorageFull)?;
         let frame = move |out: &mut Layout<'_>| out.schema_def(id, schema);
         self.frames.state.emit(&mut self.frames.sink, &frame)?;
-        if let Some(slot) = self.storage.schemas_mut().claim(found, key) {
-            (slot.bits, slot.len) = (address, self.next.types);
+        if let Some(slot) = self.storage.schemas_mut().find_or_insert(Some(TypeSlot::key(address)))
+        {
+            TypeSlot::init(slot, address, id);
         }
-        self.next.types = self.next.types.saturating_add(1);
+        self.free.types.next();
         Ok(id)
     }
 
     #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn intern(&mut self, content: Content<'_>) -> Result<u32, ErrorKind> {
-        let (key, index) = (content.key(), self.storage.index(content.pool()));
-        let found = index.find(key);
-        match found.ok().and_then(|at| index.slots.all().get(at)) {
-            Some(slot) if content.is(self.storage.content(slot)) => Ok(low_half(slot.bits)),
-            _ => self.define_entry(content, key, found.is_err()),
+        let hash = content.hash();
+        match self.storage.index(content.pool()).get(hash).map(InternedSlot::of) {
+            Some(known) if content.is(self.storage.content(known.content())) => Ok(known.id()),
+            other => self.define_entry(content, hash, other.is_none()),
         }
     }
 
     fn define_entry(
         &mut self,
         content: Content<'_>,
-        key: u32,
+        hash: u32,
         is_new_key: bool,
     ) -> Result<u32, ErrorKind> {
         let pool = content.pool();
-        let id = *self.next.of(pool);
-        let next = id.checked_add(1).ok_or(ErrorKind::StorageFull(pool.resource()))?;
+        let id = self.free.peek(pool)?;
         let room = Room { slots: is_new_key.into(), ..content.room() };
         self.storage.reserve(pool, &room).map_err(ErrorKind::StorageFull)?;
         self.frames
             .state
             .emit(&mut self.frames.sink, &move |out: &mut Layout<'_>| content.lay_out(id, out))?;
-        let span = content.keep(&mut self.storage);
-        self.storage.set_entry(pool, key, id.into(), span);
-        *self.next.of(pool) = next;
+        content.commit(hash, id, &mut self.storage);
+        self.free.of(pool).next();
         Ok(id)
     }
 }
@@ -210,7 +213,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
     /// An encoder whose output goes right behind what `decoder` has read, in the same batch.
     ///
     /// It takes over the clock, the limits and the pools, so interning what the batch already holds
-    /// writes nothing; new types and entries get ids that are free. A decoder that keeps no pools
+    /// writes nothing; new types and entries get ids from a free run. A decoder that keeps no pools
     /// cannot say which those are, and then the output begins with a new batch.
     pub fn appending(
         decoder: &Decoder<'_>,
@@ -229,25 +232,21 @@ impl<'s, S: Sink> Encoder<'s, S> {
     }
 
     fn adopt(&mut self, read: &Storage<'_>) -> Result<(), Resource> {
-        let schemas = read
-            .schemas()
-            .slots
-            .items()
-            .iter()
-            .enumerate()
-            .filter(|(_, slot)| slot.key > u16::MAX.into());
-        let last_type = schemas.map(|(position, _)| Schema::at(read, position).type_id()).max();
-        self.next.types = last_type.map_or(0, |TypeId(id)| u32::from(id).saturating_add(1));
+        self.free.types = free_run(read.type_ids().map(|id| id.0.into()), self.free.types.end);
 
         for pool in [Part::Strings, Part::Stacks] {
-            for slot in read.index(pool).slots.items() {
-                let (id, content) = (slot.key, read.content(slot));
-                *self.next.of(pool) = id.saturating_add(1).max(*self.next.of(pool));
-                let key = match pool {
+            let free = self.free.of(pool);
+            *free = free_run(read.pool_entries(pool).map(|entry| entry.id()), free.end);
+            for entry in read.pool_entries(pool) {
+                let (id, content) = (entry.id(), read.content(entry.content()));
+
+                let hash = match pool {
                     Part::Stacks => intern::hash_addresses(Stack::new(content.as_bytes()).iter()),
                     _ => intern::hash_bytes(content.as_bytes()),
                 };
-                self.storage.put_entry(pool, key, id.into(), content)?;
+                if let Some(slot) = self.storage.try_put(pool, hash, content)? {
+                    InternedSlot::init(slot, id);
+                }
             }
         }
         Ok(())

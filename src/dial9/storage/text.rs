@@ -6,6 +6,7 @@ use alloc::string::String;
 use heapless::string::StringView;
 
 use crate::Resource;
+use crate::invariant::Assumed;
 use crate::memory::{Budget, grown};
 
 /// A string, whoever owns it. It hands back `&str` with no second check for UTF-8.
@@ -47,7 +48,7 @@ impl<'s> TextArena<'s> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn reserve(&mut self, more: usize, _budget: &mut Budget) -> Result<(), Resource> {
         let len = grown(self.as_str().len(), more, &mut self.peak, Resource::Text)?;
         match &mut self.memory {
@@ -63,10 +64,10 @@ impl<'s> TextArena<'s> {
     }
 
     /// Appends text for which there is room.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, more: &str) {
         match &mut self.memory {
-            TextMemory::Borrowed(text) => text.push_str(more).unwrap_or_default(),
+            TextMemory::Borrowed(text) => text.push_str(more).assumed_or(()),
             #[cfg(feature = "alloc")]
             TextMemory::Heap(text) => text.push_str(more),
         }

@@ -2,7 +2,7 @@
 
 use super::{Field, Schema, Value};
 use crate::Text;
-use crate::dial9::storage::Slot;
+use crate::dial9::storage::FieldSlot;
 
 /// An event that was checked whole. Its values borrow from the input and the decoder.
 ///
@@ -12,8 +12,7 @@ pub struct Event<'a> {
     pub(crate) schema: Schema<'a>,
     pub(crate) bytes: &'a [u8],
     pub(crate) offset: u64,
-    /// The time base after this event, which is its timestamp if it has one.
-    pub(crate) time: u64,
+    pub(crate) timestamp: Option<u64>,
 }
 
 impl<'a> Event<'a> {
@@ -32,7 +31,7 @@ impl<'a> Event<'a> {
     /// Nanoseconds on the trace's clock, if the type has timestamps.
     #[inline]
     pub fn timestamp_ns(&self) -> Option<u64> {
-        self.schema.has_timestamp().then_some(self.time)
+        self.timestamp
     }
 
     /// Where the event's frame begins in the stream.
@@ -47,7 +46,7 @@ impl<'a> Event<'a> {
         let event = *self;
         self.schema.fields.iter().map(
             #[inline(always)]
-            move |slot| event.read(slot),
+            move |slot| event.read(FieldSlot::of(slot)),
         )
     }
 
@@ -62,7 +61,7 @@ impl<'a> Event<'a> {
     /// The value at `position`, in constant time.
     #[inline]
     pub fn value(&self, position: usize) -> Option<Value<'a>> {
-        self.schema.fields.get(position).map(|slot| self.read(slot))
+        self.schema.fields.get(position).map(|slot| self.read(FieldSlot::of(slot)))
     }
 
     /// The value of the first field with this name.
@@ -72,7 +71,7 @@ impl<'a> Event<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn read(&self, slot: &Slot) -> Value<'a> {
-        Value::new(slot.found, slot.bits, self.bytes, self.schema.storage)
+    pub(crate) fn read(&self, field: FieldSlot<'_>) -> Value<'a> {
+        Value::new(field.value(), self.bytes, self.schema.storage)
     }
 }
