@@ -8,9 +8,9 @@ export PATH=$PATH:$TOOLS/bin
 
 have() { command -v "$1" >/dev/null; }
 
-# need_apt COMMAND PACKAGE
+# need_apt COMMAND PACKAGE: for a library, the absolute path of one of its files stands for COMMAND.
 need_apt() {
-  have "$1" && return
+  if have "$1" || [[ $1 = /* && -e $1 ]]; then return; fi
   local sudo=()
   [ "$(id -u)" = 0 ] || sudo=(sudo)
   "${sudo[@]}" apt-get update -qq
@@ -58,17 +58,20 @@ need_llvm() {
 # cross_cargo TARGET SUBCOMMAND ARGUMENT...: runs cargo for another target. If rustup has not added
 # that target, `core` is built from source.
 cross_cargo() {
-  local target=$1 subcommand=$2
-  shift 2
-  if [ -d "$(rustc --print target-libdir --target "$target")" ]; then
-    cargo "$subcommand" --target "$target" "$@"
-    return
+  if [ -d "$(rustc --print target-libdir --target "$1")" ]; then
+    cargo "$2" --target "$1" "${@:3}"
+  else
+    cargo_with_core "$2" --target "$1" "${@:3}"
   fi
+}
+
+# cargo_with_core SUBCOMMAND ARGUMENT...: runs cargo, and has it build `core` from source.
+cargo_with_core() {
   local library
   library=$(rustc --print sysroot)/lib/rustlib/src/rust/library
   if [ ! -d "$library" ]; then
     conda_prefix src "rust-src=$(rustc -vV | sed -n 's/^release: //p')"
     library=$TOOLS/src/lib/rustlib/src/rust/library
   fi
-  __CARGO_TESTS_ONLY_SRC_ROOT=$library RUSTC_BOOTSTRAP=1 cargo "$subcommand" -Zbuild-std=core --target "$target" "$@"
+  __CARGO_TESTS_ONLY_SRC_ROOT=$library RUSTC_BOOTSTRAP=1 cargo "$1" -Zbuild-std=core "${@:2}"
 }
