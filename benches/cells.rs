@@ -6,10 +6,12 @@
 
 #[path = "support/cpu_time.rs"]
 mod cpu_time;
+#[path = "support/events.rs"]
+mod events;
 
 use std::hint::black_box;
 
-use criterion::{Criterion, Throughput};
+use criterion::Criterion;
 use tracewire::cells::{Cell, Decoder, query};
 use tracewire::sink::SliceSink;
 
@@ -74,8 +76,7 @@ fn visit(criterion: &mut Criterion) {
     );
     println!("sum {}", prototype_sum(&cells));
 
-    let mut group = criterion.benchmark_group("cells");
-    group.throughput(Throughput::Elements(cells.len() as u64));
+    let mut group = events::group(criterion, "cells", cells.len() as u64);
     cpu_time::bench(&mut group, "chunks", || digest_chunks(black_box(&chunks)));
     cpu_time::bench(&mut group, "query-result", || digest_result(black_box(&result)));
 }

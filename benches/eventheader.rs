@@ -3,14 +3,16 @@
 //!     TRACEWIRE_DAT=events.dat TRACEWIRE_PERF=perf.data cargo bench --features perf --bench eventheader
 //!
 //! Without a variable, a file from our encoder stands in. Without `alloc` the library has no way to
-//! allocate. Times are the thread's CPU time; `scripts/eventheader-instructions` counts instructions.
+//! allocate. Times are the thread's CPU time; `scripts/instructions` counts instructions.
 
 #[path = "support/cpu_time.rs"]
 mod cpu_time;
+#[path = "support/events.rs"]
+mod events;
 
 use std::hint::black_box;
 
-use criterion::{Criterion, Throughput};
+use criterion::Criterion;
 use tracepoint_decode::{EventHeaderEnumeratorContext, EventHeaderEnumeratorState as State};
 use tracewire::eventheader::{self, Arg, Arity, Draft, Encoding, Field, Item, TracepointName};
 use tracewire::perf::{self, Attr, Parts, Recording, Slot, Source, Storage};
@@ -163,10 +165,8 @@ fn dat(criterion: &mut Criterion) {
     let file = input("TRACEWIRE_DAT", made_dat);
     let digest = enumerate_with_tracewire(&file);
     assert_eq!(digest, enumerate_with_peer(&file));
-    eprintln!("both decoders agree on {} events", digest.events);
 
-    let mut group = criterion.benchmark_group("eventheader");
-    group.throughput(Throughput::Elements(digest.events));
+    let mut group = events::group(criterion, "eventheader", digest.events);
     cpu_time::bench(&mut group, "tracewire", || enumerate_with_tracewire(black_box(&file)));
     cpu_time::bench(&mut group, "tracepoint_decode", || enumerate_with_peer(black_box(&file)));
 }
@@ -174,8 +174,8 @@ fn dat(criterion: &mut Criterion) {
 fn perf_data(criterion: &mut Criterion) {
     let file = input("TRACEWIRE_PERF", made_perf);
     let (mut slots, mut text) = (vec![Slot::EMPTY; 1 << 16], vec![0; 1 << 20]);
-    let mut group = criterion.benchmark_group("perf");
-    group.throughput(Throughput::Elements(enumerate_perf(&file, &mut slots, &mut text).events));
+    let samples = enumerate_perf(&file, &mut slots, &mut text).events;
+    let mut group = events::group(criterion, "perf", samples);
     cpu_time::bench(&mut group, "tracewire", || {
         enumerate_perf(black_box(&file), &mut slots, &mut text)
     });

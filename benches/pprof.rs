@@ -6,6 +6,8 @@
 
 #[path = "support/cpu_time.rs"]
 mod cpu_time;
+#[path = "support/events.rs"]
+mod events;
 #[path = "../tests/pprof/schema.rs"]
 mod schema;
 
@@ -13,7 +15,7 @@ use std::fs::File;
 use std::hint::black_box;
 use std::io::Read;
 
-use criterion::{Criterion, Throughput};
+use criterion::Criterion;
 use prost::Message;
 use tracewire::pprof::{Decoder, LabelValue, Slot, slots_needed};
 
@@ -66,8 +68,8 @@ fn visit(criterion: &mut Criterion) {
     let mut slots = vec![Slot::EMPTY; slots_needed(&input)];
     assert_eq!(ours(&input, &mut slots), theirs(&input));
 
-    let mut group = criterion.benchmark_group("pprof");
-    group.throughput(Throughput::Bytes(input.len() as u64));
+    let samples = schema::Profile::decode(&*input).unwrap().sample.len();
+    let mut group = events::group(criterion, "pprof", samples as u64);
     cpu_time::bench(&mut group, "tracewire", || ours(black_box(&input), &mut slots));
     cpu_time::bench(&mut group, "prost", || theirs(black_box(&input)));
 }

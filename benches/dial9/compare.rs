@@ -26,7 +26,8 @@ fn main() {
             turns += 1;
         }
         let [ours, peers] = best;
-        eprintln!("{}: {ours:.2?} against {peers:.2?}, the best of {turns}", row.name);
-        println!("{} {:.2}", row.name, peers.div_duration_f64(ours));
+        let rows::Row { name, events, .. } = row;
+        eprintln!("{name}: {events} events in {ours:.2?} against {peers:.2?}, the best of {turns}");
+        println!("{name} {:.2}", peers.div_duration_f64(ours));
     }
 }

@@ -12,6 +12,8 @@ pub(crate) type Side<'a> = Box<dyn Fn() -> u64 + 'a>;
 
 pub(crate) struct Row<'a> {
     pub(crate) name: &'static str,
+    /// How many events the job reads or writes.
+    pub(crate) events: u64,
     pub(crate) ours: Side<'a>,
     pub(crate) peers: Side<'a>,
 }
@@ -19,8 +21,10 @@ pub(crate) struct Row<'a> {
 /// The rows, after a check that both sides of each give the same result.
 pub(crate) fn rows(trace: &[u8]) -> Vec<Row<'_>> {
     type Job = fn(&[u8]) -> u64;
+    let events = decode::validate(trace);
     let row = |name, ours: Job, peers: Job| Row {
         name,
+        events,
         ours: Box::new(move || ours(trace)),
         peers: Box::new(move || peers(trace)),
     };
@@ -38,9 +42,14 @@ pub(crate) fn rows(trace: &[u8]) -> Vec<Row<'_>> {
         let events = Rc::clone(&events);
         Box::new(move || encode(&events).len() as u64)
     };
-    rows.push(Row { name: "encode", ours: side(typed::encode), peers: side(typed::peer_encode) });
+    rows.push(Row {
+        name: "encode",
+        events: events.len() as u64,
+        ours: side(typed::encode),
+        peers: side(typed::peer_encode),
+    });
 
-    for Row { name, ours, peers } in &rows {
+    for Row { name, ours, peers, .. } in &rows {
         assert_eq!(ours(), peers(), "the two sides of `{name}` differ");
     }
     rows
