@@ -1,4 +1,4 @@
-//! Traces and damage made from a fuzzer's bytes, to test whatever consumes them.
+//! Traces and damage made from a fuzzer's bytes or from a [`plan`], to test whatever consumes them.
 //!
 //! A [`Trace`] is valid and comes with the events that it holds. Its bytes are written here and not
 //! by the encoder, so the two cannot share a mistake, and they include every odd form that the
@@ -32,18 +32,23 @@
 
 mod builder;
 mod damage;
+mod draw;
 mod model;
+pub mod plan;
 mod values;
 
 use alloc::vec::Vec;
+use core::fmt;
 
 use arbitrary::{Arbitrary, Unstructured};
 
+use builder::Builder;
 pub use damage::Damage;
 pub use model::{ModelEvent, ModelField, ModelValue};
+use plan::Forms;
 
 /// A valid trace, and what it holds.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Trace {
     bytes: Vec<u8>,
     events: Vec<ModelEvent>,
@@ -57,7 +62,14 @@ impl Trace {
     /// should take. [`Arbitrary`] adds the rest: padded varints, flags above 1, text that is not
     /// UTF-8, undefined pool ids, optional elements, and repeated or stray definitions.
     pub fn plain(noise: &mut Unstructured<'_>) -> arbitrary::Result<Self> {
-        builder::build(noise, false)
+        draw::trace(noise, Forms::Plain)
+    }
+
+    /// A header, and then these frames. Names and counts must fit their widths in the format.
+    pub fn from_plan(frames: &[plan::Frame], forms: Forms) -> Self {
+        let mut builder = Builder::new(forms);
+        frames.iter().for_each(|frame| builder.frame(frame));
+        builder.trace
     }
 
     /// The encoded trace.
@@ -78,7 +90,20 @@ impl Trace {
 
 impl<'a> Arbitrary<'a> for Trace {
     fn arbitrary(noise: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
-        let odd_forms = noise.ratio(3, 4)?;
-        builder::build(noise, odd_forms)
+        let forms = if noise.ratio(3, 4)? { Forms::Any } else { Forms::Plain };
+        draw::trace(noise, forms)
+    }
+}
+
+/// Shows each frame as a byte string, to paste into a test.
+impl fmt::Debug for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (mut list, mut start) = (f.debug_list(), 0);
+        for &end in &self.boundaries {
+            let frame = self.bytes.get(start..end).ok_or(fmt::Error)?;
+            list.entry(&format_args!("b\"{}\"", frame.escape_ascii()));
+            start = end;
+        }
+        list.finish()
     }
 }

@@ -1,69 +1,48 @@
-//! Makes values, and writes the leaves of frames.
+//! Writes planned values, and the leaves of frames.
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use arbitrary::{Result, Unstructured};
-
 use super::ModelValue;
-use super::builder::Builder;
+use super::builder::{Builder, nearest};
+use super::plan::{Type, Value};
 use crate::Limits;
 use crate::dial9::FieldType;
 
-/// Texts that repeat, mean something, or look like a header or a part of one.
-const WORDS: [&str; 10] =
-    ["", "a", "b", "unit", "kind", "ns", "é\"\\\n\u{1b}", "T", "TRC\0", "TRC\0\x01"];
+pub(super) const MAX_VARINT_LEN: u8 = 10;
 
-/// Past this many values in one field, containers are empty.
-const MOST_VALUES: usize = 48;
+/// The fewest bytes that hold the number as a varint.
+pub(super) fn varint_len(number: u64) -> u8 {
+    (number | 1).ilog2() as u8 / 7 + 1
+}
 
-impl Builder<'_, '_> {
-    /// Whether to take an odd form here.
-    pub(super) fn odd(&mut self) -> Result<bool> {
-        Ok(self.odd_forms && self.noise.int_in_range(0..=7)? == 7)
-    }
+/// Whether a list or a map may lie inside this many others.
+pub(super) fn may_nest(depth: usize) -> bool {
+    depth < Limits::new().max_depth()
+}
 
-    pub(super) fn field_type(&mut self) -> Result<FieldType> {
-        Ok(FieldType::from_code(self.noise.int_in_range(1..=15)?).unwrap_or(FieldType::U8))
-    }
+/// The bytes if they are UTF-8, or else ASCII of the same length.
+pub(super) fn to_utf8(bytes: &[u8]) -> Vec<u8> {
+    let mask = if str::from_utf8(bytes).is_ok() { 0xff } else { 0x7f };
+    bytes.iter().map(|byte| byte & mask).collect()
+}
 
-    /// Any number, but most often one next to a power of two.
-    pub(super) fn number(&mut self) -> Result<u64> {
-        Ok(match self.noise.int_in_range(0..=3)? {
-            0 => self.noise.arbitrary::<u8>()?.into(),
-            1 => u64::MAX >> self.noise.int_in_range(0..=63)?,
-            2 => 1 << self.noise.int_in_range(0..=63)?,
-            _ => self.noise.arbitrary::<u64>()? >> self.noise.int_in_range(0..=63)?,
-        })
-    }
-
-    fn bytes(&mut self) -> Result<Vec<u8>> {
-        if self.noise.ratio(3, 4)? {
-            return Ok(self.noise.choose(&WORDS)?.as_bytes().into());
-        }
-        let len = self.noise.int_in_range(0..=12)?;
-        let bytes = (0..len).map(|_| self.noise.arbitrary()).collect::<Result<Vec<u8>>>()?;
-        Ok(bytes.repeat(*self.noise.choose(&[1, 1, 1, 24])?))
-    }
-
-    pub(super) fn text(&mut self) -> Result<Vec<u8>> {
-        let bytes = self.bytes()?;
-        Ok(if self.odd()? || str::from_utf8(&bytes).is_ok() {
-            bytes
-        } else {
-            bytes.into_iter().map(|byte| byte & 0x7f).collect()
-        })
+impl Builder {
+    pub(super) fn text(&self, bytes: &[u8]) -> Vec<u8> {
+        if self.odd_forms { bytes.into() } else { to_utf8(bytes) }
     }
 
     pub(super) fn put(&mut self, bytes: &[u8]) {
         self.trace.bytes.extend(bytes);
     }
 
-    pub(super) fn flag(&mut self, flag: bool) -> Result<bool> {
-        let byte =
-            if flag && self.odd()? { self.noise.int_in_range(2..=u8::MAX)? } else { flag.into() };
-        self.put(&[byte]);
-        Ok(flag)
+    pub(super) fn flag(&mut self, byte: u8) -> bool {
+        self.put(&[if self.odd_forms { byte } else { byte.min(1) }]);
+        byte != 0
+    }
+
+    pub(super) fn type_code(&mut self, Type { field_type, optional }: Type) {
+        self.put(&[field_type as u8 | u8::from(optional) << 7]);
     }
 
     pub(super) fn length(&mut self, length: usize) {
@@ -81,131 +60,113 @@ impl Builder<'_, '_> {
         self.put(bytes);
     }
 
-    fn string(&mut self) -> Result<Vec<u8>> {
-        self.text().inspect(|text| self.long_bytes(text))
+    pub(super) fn string(&mut self, bytes: &[u8]) -> Vec<u8> {
+        let text = self.text(bytes);
+        self.long_bytes(&text);
+        text
     }
 
-    pub(super) fn varint(&mut self, number: u64) -> Result<u64> {
-        let least = (number | 1).ilog2() / 7 + 1;
-        let len = if self.odd()? { self.noise.int_in_range(least..=10)? } else { least };
+    pub(super) fn varint(&mut self, number: u64, padding: u8) -> u64 {
+        let padding = if self.odd_forms { padding } else { 0 };
+        let len = varint_len(number).saturating_add(padding).min(MAX_VARINT_LEN);
         for position in 0..len {
             self.put(
                 &[(number >> (7 * position)) as u8 & 0x7f | u8::from(position + 1 < len) << 7],
             );
         }
-        Ok(number)
+        number
     }
 
-    fn fixed<const N: usize>(&mut self) -> Result<[u8; N]> {
-        let mut bytes = [0; N];
-        crate::wire::copy(&mut bytes, &self.number()?.to_le_bytes());
+    fn fixed<const N: usize>(&mut self, bytes: [u8; N]) -> [u8; N] {
         self.put(&bytes);
-        Ok(bytes)
+        bytes
     }
 
-    pub(super) fn stack(&mut self) -> Result<Vec<u64>> {
-        let len = self.noise.int_in_range(0..=4)?;
-        self.length(len);
-        (0..len).map(|_| self.fixed().map(u64::from_le_bytes)).collect()
+    pub(super) fn stack(&mut self, stack: &[u64]) -> Vec<u64> {
+        self.length(stack.len());
+        stack.iter().for_each(|address| self.put(&address.to_le_bytes()));
+        stack.into()
     }
 
-    /// A value and all that it contains.
+    /// Writes a value that lies in `depth` containers, and adds it and all in it to `written`.
     pub(super) fn value(
         &mut self,
-        mut field_type: FieldType,
-        mut optional: bool,
-    ) -> Result<Vec<ModelValue>> {
-        let (mut values, mut open) = (Vec::new(), Vec::<usize>::new());
-        // Chance alone would hardly ever nest as deep as the limit allows.
-        let dives = matches!(field_type, FieldType::List | FieldType::Map)
-            && self.noise.int_in_range(0..=7)? == 7;
-        loop {
-            let is_present =
-                !optional || self.noise.arbitrary().and_then(|present| self.flag(present))?;
-            let count = if values.len() < MOST_VALUES {
-                self.noise.int_in_range(usize::from(dives)..=3)?
-            } else {
-                0
+        Type { field_type, optional }: Type,
+        value: &Value,
+        depth: usize,
+        written: &mut Vec<ModelValue>,
+    ) {
+        if optional && !self.flag(value.presence) {
+            return written.push(ModelValue::Absent);
+        }
+        let token = self.token(field_type, value);
+        let count = match token {
+            ModelValue::List(count) => count,
+            ModelValue::Map(count) => 2 * count,
+            _ => 0,
+        };
+        written.push(token);
+        for (planned, element) in value.elements.iter().take(count) {
+            let field_type = match planned.field_type {
+                FieldType::List | FieldType::Map if !may_nest(depth + 1) => FieldType::U8,
+                other => other,
             };
-            let value =
-                if is_present { self.token(field_type, count)? } else { ModelValue::Absent };
-            match value {
-                ModelValue::List(count) => open.push(count),
-                ModelValue::Map(count) => open.push(2 * count),
-                _ => {}
-            }
-            values.push(value);
-
-            while open.pop_if(|left| *left == 0).is_some() {}
-            let may_nest = open.len() < Limits::new().max_depth();
-            let Some(left) = open.last_mut() else { return Ok(values) };
-            *left -= 1;
-            (field_type, optional) = match self.field_type()? {
-                _ if dives && may_nest && values.len() < MOST_VALUES => (FieldType::List, false),
-                FieldType::List | FieldType::Map if !may_nest => (FieldType::U8, false),
-                any => (any, self.odd()?),
-            };
-            self.put(&[field_type as u8 | u8::from(optional) << 7]);
+            let element_type = Type { field_type, optional: planned.optional && self.odd_forms };
+            self.type_code(element_type);
+            self.value(element_type, element, depth + 1, written);
         }
     }
 
-    /// A value, or the start of a container of `count` items.
-    fn token(&mut self, field_type: FieldType, count: usize) -> Result<ModelValue> {
-        Ok(match field_type {
-            FieldType::I64 => ModelValue::I64(i64::from_le_bytes(self.fixed()?)),
-            FieldType::F64 => ModelValue::F64(u64::from_le_bytes(self.fixed()?)),
-            FieldType::Bool => {
-                ModelValue::Bool(self.noise.arbitrary().and_then(|flag| self.flag(flag))?)
-            }
-            FieldType::String => ModelValue::String(self.string()?),
+    /// Writes a value, or the start of a container.
+    fn token(&mut self, field_type: FieldType, value: &Value) -> ModelValue {
+        let bits @ [a, b, c, d, ..] = value.number.to_le_bytes();
+        match field_type {
+            FieldType::I64 => ModelValue::I64(i64::from_le_bytes(self.fixed(bits))),
+            FieldType::F64 => ModelValue::F64(u64::from_le_bytes(self.fixed(bits))),
+            FieldType::Bool => ModelValue::Bool(self.flag(a)),
+            FieldType::String => ModelValue::String(self.string(&value.bytes)),
             FieldType::Bytes => {
-                ModelValue::Bytes(self.bytes().inspect(|bytes| self.long_bytes(bytes))?)
+                self.long_bytes(&value.bytes);
+                ModelValue::Bytes(value.bytes.clone())
             }
             FieldType::PooledStack => {
-                let (id, stack) = pick(self.odd()?, self.noise, &self.batch.stacks)?;
+                let (id, stack) = self.look_up(&self.batch.stacks, value);
                 self.put(&id.to_le_bytes());
                 ModelValue::PooledStack(stack)
             }
             FieldType::PooledString => {
-                let (id, text) = pick(self.odd()?, self.noise, &self.batch.strings)?;
+                let (id, text) = self.look_up(&self.batch.strings, value);
                 self.put(&id.to_le_bytes());
                 ModelValue::PooledString(text)
             }
-            FieldType::Stack => ModelValue::Stack(self.stack()?),
-            FieldType::Varint => {
-                ModelValue::Varint(self.number().and_then(|number| self.varint(number))?)
-            }
+            FieldType::Stack => ModelValue::Stack(self.stack(&value.stack)),
+            FieldType::Varint => ModelValue::Varint(self.varint(value.number, value.padding)),
             FieldType::StringMap => {
-                self.length(count);
+                self.length(value.pairs.len());
+                let pairs = value.pairs.iter();
                 ModelValue::StringMap(
-                    (0..count)
-                        .map(|_| Ok([self.string()?, self.string()?]))
-                        .collect::<Result<_>>()?,
+                    pairs.map(|[key, text]| [self.string(key), self.string(text)]).collect(),
                 )
             }
-            FieldType::U8 => ModelValue::U8(u8::from_le_bytes(self.fixed()?)),
-            FieldType::U16 => ModelValue::U16(u16::from_le_bytes(self.fixed()?)),
-            FieldType::U32 => ModelValue::U32(u32::from_le_bytes(self.fixed()?)),
+            FieldType::U8 => ModelValue::U8(u8::from_le_bytes(self.fixed([a]))),
+            FieldType::U16 => ModelValue::U16(u16::from_le_bytes(self.fixed([a, b]))),
+            FieldType::U32 => ModelValue::U32(u32::from_le_bytes(self.fixed([a, b, c, d]))),
             FieldType::List => {
-                self.length(count);
-                ModelValue::List(count)
+                self.length(value.elements.len());
+                ModelValue::List(value.elements.len())
             }
             FieldType::Map => {
-                self.length(count);
-                ModelValue::Map(count)
+                self.length(value.elements.len() / 2);
+                ModelValue::Map(value.elements.len() / 2)
             }
-        })
+        }
     }
-}
 
-/// An id of the pool, or if `blindly` a small one that may not be defined, and what it stands for.
-fn pick<T: Clone>(
-    blindly: bool,
-    noise: &mut Unstructured<'_>,
-    pool: &BTreeMap<u32, T>,
-) -> Result<(u32, Option<T>)> {
-    let position =
-        noise.int_in_range(0..=if blindly { 7 } else { pool.len().saturating_sub(1) })?;
-    let id = pool.keys().nth(position).copied().filter(|_| !blindly).unwrap_or(position as u32);
-    Ok((id, pool.get(&id).cloned()))
+    /// The id to write for a pooled value, and what it stands for.
+    fn look_up<T: Clone>(&self, pool: &BTreeMap<u32, T>, value: &Value) -> (u32, Option<T>) {
+        match nearest(pool, value.pool_id) {
+            Some((id, entry)) if !(value.may_be_undefined && self.odd_forms) => (id, Some(entry)),
+            _ => (value.pool_id, pool.get(&value.pool_id).cloned()),
+        }
+    }
 }
