@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| tracewire_properties::dial9::truncation(data));
+use tracewire_properties::{dial9, from_bytes};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| dial9::truncation(from_bytes(data)));

@@ -1,7 +1,8 @@
 //! What must hold of tracewire for any input.
 //!
-//! Each property takes a fuzzer's bytes and panics if it does not hold. The fuzz target of the same
-//! name runs it under libFuzzer; `cargo test` runs it on that target's corpus and on seeded noise.
+//! Each property takes a case and panics if it does not hold. A case is plain data with two sources:
+//! the fuzz target of the same name makes it with [`from_bytes`], and `cargo test` draws it from a
+//! proptest strategy, which can shrink it. The `raw` properties take the input's bytes themselves.
 
 #[cfg(feature = "other-formats")]
 pub mod cells;
@@ -12,11 +13,17 @@ pub mod eventheader;
 pub mod perf;
 #[cfg(feature = "other-formats")]
 pub mod pprof;
+mod strategy;
 
 use arbitrary::{Arbitrary, Unstructured};
 
 /// A property, as a fuzz target runs it.
 pub type Property = fn(&[u8]);
+
+/// The case that a fuzzer's bytes stand for.
+pub fn from_bytes<'a, T: Arbitrary<'a>>(data: &'a [u8]) -> T {
+    draw(&mut Unstructured::new(data))
+}
 
 /// Whatever the noise makes next. The types here make do with any noise, even none.
 fn draw<'a, T: Arbitrary<'a>>(noise: &mut Unstructured<'a>) -> T {

@@ -1,16 +1,27 @@
-//! Runs every fuzz target's property on its committed corpus, and on seeded noise.
+//! Runs every fuzz target's property on its committed corpus, and on seeded cases.
 
 use std::fs;
 use std::path::Path;
 
+use arbitrary::Unstructured;
 use proptest::collection::vec;
-use proptest::prelude::any;
-use proptest::test_runner::{Config, FileFailurePersistence, RngSeed, TestRunner};
-use tracewire_properties::{Property, dial9};
+use proptest::prelude::{Arbitrary, any};
+use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestRunner};
+use tracewire_properties::{Property, dial9, from_bytes};
 #[cfg(feature = "other-formats")]
 use tracewire_properties::{cells, eventheader, perf, pprof};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+
+/// The case of a property that takes any bytes.
+#[derive(Debug, proptest_derive::Arbitrary)]
+struct Bytes(#[proptest(strategy = "vec(any::<u8>(), 0..600)")] Vec<u8>);
+
+impl<'a> arbitrary::Arbitrary<'a> for Bytes {
+    fn arbitrary(data: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        Ok(Self(data.bytes(data.len())?.into()))
+    }
+}
 
 fn replay(target: &str, property: Property) {
     let corpus = Path::new(ROOT).join("fuzz/corpus").join(target);
@@ -24,34 +35,37 @@ fn replay(target: &str, property: Property) {
 }
 
 /// `PROPTEST_CASES` runs more cases, and `PROPTEST_RNG_SEED` other ones.
-fn sample(regressions: &'static str, property: Property) {
-    let mut config = Config {
-        failure_persistence: Some(Box::new(FileFailurePersistence::Direct(regressions))),
-        ..Config::default()
-    };
+fn sample<Case: Arbitrary>(property: fn(Case)) {
+    // In a debug build, the default generator of random numbers would take most of the time.
+    let rng_algorithm = RngAlgorithm::XorShift;
+    let mut config = Config { rng_algorithm, failure_persistence: None, ..Config::default() };
     if config.rng_seed == RngSeed::Random {
         config.rng_seed = RngSeed::Fixed(0x7ace);
     }
-    let outcome = TestRunner::new(config).run(&vec(any::<u8>(), 0..600), |noise| {
-        property(&noise);
+    // proptest's own bound, of four steps for each case, stops long before a trace is small.
+    if config.max_shrink_iters == u32::MAX {
+        config.max_shrink_iters = 20_000;
+    }
+    let outcome = TestRunner::new(config).run(&any::<Case>(), |case| {
+        property(case);
         Ok(())
     });
     outcome.unwrap_or_else(|error| panic!("{error}"));
 }
 
 macro_rules! targets {
-    ($(#[$condition:meta] { $($target:ident: $property:path,)* })*) => {
+    ($(#[$condition:meta] { $($target:ident: $property:expr,)* })*) => {
         $($(#[$condition] mod $target {
             use super::*;
 
             #[test]
             fn holds_on_its_corpus() {
-                replay(stringify!($target), $property);
+                replay(stringify!($target), |data| $property(from_bytes(data)));
             }
 
             #[test]
-            fn holds_on_noise() {
-                sample(concat!(env!("CARGO_MANIFEST_DIR"), "/../../proptest-regressions/", stringify!($target), ".txt"), $property);
+            fn holds_on_seeded_cases() {
+                sample($property);
             }
         })*)*
 
@@ -68,7 +82,7 @@ macro_rules! targets {
 
 targets! {
     #[cfg(true)] {
-        dial9_raw: dial9::raw,
+        dial9_raw: |Bytes(input)| dial9::raw(&input),
         dial9_round_trip: dial9::round_trip,
         dial9_truncation: dial9::truncation,
         dial9_chunking: dial9::chunking,
@@ -81,13 +95,19 @@ targets! {
         dial9_typed: dial9::typed,
     }
     #[cfg(feature = "other-formats")] {
-        pprof_raw: pprof::raw,
-        pprof_structured: pprof::structured,
-        cells_raw: cells::raw,
-        cells_structured: cells::structured,
-        eventheader_raw: eventheader::raw,
-        eventheader_round_trip: eventheader::round_trip,
-        perf_raw: perf::raw,
-        perf_round_trip: perf::round_trip,
+        pprof_raw: |Bytes(input)| pprof::raw(&input),
+        pprof_structured: |Bytes(input)| pprof::structured(&input),
+        cells_raw: |Bytes(input)| cells::raw(&input),
+        cells_structured: |Bytes(input)| cells::structured(&input),
+        eventheader_raw: |Bytes(input)| eventheader::raw(&input),
+        eventheader_round_trip: |Bytes(input)| eventheader::round_trip(&input),
+        perf_raw: |Bytes(input)| perf::raw(&input),
+        perf_round_trip: |Bytes(input)| perf::round_trip(&input),
     }
+}
+
+/// Noise seldom gets past the header.
+#[test]
+fn dial9_raw_holds_on_damaged_traces() {
+    sample(|input: dial9::Input| dial9::raw(&input.bytes()));
 }

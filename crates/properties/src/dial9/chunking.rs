@@ -2,22 +2,31 @@ use std::io::{self, Read};
 use std::pin::{Pin, pin};
 use std::task::{Context, Poll, Waker};
 
-use arbitrary::Unstructured;
+use arbitrary::Arbitrary;
 use tokio::io::{AsyncRead, ReadBuf};
 use tracewire::dial9::generate::ModelEvent;
 use tracewire::dial9::{AsyncReader, ReadError, Reader, Storage, StreamDecoder};
 use tracewire::{ErrorKind, Limits, Resource};
 
+use super::input::{Input, Splits, draw_limits};
 use super::outcome::Outcome;
-use super::{Splits, any_input, any_limits};
-use crate::draw;
+use super::strategy;
+
+/// What [`chunking`] is given.
+#[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
+pub struct Case {
+    splits: Splits,
+    buffer_len: u16,
+    #[arbitrary(with = draw_limits)]
+    #[proptest(strategy = "strategy::limits()")]
+    limits: Limits,
+    input: Input,
+}
 
 /// Any split and any buffer size agree with the slice decoder, down to the error's detail. A buffer
 /// that is too small acts as a limit on frames, under its own name.
-pub fn chunking(noise: &[u8]) {
-    let noise = &mut Unstructured::new(noise);
-    let ((splits, buffer_len), limits): ((Splits, u16), _) = (draw(noise), any_limits(noise));
-    let input = any_input(noise);
+pub fn chunking(Case { splits, buffer_len, limits, input }: Case) {
+    let input = input.bytes();
     let expected = Outcome::of(&input, limits);
 
     let mut decoder = StreamDecoder::heap(Storage::heap()).with_limits(limits);

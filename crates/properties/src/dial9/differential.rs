@@ -1,28 +1,49 @@
 use std::collections::{HashMap, HashSet};
 
-use arbitrary::Unstructured;
+use arbitrary::{Arbitrary, Unstructured};
 use bumpalo::Bump;
 use dial9_trace_format::decoder::{Decoder as PeerDecoder, RawEvent};
 use dial9_trace_format::types::FieldValueRef as PeerValue;
+use proptest::prelude::Just;
+use tracewire::dial9::generate::plan::Forms;
 use tracewire::dial9::generate::{ModelEvent, ModelValue, Trace};
 use tracewire::dial9::{Decoder, Encoder, Event, FrameKind, Storage, Value};
 use tracewire::{ErrorKind, Limits, Text};
 
-use super::any_input;
 use super::encoder::{Types, write};
-use crate::draw;
+use super::input::Input;
+use super::strategy;
+
+/// What [`differential`] is given.
+#[derive(Debug, proptest_derive::Arbitrary)]
+pub enum Case {
+    /// An input for both decoders.
+    #[proptest(weight = 3)]
+    Any(Input),
+    /// A trace that the peer must read whole, as it is and as our encoder writes its events.
+    Plain(#[proptest(strategy = "strategy::trace_in(Just(Forms::Plain))")] Trace),
+}
+
+impl<'a> Arbitrary<'a> for Case {
+    fn arbitrary(noise: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        match noise.arbitrary::<u8>()? {
+            ..192 => noise.arbitrary().map(Self::Any),
+            _ => Trace::plain(noise).map(Self::Plain),
+        }
+    }
+}
 
 /// A name, a timestamp, and each field's name and values: what the peer can tell of an event.
 type Seen = (Vec<u8>, Option<u64>, Vec<(Vec<u8>, Vec<ModelValue>)>);
 
 /// `dial9-trace-format` reads the same events as we do from any input, up to the first frame to
 /// which a ruling of SPEC.md applies, and stops where we stop. It reads what our encoder writes.
-pub fn differential(noise: &[u8]) {
-    let noise = &mut Unstructured::new(noise);
-    if draw::<u8>(noise) < 192 {
-        return compare(&any_input(noise));
-    }
-    let (trace, arena) = (Trace::plain(noise).expect("any noise makes a trace"), Bump::new());
+pub fn differential(case: Case) {
+    let trace = match case {
+        Case::Any(input) => return compare(&input.bytes()),
+        Case::Plain(trace) => trace,
+    };
+    let arena = Bump::new();
     let (mut encoder, mut types) = (Encoder::new(Vec::new(), Storage::heap()), Types::new(&arena));
     encoder.start_batch().unwrap();
     trace.events().iter().for_each(|event| write(&mut encoder, &mut types, event).unwrap());

@@ -1,18 +1,31 @@
-use arbitrary::{Arbitrary, Unstructured};
+use arbitrary::Arbitrary;
 use bumpalo::Bump;
 use tracewire::dial9::generate::{ModelEvent, ModelValue, Trace};
 use tracewire::dial9::{Arg, Encoder, FieldDef, SchemaDef, Usage};
 use tracewire::sink::SliceSink;
 use tracewire::{Error, ErrorClass, ErrorKind, Limits, Sink};
 
-use super::any_limits;
+use super::input::draw_limits;
 use super::outcome::{Outcome, unplaced};
 use super::storage::borrowed;
-use crate::draw;
+use super::strategy;
+
+/// What [`encoder`] is given.
+#[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
+pub struct Case {
+    calls: [Call; 7],
+    sink_len: u16,
+    sizes: [u8; 5],
+    #[arbitrary(with = draw_limits)]
+    #[proptest(strategy = "strategy::limits()")]
+    limits: Limits,
+    #[proptest(strategy = "strategy::trace()")]
+    trace: Trace,
+}
 
 /// What to do before an event is written.
-#[derive(Arbitrary, Clone, Copy)]
-enum Call {
+#[derive(Arbitrary, Clone, Copy, Debug, proptest_derive::Arbitrary)]
+pub enum Call {
     Nothing,
     Drain,
     StartBatch,
@@ -23,11 +36,8 @@ enum Call {
 
 /// Any sequence of calls, right or wrong, with a sink and storage that fill up, leaves a stream
 /// that decodes under the same limits to exactly the events that were accepted.
-pub fn encoder(noise: &[u8]) {
-    let noise = &mut Unstructured::new(noise);
-    let ((calls, sink_len, sizes), limits): (([Call; 7], u16, [u8; 5]), _) =
-        (draw(noise), any_limits(noise));
-    let (trace, arena) = (draw::<Trace>(noise), Bump::new());
+pub fn encoder(Case { calls, sink_len, sizes, limits, trace }: Case) {
+    let arena = Bump::new();
     let mut room = Usage::default();
     [room.schema_slots, room.string_slots, room.stack_slots, room.text, room.bytes] =
         sizes.map(|size| usize::from(size >> (size % 8)));

@@ -1,17 +1,27 @@
-use arbitrary::Unstructured;
+use arbitrary::Arbitrary;
 use tracewire::dial9::HEADER;
 use tracewire::dial9::generate::Trace;
 use tracewire::{ErrorKind, Limits};
 
 use super::outcome::Outcome;
-use crate::draw;
+use super::strategy;
+
+/// What [`headers`] is given.
+#[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
+pub struct Case {
+    place: u16,
+    inside: u16,
+    len: u8,
+    wrong: u8,
+    #[proptest(strategy = "strategy::trace()")]
+    first: Trace,
+    #[proptest(strategy = "strategy::trace()")]
+    second: Trace,
+}
 
 /// A header between frames starts afresh, and nothing leaks past it. A partial or a false one there
 /// is named as such. Header bytes inside a frame are payload.
-pub fn headers(noise: &[u8]) {
-    let noise = &mut Unstructured::new(noise);
-    let (place, inside, len, wrong): (u16, u16, u8, u8) = draw(noise);
-    let (first, second): (Trace, Trace) = draw(noise);
+pub fn headers(Case { place, inside, len, wrong, first, second }: Case) {
     let decode = |parts: &[&[u8]]| Outcome::of(&parts.concat(), Limits::new());
     let at = first.boundaries()[usize::from(place) % first.boundaries().len()];
     let (head, tail) = first.bytes().split_at(at);

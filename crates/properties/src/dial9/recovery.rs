@@ -1,19 +1,31 @@
-use arbitrary::Unstructured;
+use arbitrary::Arbitrary;
+use tracewire::Limits;
 use tracewire::dial9::generate::Trace;
 use tracewire::dial9::{HEADER, Recovered, RecoveringDecoder, Storage, StreamDecoder};
 
+use super::input::{Input, Splits, draw_limits};
 use super::outcome::Outcome;
-use super::{Splits, any_input, any_limits};
-use crate::draw;
+use super::strategy;
+
+/// What [`recovery`] is given.
+#[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
+pub struct Case {
+    splits: Splits,
+    skipped: u8,
+    #[arbitrary(with = draw_limits)]
+    #[proptest(strategy = "strategy::limits()")]
+    limits: Limits,
+    input: Input,
+    #[proptest(strategy = "proptest::option::of(strategy::trace())")]
+    appended: Option<Trace>,
+}
 
 /// Recovery gives what cutting the input before every header and decoding the pieces one by one
 /// gives, with a gap from each piece's error to its end, however the input is split.
-pub fn recovery(noise: &[u8]) {
-    let noise = &mut Unstructured::new(noise);
-    let ((splits, skipped), limits): ((Splits, u8), _) = (draw(noise), any_limits(noise));
-    let mut input = any_input(noise);
+pub fn recovery(Case { splits, skipped, limits, input, appended }: Case) {
+    let mut input = input.bytes();
     input.drain(..usize::from(skipped.saturating_sub(192)).min(input.len()));
-    input.extend(draw::<Option<Trace>>(noise).iter().flat_map(Trace::bytes));
+    input.extend(appended.iter().flat_map(Trace::bytes));
 
     let mut starts =
         Vec::from_iter((0..input.len()).filter(|&at| at == 0 || input[at..].starts_with(&HEADER)));

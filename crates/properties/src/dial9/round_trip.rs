@@ -1,4 +1,4 @@
-use arbitrary::Unstructured;
+use arbitrary::Arbitrary;
 use bumpalo::Bump;
 use tracewire::dial9::generate::{ModelEvent, Trace};
 use tracewire::dial9::{Annotation, Decoder, Encoder, FrameEncoder, FrameKind, Storage, TypeId};
@@ -7,12 +7,19 @@ use tracewire::{Error, Limits};
 
 use super::encoder::{Types, is_writable, write};
 use super::outcome::{Outcome, unplaced};
-use crate::draw;
+use super::strategy;
+
+/// What [`round_trip`] is given.
+#[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
+pub struct Case {
+    place: u16,
+    #[proptest(strategy = "strategy::trace()")]
+    trace: Trace,
+}
 
 /// A generated trace decodes to the events that it was made from. So does what the encoders make
 /// of them: written afresh, copied frame by frame, or written on behind a decoded part.
-pub fn round_trip(noise: &[u8]) {
-    let (place, trace): (u16, Trace) = draw(&mut Unstructured::new(noise));
+pub fn round_trip(Case { place, trace }: Case) {
     // Raw bytes seldom nest, so every accessor is tried on these too.
     super::raw(trace.bytes());
     let outcome = Outcome::of(trace.bytes(), Limits::new());

@@ -1,20 +1,25 @@
-use arbitrary::Unstructured;
+use arbitrary::Arbitrary;
 use bumpalo::Bump;
 use tracewire::dial9::{Decoder, FixedStorage, Slot, Storage, StreamDecoder, Usage};
 use tracewire::heapless::String;
 use tracewire::heapless::string::StringView;
 use tracewire::{ErrorKind, Limits, Resource};
 
+use super::input::{Input, Splits};
 use super::outcome::Outcome;
-use super::{Splits, any_input};
-use crate::draw;
+
+/// What [`storage`] is given.
+#[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
+pub struct Case {
+    splits: Splits,
+    sizes: [u8; 6],
+    input: Input,
+}
 
 /// Starting from tiny storage, and growing just what each error names, gives what ample storage
 /// gives. So do all forms of storage, and exactly what the high-water marks say is enough.
-pub fn storage(noise: &[u8]) {
-    let noise = &mut Unstructured::new(noise);
-    let (splits, sizes): (Splits, [u8; 6]) = draw(noise);
-    let input = any_input(noise);
+pub fn storage(Case { splits, sizes, input }: Case) {
+    let input = input.bytes();
     let limits = Limits::new().with_max_frame_len(4096);
     let (mut ample, arena) =
         (Decoder::new(&input, Storage::heap()).with_limits(limits), Bump::new());

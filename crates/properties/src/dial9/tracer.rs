@@ -1,10 +1,8 @@
-use arbitrary::{Arbitrary, Unstructured};
+use arbitrary::Arbitrary;
 use tracewire::Limits;
 use tracewire::dial9::{
     Arg, Decoder, FieldDef, FieldType, FixedStorage, SchemaDef, Storage, Tracer,
 };
-
-use crate::draw;
 
 static PLAIN: SchemaDef<'_> = SchemaDef::new("Plain", &[FieldDef::new("n", FieldType::Varint)]);
 static NAMED: SchemaDef<'_> = SchemaDef::new(
@@ -12,9 +10,20 @@ static NAMED: SchemaDef<'_> = SchemaDef::new(
     &[FieldDef::new("n", FieldType::Varint), FieldDef::new("name", FieldType::PooledString)],
 );
 
-#[derive(Arbitrary)]
-enum Call {
+/// What [`tracer`] is given.
+#[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
+pub struct Case {
+    spare: u8,
+    #[proptest(strategy = "0..2048u16")]
+    batch_len: u16,
+    calls: Vec<Call>,
+}
+
+#[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
+pub enum Call {
+    #[proptest(weight = 4)]
     Plain(u32),
+    #[proptest(weight = 4)]
     Named(u32, u8),
     Send(u8),
     EndBatch,
@@ -23,8 +32,7 @@ enum Call {
 
 /// However slowly its queue is drained, a tracer's stream is sound, and accounts for each event: it
 /// is there in order, with its pooled text, or it is counted in the mark that stands in its place.
-pub fn tracer(noise: &[u8]) {
-    let (spare, batch_len, calls): (u8, u16, Vec<Call>) = draw(&mut Unstructured::new(noise));
+pub fn tracer(Case { spare, batch_len, calls }: Case) {
     let (mut queue, mut storage) =
         (vec![0; 128 + usize::from(spare)], FixedStorage::<2, 2, 0, 8, 0>::new());
     let limits = Limits::new().with_max_frame_len(64);

@@ -1,16 +1,22 @@
-use arbitrary::Unstructured;
+use arbitrary::Arbitrary;
 use tracewire::dial9::generate::Trace;
 use tracewire::dial9::{Storage, StreamDecoder};
 use tracewire::{ErrorKind, Limits};
 
 use super::outcome::Outcome;
-use crate::draw;
+use super::strategy;
+
+/// What [`truncation`] is given.
+#[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
+pub struct Case {
+    cuts: [u16; 4],
+    #[proptest(strategy = "strategy::trace()")]
+    trace: Trace,
+}
 
 /// Any cut gives exactly the whole frames before it, and is called truncated exactly when it falls
 /// inside a frame.
-pub fn truncation(noise: &[u8]) {
-    let noise = &mut Unstructured::new(noise);
-    let (cuts, trace): ([u16; 4], Trace) = draw(noise);
+pub fn truncation(Case { cuts, trace }: Case) {
     let (bytes, boundaries) = (trace.bytes(), trace.boundaries());
     let whole_frames = |cut| boundaries.partition_point(|&end| end <= cut);
     let verdict = |cut| match boundaries[..whole_frames(cut)].last() {

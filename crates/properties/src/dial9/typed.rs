@@ -1,6 +1,10 @@
 use std::collections::BTreeMap;
 
 use arbitrary::{Arbitrary, Unstructured};
+use proptest::collection::vec;
+use proptest::prelude::{Strategy, any};
+use proptest::sample::select;
+use proptest::{option, prop_oneof};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
@@ -9,31 +13,66 @@ use tracewire::dial9::{Decoder, Encoder, Event, Storage, Value};
 use tracewire::sink::SliceSink;
 use tracewire::{ErrorKind, Limits};
 
-use super::{any_input, any_limits};
-use crate::draw;
+use super::input::{Input, draw_limits};
+use super::strategy;
+use crate::strategy::{bytes, number};
+
+/// What [`typed`] is given.
+#[derive(Debug)]
+pub struct Case<'a>(Task<'a>);
+
+#[derive(Debug)]
+enum Task<'a> {
+    Write { sink_len: u16, limits: Limits, events: Vec<Known<'a>> },
+    Read(Input),
+}
+
+impl<'a> Arbitrary<'a> for Case<'a> {
+    fn arbitrary(noise: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        Ok(Self(if noise.arbitrary()? {
+            let (sink_len, limits) = (noise.arbitrary()?, draw_limits(noise)?);
+            Task::Write { sink_len, limits, events: noise.arbitrary()? }
+        } else {
+            Task::Read(noise.arbitrary()?)
+        }))
+    }
+}
+
+impl proptest::arbitrary::Arbitrary for Case<'static> {
+    type Parameters = ();
+    type Strategy = proptest::strategy::BoxedStrategy<Self>;
+
+    fn arbitrary_with((): ()) -> Self::Strategy {
+        let write = (any::<u16>(), strategy::limits(), vec(known(), 0..16))
+            .prop_map(|(sink_len, limits, events)| Task::Write { sink_len, limits, events });
+        prop_oneof![any::<Input>().prop_map(Task::Read), write].prop_map(Self).boxed()
+    }
+}
 
 /// Derived events come back through serde as they were written, under any limits and into a sink
 /// that fills up. Any event of any input serializes and deserializes to the values that it holds.
-pub fn typed(noise: &[u8]) {
-    let noise = &mut Unstructured::new(noise);
-    if draw(noise) {
-        let (sink_len, limits): (u16, _) = (draw(noise), any_limits(noise));
-        return derived(&draw::<Vec<Known<'_>>>(noise), usize::from(sink_len % 2048), limits);
-    }
-    let input = any_input(noise);
+pub fn typed(Case(task): Case<'_>) {
+    let input = match task {
+        Task::Write { sink_len, limits, events } => {
+            return derived(&events, usize::from(sink_len % 2048), limits);
+        }
+        Task::Read(input) => input.bytes(),
+    };
     let mut decoder = Decoder::new(&input, Storage::heap());
     while let Ok(Some(event)) = decoder.next_event() {
         any_event(&event);
     }
 }
 
-#[derive(Arbitrary, Debug, Deserialize, Event, PartialEq)]
+#[derive(Arbitrary, Debug, Deserialize, Event, PartialEq, proptest_derive::Arbitrary)]
 struct Short {
     #[event(timestamp)]
+    #[proptest(strategy = "number()")]
     timestamp_ns: u64,
     small: u8,
     medium: Option<u16>,
     large: u32,
+    #[proptest(strategy = "number()")]
     any: u64,
     signed: i32,
     flag: bool,
@@ -55,7 +94,7 @@ struct Long<'a> {
     size: usize,
 }
 
-#[derive(Arbitrary, Debug, Deserialize, Event, PartialEq)]
+#[derive(Arbitrary, Debug, Deserialize, Event, PartialEq, proptest_derive::Arbitrary)]
 struct Untimed {
     count: Option<u64>,
 }
@@ -66,6 +105,22 @@ enum Known<'a> {
     #[serde(borrow)]
     Long(Long<'a>),
     Untimed(Untimed),
+}
+
+fn known() -> impl Strategy<Value = Known<'static>> {
+    let word = || select(&["", "a", "é\"\n", "a text of some length"]);
+    let texts = (word(), option::of(word()), word(), vec((".{0,4}", word()), 0..3));
+    let long = (number(), texts, bytes(), any::<[u64; 2]>(), vec(number(), 0..4), any::<usize>());
+    let long = long.prop_map(|(timestamp_ns, texts, owned_bytes, stack, pooled_stack, size)| {
+        let (text, pooled, bytes, pairs) = texts;
+        let bytes = bytes.as_bytes();
+        Long { timestamp_ns, text, pooled, bytes, owned_bytes, stack, pooled_stack, pairs, size }
+    });
+    prop_oneof![
+        any::<Untimed>().prop_map(Known::Untimed),
+        any::<Short>().prop_map(Known::Short),
+        long.prop_map(Known::Long),
+    ]
 }
 
 fn derived(events: &[Known<'_>], sink_len: usize, limits: Limits) {
