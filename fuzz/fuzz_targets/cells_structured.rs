@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| tracewire_properties::cells::structured(data));
+use tracewire_properties::{cells, from_bytes};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| cells::structured(from_bytes(data)));

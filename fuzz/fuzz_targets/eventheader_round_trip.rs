@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| tracewire_properties::eventheader::round_trip(data));
+use tracewire_properties::{eventheader, from_bytes};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| eventheader::round_trip(from_bytes(data)));

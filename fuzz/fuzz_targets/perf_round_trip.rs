@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| tracewire_properties::perf::round_trip(data));
+use tracewire_properties::{from_bytes, perf};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| perf::round_trip(from_bytes(data)));

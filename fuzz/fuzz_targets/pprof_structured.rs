@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| tracewire_properties::pprof::structured(data));
+use tracewire_properties::{from_bytes, pprof};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| pprof::structured(from_bytes(data)));

@@ -5,6 +5,8 @@
 //! proptest strategy, which can shrink it. The `raw` properties take the input's bytes themselves.
 
 #[cfg(feature = "other-formats")]
+mod calls;
+#[cfg(feature = "other-formats")]
 pub mod cells;
 pub mod dial9;
 #[cfg(feature = "other-formats")]

@@ -18,3 +18,15 @@ pub(crate) fn number() -> impl Strategy<Value = u64> {
 pub(crate) fn bytes() -> impl Strategy<Value = Vec<u8>> {
     prop_oneof![vec(b'a'..=b'z', 0..4), vec(any::<u8>(), 0..20)]
 }
+
+/// A number of either sign, with varints of every length.
+#[cfg(feature = "other-formats")]
+pub(crate) fn signed() -> impl Strategy<Value = i64> {
+    (any::<i64>(), 0..64).prop_map(|(number, shift)| number >> shift)
+}
+
+/// Up to three offsets, and the bytes to put there.
+#[cfg(feature = "other-formats")]
+pub(crate) fn overwrites() -> impl Strategy<Value = Vec<(u16, u8)>> {
+    vec(any::<(u16, u8)>(), 0..=3)
+}

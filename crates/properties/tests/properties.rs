@@ -96,13 +96,13 @@ targets! {
     }
     #[cfg(feature = "other-formats")] {
         pprof_raw: |Bytes(input)| pprof::raw(&input),
-        pprof_structured: |Bytes(input)| pprof::structured(&input),
+        pprof_structured: pprof::structured,
         cells_raw: |Bytes(input)| cells::raw(&input),
-        cells_structured: |Bytes(input)| cells::structured(&input),
+        cells_structured: cells::structured,
         eventheader_raw: |Bytes(input)| eventheader::raw(&input),
-        eventheader_round_trip: |Bytes(input)| eventheader::round_trip(&input),
+        eventheader_round_trip: eventheader::round_trip,
         perf_raw: |Bytes(input)| perf::raw(&input),
-        perf_round_trip: |Bytes(input)| perf::round_trip(&input),
+        perf_round_trip: perf::round_trip,
     }
 }
 

@@ -1,5 +1,7 @@
 //! Properties of perf.data.
 
+mod draw;
+mod model;
 mod raw;
 mod round_trip;
 

@@ -1,6 +1,9 @@
 //! Any calls to the encoder.
 
-use arbitrary::{Arbitrary, Unstructured};
+use arbitrary::Arbitrary;
+use proptest::collection::vec;
+use proptest::prelude::{Strategy, any};
+use proptest::{option, prop_oneof};
 use tracewire::pprof::{
     Encoder, Function, FunctionId, Header, Label, LabelValue, Line, Location, LocationId, Mapping,
     MappingId, StringId, ValueType,
@@ -9,11 +12,35 @@ use tracewire::sink::SliceSink;
 use tracewire::{Error, Limits};
 
 use super::view::View;
-use crate::draw;
+use crate::calls::{run_of_bytes, until_empty};
+use crate::strategy::{bytes, number, signed};
+
+/// What [`structured`] is given.
+#[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
+pub struct Case {
+    /// How far the sink is below 4 KiB.
+    less_room: u16,
+    /// How far the limit on records is below 256 bytes.
+    less_frame_len: u8,
+    cut: u16,
+    /// An offset, and the bits to flip there.
+    damage: (u16, u8),
+    #[arbitrary(with = until_empty)]
+    #[proptest(strategy = "calls()")]
+    calls: Vec<Call>,
+}
+
+/// Definitions come first, as the encoder refuses an id that it has not given out.
+fn calls() -> impl Strategy<Value = Vec<Call>> {
+    let strings = vec(bytes().prop_map(Call::String), 0..6);
+    let types = vec(any::<[Id; 2]>().prop_map(Call::SampleType), 0..3);
+    (strings, types, vec(any::<Call>(), 0..40))
+        .prop_map(|(strings, types, rest)| strings.into_iter().chain(types).chain(rest).collect())
+}
 
 /// An id so small that it often names something.
-#[derive(Arbitrary, Clone, Copy)]
-struct Id(u8);
+#[derive(Arbitrary, Clone, Copy, Debug, proptest_derive::Arbitrary)]
+pub struct Id(#[proptest(strategy = "prop_oneof![1..3u8, 0..5u8]")] u8);
 
 impl Id {
     fn get(self) -> u64 {
@@ -25,36 +52,56 @@ impl Id {
     }
 }
 
-#[derive(Arbitrary)]
-enum Call<'a> {
-    String(&'a [u8]),
-    Header([Id; 4], [i64; 3], Option<[Id; 2]>),
+#[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
+pub enum Call {
+    String(
+        #[arbitrary(with = run_of_bytes)]
+        #[proptest(strategy = "bytes()")]
+        Vec<u8>,
+    ),
+    Header(
+        [Id; 4],
+        #[proptest(strategy = "[signed(), signed(), signed()]")] [i64; 3],
+        Option<[Id; 2]>,
+    ),
     Comment(Id),
     SampleType([Id; 2]),
-    Mapping([u64; 3], [Id; 2], [bool; 4]),
-    Function([Id; 3], i64),
-    Location(Option<Id>, u64, bool, Vec<(Id, i64, i64)>),
-    Sample(Vec<Id>, Vec<i64>, Vec<(Id, Id, Option<i64>)>),
+    Mapping(#[proptest(strategy = "[number(), number(), number()]")] [u64; 3], [Id; 2], [bool; 4]),
+    #[proptest(weight = 2)]
+    Function([Id; 3], #[proptest(strategy = "signed()")] i64),
+    #[proptest(weight = 3)]
+    Location(
+        Option<Id>,
+        #[proptest(strategy = "number()")] u64,
+        bool,
+        #[proptest(strategy = "vec((any::<Id>(), signed(), signed()), 0..3)")] Vec<(Id, i64, i64)>,
+    ),
+    #[proptest(weight = 8)]
+    Sample(
+        #[proptest(strategy = "vec(any::<Id>(), 0..3)")] Vec<Id>,
+        #[proptest(strategy = "vec(signed(), 0..4)")] Vec<i64>,
+        #[proptest(strategy = "vec((any::<Id>(), any::<Id>(), option::of(signed())), 0..3)")]
+        Vec<(Id, Id, Option<i64>)>,
+    ),
 }
 
 /// Whatever calls the encoder accepts make a valid profile that holds just what they gave, and the
 /// others write nothing. That profile, cut or damaged, passes [`raw`](super::raw).
-pub fn structured(noise: &[u8]) {
-    structured_with(noise, &mut |_| {});
+pub fn structured(case: Case) {
+    structured_with(case, &mut |_| {});
 }
 
 /// The same, showing `take` what the encoder wrote.
-pub fn structured_with(noise: &[u8], take: &mut dyn FnMut(&[u8])) {
-    let noise = &mut Unstructured::new(noise);
-    let (room, max_frame_len, cut, damage): (u16, u8, u16, (u16, u8)) = draw(noise);
-    let limits = Limits::new().with_max_frame_len(256 - usize::from(max_frame_len));
-    let mut buffer = vec![0; 4096 - usize::from(room % 4096)];
+pub fn structured_with(case: Case, take: &mut dyn FnMut(&[u8])) {
+    let Case { less_room, less_frame_len, cut, damage, calls } = case;
+    let limits = Limits::new().with_max_frame_len(256 - usize::from(less_frame_len));
+    let mut buffer = vec![0; 4096 - usize::from(less_room % 4096)];
     let mut encoder = Encoder::new(SliceSink::new(&mut buffer)).with_limits(limits);
     let mut model = View { strings: vec![Vec::new()], ..View::default() };
     let mut spare_empty = None;
-    while !noise.is_empty() {
+    for call in calls {
         let before = encoder.sink_mut().written().len();
-        if let Err(error) = apply(draw(noise), &mut encoder, &mut model, &mut spare_empty) {
+        if let Err(error) = apply(call, &mut encoder, &mut model, &mut spare_empty) {
             assert_eq!(
                 (error.offset(), encoder.sink_mut().written().len()),
                 (before as u64, before)
@@ -78,7 +125,7 @@ pub fn structured_with(noise: &[u8], take: &mut dyn FnMut(&[u8])) {
 
 /// Makes the call and, if the encoder accepts it, adds to the model what a reader must find.
 fn apply(
-    call: Call<'_>,
+    call: Call,
     encoder: &mut Encoder<SliceSink<'_>>,
     model: &mut View,
     spare_empty: &mut Option<StringId>,
@@ -86,8 +133,8 @@ fn apply(
     let value_type = |[name, unit]: [Id; 2]| ValueType::new(name.string(), unit.string());
     match call {
         Call::String(text) => {
-            assert_eq!(encoder.write_string(text)?.0, model.strings.len() as u64);
-            model.strings.push(text.into());
+            assert_eq!(encoder.write_string(&text)?.0, model.strings.len() as u64);
+            model.strings.push(text);
         }
         Call::Header(strings, numbers, period_type) => {
             let mut header = Header::default();
