@@ -10,6 +10,7 @@ pub(crate) fn number() -> impl Strategy<Value = u64> {
         (0..64).prop_map(|bits| u64::MAX >> (63 - bits)),
         (0..64).prop_map(|bit| 1u64 << bit),
         (any::<u64>(), 0..64).prop_map(|(number, shift)| number >> shift),
+        any::<u64>(),
     ]
     .boxed()
 }

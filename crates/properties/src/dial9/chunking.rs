@@ -16,6 +16,7 @@ use super::strategy;
 #[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
 pub struct Case {
     splits: Splits,
+    #[proptest(strategy = "0..512u16")]
     buffer_len: u16,
     #[arbitrary(with = draw_limits)]
     #[proptest(strategy = "strategy::limits()")]

@@ -14,6 +14,7 @@ use super::strategy;
 #[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
 pub struct Case {
     calls: [Call; 7],
+    #[proptest(strategy = "proptest::prop_oneof![0..256u16, 0..1024u16]")]
     sink_len: u16,
     sizes: [u8; 5],
     #[arbitrary(with = draw_limits)]

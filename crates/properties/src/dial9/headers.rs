@@ -9,6 +9,7 @@ use super::strategy;
 /// What [`headers`] is given.
 #[derive(Arbitrary, Debug, proptest_derive::Arbitrary)]
 pub struct Case {
+    #[proptest(strategy = "0..32u16")]
     place: u16,
     inside: u16,
     len: u8,

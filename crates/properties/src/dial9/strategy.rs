@@ -19,8 +19,15 @@ pub(super) fn trace() -> impl Strategy<Value = Trace> {
 pub(super) fn trace_in(forms: impl Strategy<Value = Forms>) -> impl Strategy<Value = Trace> {
     // Definitions come first, as an event with no schema is left out.
     let definition = prop_oneof![2 => schema(), 1 => string_pool(), 1 => stack_pool()];
-    (vec(definition, 0..6), vec(frame(), 0..20), forms)
+    (frames(definition, 6), frames(frame(), 20), forms)
         .prop_map(|(first, rest, forms)| Trace::from_plan(&[first, rest].concat(), forms))
+}
+
+/// proptest tries to drop each frame only once. As an `Option`, a frame has a second chance to go,
+/// after the frames before it have shrunk.
+fn frames(frame: impl Strategy<Value = Frame>, most: usize) -> impl Strategy<Value = Vec<Frame>> {
+    vec(option::weighted(0.95, frame), 0..=most)
+        .prop_map(|frames| frames.into_iter().flatten().collect())
 }
 
 pub(super) fn damage() -> impl Strategy<Value = Damage> {
