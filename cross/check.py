@@ -1,6 +1,6 @@
 """Runs the conformance cases and a real trace on another machine, through both decoders.
 
-    check.py NAME HOST_PROGRAM COMMAND...
+    check.py TARGET HOST_PROGRAM COMMAND...
 
 The command must print what the host's program prints, and that must agree with expected.json.
 """
@@ -9,6 +9,7 @@ import gzip
 import json
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
@@ -38,44 +39,53 @@ def is_expected(lines: list[str], expected: dict[str, Any]) -> bool:
     return verdict in verdicts and len(events) == len(expected["events"])
 
 
-def traces(host: list[str]) -> Iterator[tuple[str, bytes]]:
-    cases = json.loads((DATA / "conformance/expected.json").read_text())
+def cases(host: list[str]) -> Iterator[tuple[str, bytes, list[str]]]:
+    """Each trace's name and bytes, and what the host prints for it."""
+    rulings = json.loads((DATA / "conformance/expected.json").read_text())
     # This case is about gzip, which the library does not read.
-    del cases["gzip-without-trailer.bin.gz"]
-    for name, expected in cases.items():
+    del rulings["gzip-without-trailer.bin.gz"]
+    for name, expected in rulings.items():
         file = (DATA / "conformance" / name).read_bytes()
         trace = gzip.decompress(file) if name.endswith(".gz") else file
-        if not is_expected(run(host, SLICE, trace), expected):
+        lines = run(host, SLICE, trace)
+        if not is_expected(lines, expected):
             sys.exit(f"error: {name}: the host disagrees with expected.json")
-        yield name, trace
-    yield "plain.bin", (DATA / "dial9/plain.bin").read_bytes()
+        yield name, trace, lines
+
+    # Its offsets pass 65,535, which those of no small case do.
+    trace = (DATA / "dial9/plain.bin").read_bytes()
+    lines = run(host, SLICE, trace)
+    if lines[-1] != f"{len(trace)} ok":
+        sys.exit("error: plain.bin does not decode on the host")
+    yield "plain.bin", trace, lines
+
+
+def agrees(name: str, wanted: list[str], found: list[str]) -> bool:
+    """Prints the first line that differs, if any does."""
+    for host_line, line in zip_longest(wanted, found):
+        if line != host_line:
+            print(f"error: {name}\n  wanted: {host_line}\n  found:  {line}", file=sys.stderr)
+            return False
+    return True
 
 
 def main() -> None:
-    machine, host, command = sys.argv[1], [sys.argv[2]], sys.argv[3:]
-    is_avr = machine.startswith("avr")
-    agreed = refused = failed = 0
-    for name, trace in traces(host):
+    target, host, command = sys.argv[1], [sys.argv[2]], sys.argv[3:]
+    is_avr = target.startswith("avr")
+    results = Counter[str]()
+    for name, trace, wanted in cases(host):
         if is_avr and name in AVR_SKIPS:
-            print(f"{machine}: {name} is skipped")
-            continue
-        if is_avr and name in AVR_REFUSES:
-            verdict = run(command, STREAM, trace)[-1]
-            if not verdict.endswith(AVR_REFUSES[name]):
-                sys.exit(f"error: {machine}: {name} must be refused as too large, but gave: {verdict}")
-            refused += 1
-            continue
-        wanted = run(host, SLICE, trace)
-        for decoder in [STREAM] if is_avr and len(trace) >= AVR_BUFFER_LEN else [STREAM, SLICE]:
-            if (found := run(command, decoder, trace)) != wanted:
-                ours, theirs = next(pair for pair in zip_longest(wanted, found) if pair[0] != pair[1])
-                print(f"error: {name}:\n  host: {ours}\n  {machine}: {theirs}", file=sys.stderr)
-                failed += 1
-                break
+            result = "skipped"
+        elif is_avr and name in AVR_REFUSES:
+            verdict = run(command, STREAM, trace)[-1].split()[-1]
+            result = "refused as too large" if agrees(name, [AVR_REFUSES[name]], [verdict]) else "failed"
         else:
-            agreed += 1
-    print(f"{machine}: {agreed} traces decode as on the host, {failed} do not, and {refused} are refused as too large")
-    sys.exit(failed > 0)
+            decoders = [STREAM] if is_avr and len(trace) >= AVR_BUFFER_LEN else [STREAM, SLICE]
+            is_same = all(agrees(name, wanted, run(command, decoder, trace)) for decoder in decoders)
+            result = "as on the host" if is_same else "failed"
+        results[result] += 1
+    print(f"{target}:", ", ".join(f"{count} {result}" for result, count in results.items()))
+    sys.exit("failed" in results)
 
 
 if __name__ == "__main__":
