@@ -45,6 +45,8 @@ mod invariant;
 mod limits;
 mod memory;
 pub mod sink;
+#[cfg(feature = "_other-formats")]
+mod stream;
 mod text;
 mod wire;
 

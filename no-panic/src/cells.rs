@@ -16,6 +16,10 @@ fn decoder() {
     keep(Decoder::new(any()).with_layout(any()).with_limits(any()).resume(any()));
     let decoder = any::<&mut Decoder<'_>>;
     keep((decoder().next_chunk(), decoder().offset()));
+    let stream = any::<&mut StreamDecoder<'_>>;
+    keep(StreamDecoder::new(any()).with_layout(any()).with_limits(any()));
+    keep(stream().next_chunk(any()));
+    keep((stream().finish(), stream().offset(), stream().unfinished()));
     keep(any::<&Chunk<'_>>().len());
     drain(any::<Chunk<'_>>());
 }
@@ -30,6 +34,10 @@ fn query_decoder() {
     keep(query::Decoder::new(any()).with_limits(any()).resume(any()));
     let decoder = any::<&mut query::Decoder<'_>>;
     keep((decoder().next_item(), decoder().offset()));
+    let stream = any::<&mut query::StreamDecoder<'_>>;
+    keep(query::StreamDecoder::new(any()).with_limits(any()));
+    keep(stream().next_item(any()));
+    keep((stream().finish(), stream().offset(), stream().unfinished()));
     let batch = any::<&query::Batch<'_>>;
     keep((batch().rows(), batch().columns(), batch().is_last(), batch().cells()));
     drain(any::<query::Cells<'_>>());

@@ -51,7 +51,8 @@ fn recovering_decoder() {
     keep(RecoveringDecoder::new(any()));
     keep(decoder().next_frame(any()));
     keep(decoder().finish());
-    keep((decoder().usage(), any::<Gap>().range(), any::<Gap>().cause()));
+    keep((decoder().offset(), decoder().usage(), any::<Gap>().range(), any::<Gap>().cause()));
+    decoder().set_limits(any());
 }
 
 fn frames() {

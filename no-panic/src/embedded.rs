@@ -2,7 +2,7 @@
 //!
 //! The `async fn`s stay out: every such future panics if it is polled after it has finished.
 
-use tracewire::dial9::{EmbeddedReader, Storage, Tracer};
+use tracewire::dial9::{EmbeddedReader, RecoveringDecoder, Storage, Tracer};
 use tracewire::sink::{AsyncEmbeddedSink, EmbeddedSink, QueueSink};
 
 use crate::common::sink;
@@ -63,4 +63,6 @@ fn reader() {
     keep(EmbeddedReader::new(Port, any(), any()));
     keep(reader().next_event());
     keep(reader().next_frame());
+    keep(any::<EmbeddedReader<'_, Port>>().recovering());
+    keep(any::<&mut EmbeddedReader<'_, Port, RecoveringDecoder<'_>>>().next_frame());
 }

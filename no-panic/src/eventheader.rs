@@ -12,6 +12,11 @@ fn decoder() {
     keep(Decoder::new(any()).with_limits(any()).resume(any()).offset());
     keep(decoder().next_event());
     keep(decoder().next_record());
+    let stream = any::<&mut StreamDecoder<'_>>;
+    keep(StreamDecoder::new(any()).with_limits(any()));
+    keep(stream().next_event(any()));
+    keep(stream().next_record(any()));
+    keep((stream().finish(), stream().offset(), stream().unfinished()));
     keep((record.offset(), record.size(), record.tracepoint_bytes(), record.event_bytes()));
     keep(record.event());
 }

@@ -11,6 +11,9 @@ fn decoder() {
     keep(has_magic(any()));
     keep(Decoder::new(any(), Storage::new(any(), any())).with_limits(any()).parser());
     keep(any::<&mut Decoder<'_, '_>>().next_sample());
+    let stream = any::<&mut StreamDecoder<'_>>;
+    keep(StreamDecoder::new(any(), any()).with_limits(any()).parser());
+    keep((stream().next_sample(any()), stream().finish()));
 }
 
 fn parser() {

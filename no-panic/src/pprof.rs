@@ -12,6 +12,10 @@ fn wire_decoder() {
     let decoder = any::<&mut protobuf::Decoder<'_>>;
     keep(protobuf::Decoder::new(any()).with_limits(any()).resume(any()));
     keep((decoder().next_field(), decoder().offset()));
+    let stream = any::<&mut protobuf::StreamDecoder<'_>>;
+    keep(protobuf::StreamDecoder::new(any()).with_limits(any()));
+    keep(stream().next_field(any()));
+    keep((stream().finish(), stream().offset(), stream().unfinished()));
     let field = any::<&protobuf::Field<'_>>;
     keep((field().number(), field().value(), field().offset()));
     keep((field().uint64(), field().int64(), field().bool(), field().double()));

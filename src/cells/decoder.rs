@@ -38,9 +38,6 @@ impl<'a> Decoder<'a> {
     }
 
     /// Goes on in `input`, which holds the stream from [`offset`](Self::offset) onwards.
-    ///
-    /// To read a stream, call it with more bytes after `None` or a
-    /// [`Truncated`](crate::ErrorKind::Truncated) error.
     #[must_use]
     pub const fn resume(self, input: &[u8]) -> Decoder<'_> {
         Decoder { rest: input, offset: self.offset, layout: self.layout, limits: self.limits }

@@ -25,12 +25,14 @@ mod decoder;
 mod encoder;
 mod layout;
 pub mod query;
+mod stream;
 mod strings;
 
 pub use chunk::Chunk;
 pub use decoder::Decoder;
 pub use encoder::Encoder;
 pub use layout::Layout;
+pub use stream::StreamDecoder;
 
 use crate::Text;
 

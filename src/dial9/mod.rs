@@ -10,7 +10,7 @@
 //! | An `AsyncRead` (feature `tokio`) | `AsyncReader` |
 //!
 //! Each keeps schemas and pools in the [`Storage`] that it is given, and hands out [`Event`](struct@Event)s, or
-//! [`Frame`]s of every kind.
+//! [`Frame`]s of every kind. A reader's `recovering` has it go on past damage.
 //!
 //! [`Encoder`] writes events and sees to ids, schemas and pools. [`FrameEncoder`] writes exactly
 //! the frames that it is told to. [`Tracer`] puts an encoder behind a fixed queue, for firmware.
@@ -33,6 +33,8 @@ mod vocabulary;
 pub use self::serde::DeserializeError;
 pub use decode::*;
 pub use encode::*;
+#[cfg(feature = "text-buffer")]
+pub use storage::TextBuffer;
 pub use storage::{FixedStorage, Slot, Storage, Usage};
 pub use view::*;
 pub use vocabulary::{FieldType, HEADER, StackId, StringId, TypeId};

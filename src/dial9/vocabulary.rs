@@ -11,6 +11,8 @@ pub(crate) mod tag {
     pub(crate) const STACK_POOL: u8 = 4;
     pub(crate) const TIMESTAMP_RESET: u8 = 5;
     pub(crate) const ANNOTATIONS: u8 = 6;
+    /// The first byte of the magic.
+    pub(crate) const HEADER: u8 = b'T';
 }
 
 /// Set in a field type's byte when a presence byte comes before the value.

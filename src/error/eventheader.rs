@@ -3,7 +3,7 @@
 use super::class::error_kinds;
 
 error_kinds! {
-    /// What can be wrong in an EventHeader event, or in the `.dat` or perf.data record that carries one.
+    /// What can be wrong in an EventHeader event, or in the `.dat` record that carries one.
     pub enum EventHeaderErrorKind {
         BadRecord: Malformed, "bad_record", "a record's size does not fit what it holds";
         BadTracepointName: Malformed, "bad_tracepoint_name", "the tracepoint's name is not of the form Provider_L4K1f";

@@ -9,11 +9,7 @@ use crate::{Error, ErrorKind, EventHeaderErrorKind, Limits, wire};
 /// A record's size counts itself.
 pub(super) const SIZE_LEN: usize = 4;
 
-/// Reads the records of a `.dat` file.
-///
-/// Records stand alone, so a stream needs only a buffer that holds one: on
-/// [`ErrorKind::Truncated`], keep the bytes from [`offset`](Self::offset) on, add more, and
-/// [`resume`](Self::resume).
+/// Reads the records of a `.dat` file that is all in memory.
 #[derive(Clone, Copy, Debug)]
 pub struct Decoder<'a> {
     unread: &'a [u8],

@@ -7,8 +7,8 @@ use super::event::{ACTIVITY_BLOCK, ANOTHER_BLOCK, METADATA_BLOCK};
 use super::walk::{Source, Walk};
 use super::{Arg, ByteOrder, Field, Header, Name, TracepointName};
 use crate::invariant::Assumed;
+use crate::wire::measure::Measure;
 use crate::wire::output::{Output, encoder_methods};
-use crate::wire::write::Measure;
 use crate::wire::write::narrow;
 use crate::{Error, ErrorKind, EventHeaderErrorKind, Limits, Sink};
 

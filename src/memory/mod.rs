@@ -131,6 +131,18 @@ impl<T: Copy + Default> Memory<'_, T> {
     }
 }
 
+impl Memory<'_, u8> {
+    /// Copies `bytes` behind the `held` ones in a frame buffer, and returns both. A heap buffer
+    /// grows with the bytes that have come, never with those that a length promises.
+    #[inline]
+    pub(crate) fn append(&mut self, held: usize, bytes: &[u8]) -> Result<&[u8], Resource> {
+        let len = held.plus(bytes.len());
+        self.ensure(len, Resource::Buffer, &mut Budget::new(usize::MAX))?;
+        wire::copy(self.get_mut().get_mut(held..).assumed_or(&mut []), bytes);
+        Ok(wire::clip(self.get(), len))
+    }
+}
+
 /// The length after `more` items, noted in `peak`. Slots refer to positions by `u32`, so no more fit.
 #[inline]
 pub(crate) fn grown(

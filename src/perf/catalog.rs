@@ -6,7 +6,7 @@ use super::storage::{Description, Entry, Span, Storage, Tree};
 use super::{Attr, Clock, Words};
 use crate::wire::c_string::split_once;
 use crate::wire::order::ByteOrder;
-use crate::{Error, ErrorKind, EventHeaderErrorKind, PerfErrorKind, wire};
+use crate::{Error, ErrorKind, PerfErrorKind, wire};
 
 /// How a sample's attr is found.
 #[derive(Clone, Copy, Debug, Default)]
@@ -131,10 +131,7 @@ impl<'s> Catalog<'s> {
             Choice::Only(slot) => slot,
             Choice::ById(words) => {
                 let id = Words::new(body, self.order).iter().nth(wire::to_len(words));
-                let id = id.ok_or(Error::new(
-                    ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord),
-                    offset,
-                ))?;
+                let id = id.ok_or(Error::new(ErrorKind::Perf(PerfErrorKind::BadRecord), offset))?;
                 match self.storage.get(self.index.by_sample_id, id) {
                     Some(&Entry::Id(slot)) => slot,
                     _ => return Err(unknown.with_detail(id)),

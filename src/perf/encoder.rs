@@ -2,9 +2,10 @@
 
 use super::file::{FILE_HEADER_LEN, MAGIC, MIN_ENTRY_LEN, PIPE_HEADER_LEN, SECTION_LEN};
 use super::{Parts, Recording, Words, feature, record};
+use crate::wire::measure::measure;
 use crate::wire::order::ByteOrder;
 use crate::wire::output::{Output, encoder_methods};
-use crate::wire::write::{measure, narrow};
+use crate::wire::write::narrow;
 use crate::{Error, ErrorKind, Limits, Sink, wire};
 
 /// Writes perf.data. Each call writes all that it is given or nothing.

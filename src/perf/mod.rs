@@ -1,7 +1,8 @@
 //! perf.data, in file and pipe mode: samples, their tracepoint fields, and wall-clock time.
 //!
-//! [`Decoder`] reads a slice. [`Parser`], which it is built on, holds no input and says which bytes
-//! it wants next, for files and pipes too large to hold. Samples borrow from the input; what the
+//! [`Decoder`] reads a slice, and [`StreamDecoder`] pipe mode in chunks of any size. [`Parser`], which
+//! both are built on, holds no input and says which bytes it wants next, for a file that is too
+//! large to hold. Samples borrow from the input; what the
 //! file says about them is kept in a [`Storage`] that the caller provides. The format and our
 //! rulings are in `docs/perf.md`.
 //!
@@ -48,6 +49,7 @@ mod record;
 mod recording;
 mod sample;
 mod storage;
+mod stream;
 mod tracepoint;
 
 pub use attr::Attr;
@@ -59,6 +61,7 @@ pub use parts::{Parts, Words};
 pub use recording::{Recording, Source};
 pub use sample::{Sample, SampleRecord};
 pub use storage::{Slot, Storage, Usage};
+pub use stream::StreamDecoder;
 pub use tracepoint::{Items, Tracepoint};
 
 /// Whether `input` begins as a perf.data file does, in either byte order.

@@ -5,7 +5,7 @@ use super::file::{self, Layout, SECTION_LEN, Section};
 use super::record::Record;
 use super::{Attr, Clock, Sample, SampleRecord, Storage, Usage, Words, feature};
 use crate::wire::read::{Stop, cause, fail, need, needed_len, refused_len, take, within};
-use crate::{Error, ErrorKind, EventHeaderErrorKind, Limits, PerfErrorKind, wire};
+use crate::{Error, ErrorKind, Limits, PerfErrorKind, wire};
 
 /// What a [`Parser`] made of a window.
 #[derive(Clone, Copy, Debug)]
@@ -156,10 +156,9 @@ impl<'s> Parser<'s> {
             (ErrorKind::Truncated, State::FeatureTable(layout) | State::Features(layout, _)) => {
                 return Ok(self.start_records(layout));
             }
-            (
-                ErrorKind::Truncated | ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord),
-                State::Records,
-            ) if self.data_end == DataEnd::Unfinished => {
+            (ErrorKind::Truncated | ErrorKind::Perf(PerfErrorKind::BadRecord), State::Records)
+                if self.data_end == DataEnd::Unfinished =>
+            {
                 (ErrorKind::Perf(PerfErrorKind::UnfinishedPerfFile), self.offset)
             }
             (kind, State::AuxEnd(start) | State::FileEnd(start)) => (kind, start),
@@ -183,7 +182,7 @@ impl<'s> Parser<'s> {
             }
             Err(stop) => Err(stop),
             Ok((_, Record::Compressed(_) | Record::AuxData(_))) => {
-                Err(fail(ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord)))
+                Err(fail(ErrorKind::Perf(PerfErrorKind::BadRecord)))
             }
             Ok((rest, record)) => {
                 *unpacked = rest;
@@ -200,6 +199,15 @@ impl<'s> Parser<'s> {
     /// Where the latest record begins.
     pub const fn record_offset(&self) -> u64 {
         self.record
+    }
+
+    /// The verdict if pipe mode ends with `held`, which [`step`](Self::step) has found too short.
+    pub(super) fn end_of_pipe(&self, held: &[u8]) -> Result<(), Error> {
+        match self.state? {
+            State::Records if held.is_empty() => Ok(()),
+            State::AuxEnd(record) => Err(Error::new(ErrorKind::Truncated, record)),
+            _ => Err(Error::new(ErrorKind::Truncated, self.offset)),
+        }
     }
 
     pub(super) const fn fail(&mut self, error: Error) -> Error {
@@ -356,7 +364,7 @@ impl<'s> Parser<'s> {
             .checked_add(wire::to_offset(window.len().saturating_sub(rest.len())))
             .and_then(|end| end.checked_add(aux_len))
             .filter(|&end| end <= limit)
-            .ok_or(fail(ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord)))?;
+            .ok_or(fail(ErrorKind::Perf(PerfErrorKind::BadRecord)))?;
         self.record = start;
         let step = self.apply(record)?;
         self.offset = end;

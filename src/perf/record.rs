@@ -4,7 +4,7 @@ use super::{Attr, Words};
 use crate::invariant::Assumed;
 use crate::wire::order::ByteOrder;
 use crate::wire::read::{Parsed, Stop, cause, fail, take, within};
-use crate::{ErrorKind, EventHeaderErrorKind, Limits, wire};
+use crate::{ErrorKind, Limits, PerfErrorKind, wire};
 
 pub(super) const HEADER_LEN: usize = 8;
 
@@ -43,11 +43,10 @@ impl<'a> Record<'a> {
         let (_, size) = order.u16(header)?;
         let len = usize::from(size)
             .checked_sub(HEADER_LEN)
-            .ok_or(fail(ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord)))?;
+            .ok_or(fail(ErrorKind::Perf(PerfErrorKind::BadRecord)))?;
         within(limits, size.into())?;
         let (rest, body) = take(rest, len)?;
-        let malformed =
-            |stop| fail(cause(stop, ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord)));
+        let malformed = |stop| fail(cause(stop, ErrorKind::Perf(PerfErrorKind::BadRecord)));
         if kind == TRACING_DATA {
             // Its bytes follow the record, and are not counted in its size.
             let (_, len) = order.u32(body).map_err(malformed)?;

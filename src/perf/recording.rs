@@ -2,7 +2,8 @@
 
 use super::{Attr, Clock, Words, feature, record};
 use crate::eventheader::{ByteOrder, Name};
-use crate::wire::write::{measure, narrow};
+use crate::wire::measure::measure;
+use crate::wire::write::narrow;
 use crate::{ErrorKind, Sink, wire};
 
 const PAGE_HEADER_32: &[u8] = b"\tfield: u64 timestamp;\toffset:0;\tsize:8;\tsigned:0;\n\

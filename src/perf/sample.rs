@@ -3,7 +3,7 @@
 use super::catalog::Catalog;
 use super::{Attr, Parts, Tracepoint};
 use crate::eventheader::Str;
-use crate::{Error, ErrorKind, EventHeaderErrorKind, Limits};
+use crate::{Error, ErrorKind, Limits, PerfErrorKind};
 
 /// A sample that has not been looked into. [`Parser::sample`](super::Parser::sample) reads it.
 #[derive(Clone, Copy, Debug)]
@@ -31,9 +31,8 @@ impl<'a> Sample<'a> {
         limits: &'a Limits,
     ) -> Result<Self, Error> {
         let (attr, attr_index) = catalog.attr_of(record.body, record.offset)?;
-        let (_, parts) = Parts::parse(record.body, &attr, catalog.order).map_err(|_| {
-            Error::new(ErrorKind::EventHeader(EventHeaderErrorKind::BadRecord), record.offset)
-        })?;
+        let (_, parts) = Parts::parse(record.body, &attr, catalog.order)
+            .map_err(|_| Error::new(ErrorKind::Perf(PerfErrorKind::BadRecord), record.offset))?;
         Ok(Self { catalog, limits, record, attr, attr_index, parts })
     }
 

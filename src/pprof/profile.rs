@@ -10,7 +10,8 @@ use super::{
 };
 use crate::Text;
 use crate::invariant::Assumed;
-use crate::protobuf::{self, Field, Repeated};
+use crate::protobuf::repeated::Repeated;
+use crate::protobuf::{self, Field};
 
 /// All of a profile but its samples. Every id that it or a [`Sample`] gives can be looked up in it.
 ///

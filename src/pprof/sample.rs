@@ -5,7 +5,7 @@ use core::iter;
 use super::grammar::{self, LABEL, LOCATION_ID, VALUE};
 use super::{Label, LocationId};
 use crate::invariant::Assumed;
-use crate::protobuf::{self, Repeated};
+use crate::protobuf::{self, repeated::Repeated};
 
 /// A stack and what was measured in it. It has been checked whole, so its iterators cannot fail.
 #[derive(Clone, Copy, Debug)]

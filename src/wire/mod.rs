@@ -2,16 +2,18 @@
 
 #[cfg(feature = "eventheader")]
 pub(crate) mod c_string;
+#[cfg(any(feature = "derive", feature = "eventheader"))]
+pub(crate) mod measure;
 #[cfg(feature = "eventheader")]
 pub(crate) mod order;
-#[cfg(any(feature = "eventheader", feature = "protobuf"))]
+#[cfg(feature = "_other-formats")]
 pub(crate) mod output;
 #[cfg(feature = "protobuf")]
 pub mod protobuf;
 pub(crate) mod read;
 pub(crate) mod write;
 
-use crate::invariant::Bounded;
+use crate::invariant::{Assumed, Bounded};
 
 /// The first byte of gzip, which begins no valid dial9 trace or protobuf message.
 pub(crate) const GZIP_START: u8 = 0x1f;
@@ -40,6 +42,26 @@ pub(crate) fn low_half(bits: u64) -> u32 {
 #[inline(always)]
 pub(crate) fn offset_in(whole: &[u8], rest: &[u8]) -> usize {
     whole.len().minus(rest.len())
+}
+
+/// The first `len` bytes, or all if there are fewer.
+#[inline(always)]
+pub(crate) fn clip(bytes: &[u8], len: usize) -> &[u8] {
+    bytes.get(..len).unwrap_or(bytes)
+}
+
+/// The last `len` bytes, or all if there are fewer.
+#[inline(always)]
+pub(crate) fn tail(bytes: &[u8], len: usize) -> &[u8] {
+    bytes.get(bytes.len().saturating_sub(len)..).assumed_or(bytes)
+}
+
+/// Takes the first `len` bytes off `bytes`, which has that many.
+#[inline(always)]
+pub(crate) fn consume<'a>(bytes: &mut &'a [u8], len: usize) -> &'a [u8] {
+    let taken;
+    (taken, *bytes) = bytes.split_at_checked(len).assumed_or((bytes, &[]));
+    taken
 }
 
 /// Copies as much of `from` as `to` holds. `copy_from_slice` would leave a panic path.

@@ -1,38 +1,11 @@
-//! Leaf writers, and the sink that measures a frame before it is written.
+//! Leaf writers.
 
-#[cfg(any(feature = "derive", feature = "eventheader", feature = "protobuf"))]
-use crate::Sink;
 use crate::invariant::Assumed;
-
-/// Counts bytes and keeps none.
-#[cfg(any(feature = "derive", feature = "eventheader"))]
-#[derive(Debug, Default)]
-pub(crate) struct Measure(pub(crate) usize);
-
-#[cfg(any(feature = "derive", feature = "eventheader"))]
-impl Sink for Measure {
-    #[inline]
-    fn reserve(&mut self, _: usize) -> Result<(), crate::sink::SinkError> {
-        Ok(())
-    }
-
-    #[inline]
-    fn put(&mut self, bytes: &[u8]) {
-        self.0 = self.0.saturating_add(bytes.len());
-    }
-}
-
-/// How many bytes `write` writes.
-#[cfg(feature = "perf")]
-pub(crate) fn measure<E>(write: impl Fn(&mut dyn Sink) -> Result<(), E>) -> Result<usize, E> {
-    let mut len = Measure::default();
-    write(&mut len).map(|()| len.0)
-}
 
 /// Unsigned LEB128, in as few bytes as hold the value.
 #[cfg(any(feature = "derive", feature = "protobuf"))]
 #[inline]
-pub(crate) fn varint(sink: &mut (impl Sink + ?Sized), value: u64) {
+pub(crate) fn varint(sink: &mut (impl crate::Sink + ?Sized), value: u64) {
     varint_bytes(value, |byte| sink.put(&[byte]));
 }
 

@@ -4,7 +4,8 @@ use std::task::{Context, Poll, Waker};
 
 use embedded_io::ErrorKind::TimedOut;
 use tracewire::dial9::{
-    AsyncEmbeddedReader, EmbeddedReader, FrameEncoder, HEADER, ReadError, StreamDecoder,
+    AsyncEmbeddedReader, EmbeddedReader, FrameEncoder, FrameKind, HEADER, ReadError, Recovered,
+    StreamDecoder,
 };
 use tracewire::sink::{AsyncEmbeddedSink, EmbeddedSink};
 use tracewire::{ErrorKind, Resource};
@@ -119,6 +120,39 @@ fn readers_lose_nothing_to_errors_or_cancellation() {
         let mut next = async || Ok(reader.next_event().await?.map(|event| event.to_string()));
         assert!(persist(|| now_or_never(next())) == expected);
     }
+}
+
+#[test]
+fn recovering_readers_join_a_stream_late() {
+    // The end of one trace, and then a whole one that lacks its last byte.
+    let incoming =
+        [&PLAIN[PLAIN.len() - 100..], &PLAIN[..PLAIN.len() - 1]].concat().leak() as &[u8];
+    let mut expected = events(PLAIN);
+    expected.insert(0, "bad_magic".to_owned());
+    *expected.last_mut().unwrap() = "truncated".to_owned();
+
+    let describe = |found: Recovered<'_>| match found {
+        Recovered::Gap(gap) => gap.cause().kind().name().to_owned(),
+        Recovered::Frame(frame) => match frame.kind() {
+            FrameKind::Event(event) => event.to_string(),
+            _ => String::new(),
+        },
+    };
+    let check = |(mut found, end): (Vec<String>, _)| {
+        found.retain(|text| !text.is_empty());
+        assert!(found == expected && end == None::<ErrorKind>);
+    };
+    let (mut chunk, mut buffer, mut storage) = ([0; 8], [0; 512], Ample::new());
+    let port = || Port { incoming, ..Port::default() };
+
+    let decoder = StreamDecoder::new(&mut buffer, &mut storage);
+    let mut reader = EmbeddedReader::new(port(), &mut chunk, decoder).recovering();
+    check(persist(|| Poll::Ready(reader.next_frame().map(|found| found.map(describe)))));
+
+    let decoder = StreamDecoder::new(&mut buffer, &mut storage);
+    let mut reader = AsyncEmbeddedReader::new(port(), &mut chunk, decoder).recovering();
+    let mut next = async || Ok(reader.next_frame().await?.map(describe));
+    check(persist(|| now_or_never(next())));
 }
 
 #[test]

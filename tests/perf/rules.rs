@@ -1,8 +1,6 @@
 //! Literal records, and files that are damaged or that perf left in an odd state.
 
-use tracewire::ErrorKind::EventHeader;
 use tracewire::ErrorKind::Perf;
-use tracewire::EventHeaderErrorKind::*;
 use tracewire::PerfErrorKind::*;
 use tracewire::eventheader::ByteOrder;
 use tracewire::perf::{
@@ -100,11 +98,11 @@ fn the_clock_gives_wall_time_unless_it_is_unknown() {
 fn bad_records_are_named() {
     use ErrorKind::FrameTooLarge;
     for (bytes, want) in [
-        (vec![0; 8], EventHeader(BadRecord)),
-        (record(9, &[]), EventHeader(BadRecord)),
-        (record(64, &[0; 7]), EventHeader(BadRecord)),
-        (record(71, &[u64::MAX]), EventHeader(BadRecord)),
-        (record(83, &[9, 0]), EventHeader(BadRecord)),
+        (vec![0; 8], Perf(BadRecord)),
+        (record(9, &[]), Perf(BadRecord)),
+        (record(64, &[0; 7]), Perf(BadRecord)),
+        (record(71, &[u64::MAX]), Perf(BadRecord)),
+        (record(83, &[9, 0]), Perf(BadRecord)),
         (record(66, &[1 << 30]), FrameTooLarge),
         ([record(66, &[16]), vec![0; 16]].concat(), Perf(BadPerfFeature)),
         (record(80, &[12, 1]), Perf(BadPerfFeature)),
@@ -138,10 +136,7 @@ fn bad_headers_are_named() {
     assert_eq!(failure(&patched(40, u64::MAX)), (Perf(BadPerfHeader), 0));
     assert_eq!(failure(&patched(104 + 72, 1 << 40)), (FrameTooLarge, 104 + 80));
     // The last record of the data claims 16 bytes, of which 8 are the table of features.
-    assert_eq!(
-        failure(&patched(DATA as usize + 32, 68 | 16 << 48)),
-        (EventHeader(BadRecord), DATA + 32)
-    );
+    assert_eq!(failure(&patched(DATA as usize + 32, 68 | 16 << 48)), (Perf(BadRecord), DATA + 32));
 }
 
 #[test]
@@ -192,7 +187,7 @@ fn unpacked_records_may_span_pieces() {
 
     let kind = |mut bytes: &[u8]| at_piece().step_unpacked(&mut bytes, true).unwrap_err().kind();
     assert_eq!(kind(&sample[..9]), ErrorKind::Truncated);
-    assert_eq!(kind(&record(81, &[7])), EventHeader(BadRecord));
+    assert_eq!(kind(&record(81, &[7])), Perf(BadRecord));
 }
 
 #[test]

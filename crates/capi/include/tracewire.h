@@ -28,6 +28,8 @@ enum tw_status
   TW_NEED_MORE = 1,
   // There is no such item: a container has no more, or a field lacks the name or annotation.
   TW_NONE = 2,
+  // A recovering decoder has skipped some bytes. See `tw_decoder_gap`, and go on.
+  TW_GAP = 3,
   // A pointer is NULL.
   TW_NULL_POINTER = -1,
   // The memory is smaller than the size query says, or is not aligned to `TW_ALIGNMENT`.
@@ -118,7 +120,7 @@ typedef struct tw_decoder_sizes {
   size_t string_slots;
   // One for each pooled stack.
   size_t stack_slots;
-  // Bytes of names, annotations and pooled strings: at most 16 MiB, rounded up to a power of two.
+  // Bytes of names, annotations and pooled strings.
   size_t text;
   // Bytes of pooled stacks, and of text that is not UTF-8.
   size_t bytes;
@@ -157,6 +159,14 @@ typedef struct tw_error {
   // Where in the stream the frame at fault begins.
   uint64_t offset;
 } tw_error;
+
+// Bytes that a recovering decoder skipped, from a frame at fault up to the next header or the end.
+typedef struct tw_gap {
+  // Where they begin, and what was wrong there.
+  struct tw_error cause;
+  // Where they end.
+  uint64_t end;
+} tw_gap;
 
 // A number, by its type.
 typedef union tw_number {
@@ -206,7 +216,7 @@ typedef struct tw_encoder_sizes {
   size_t string_slots;
   // The number of stacks interned in one batch.
   size_t stack_slots;
-  // The bytes of those strings: at most 16 MiB, rounded up to a power of two.
+  // The bytes of those strings.
   size_t text;
   // The bytes of those stacks, eight for each address.
   size_t bytes;
@@ -268,17 +278,37 @@ tw_status tw_decoder_init(void *memory,
                           const struct tw_decoder_sizes *sizes,
                           struct tw_decoder **decoder);
 
+// As `tw_decoder_init`, for a decoder that resumes at the next header after any error.
+//
+// It gives `TW_GAP` for the bytes that it skips. End its input with `tw_decoder_flush`.
+tw_status tw_decoder_init_recovering(void *memory,
+                                     size_t size,
+                                     const struct tw_decoder_sizes *sizes,
+                                     struct tw_decoder **decoder);
+
 // Sets the longest frame, 64 MiB at first, and the deepest nesting, 32 at first and 64 at most.
 tw_status tw_decoder_set_limits(struct tw_decoder *decoder, size_t max_frame_len, size_t max_depth);
 
 // Takes the next event off the front of `chunk`, which it shortens, or gives `TW_NEED_MORE`.
 //
-// Chunks may be of any size. After an error in the trace, every call gives that error again.
+// Chunks may be of any size. After an error in the trace, every call gives that error again,
+// but a recovering decoder gives `TW_GAP` once it has found the next header.
 tw_status tw_decoder_next(struct tw_decoder *decoder,
                           struct tw_bytes *chunk,
                           struct tw_event *event);
 
+// Ends the input of a recovering decoder, which may still hold an event and a last gap.
+//
+// Call it until it gives `TW_NONE`. Before that, it gives `TW_OK` or `TW_GAP` as `tw_decoder_next` does.
+tw_status tw_decoder_flush(struct tw_decoder *decoder,
+                           struct tw_event *event);
+
+// The gap for which the decoder has just given `TW_GAP`.
+tw_status tw_decoder_gap(const struct tw_decoder *decoder, struct tw_gap *gap);
+
 // The verdict if the input ends here. It changes nothing. If it is an error, `error` says more.
+//
+// A recovering decoder has no verdict, and gives `TW_BAD_ARGUMENT`.
 tw_status tw_decoder_finish(const struct tw_decoder *decoder, struct tw_error *error);
 
 // The largest sizes that have been needed so far. After `TW_STORAGE_FULL`, one of them is above

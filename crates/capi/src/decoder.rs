@@ -4,37 +4,54 @@ use core::ffi::{c_char, c_void};
 use core::mem::MaybeUninit;
 
 use tracewire::Limits;
-use tracewire::dial9::{self, StreamDecoder};
+use tracewire::dial9::{self, RecoveringDecoder, StreamDecoder};
 
 use crate::memory::{Block, StorageSizes, room, total};
 use crate::pointer::{self, Bytes, given};
-use crate::status::Status::{self, TW_BAD_ARGUMENT, TW_NEED_MORE, TW_NONE};
+use crate::status::Status::{self, TW_BAD_ARGUMENT, TW_GAP, TW_NEED_MORE, TW_NONE};
 use crate::status::run;
+use crate::stream::{Found, Stream};
 use crate::value::Value;
 
 /// A decoder, which lies in the memory that it was given. That memory must not move.
 #[derive(Debug)]
 pub struct Decoder {
-    /// A pointer, so that a `&mut Decoder` does not claim what `event` borrows.
-    stream: *mut StreamDecoder<'static>,
+    /// A pointer, so that a `&mut Decoder` does not claim what `last` borrows.
+    stream: *mut Stream,
     /// It borrows from `stream` and from the caller's chunk, and is dropped before `stream` changes.
-    event: Option<dial9::Event<'static>>,
+    last: Option<Found>,
 }
 
 impl Decoder {
-    fn stream(&self) -> &StreamDecoder<'static> {
-        // SAFETY: `tw_decoder_init` put it in the same memory as `self`, and only `stream_mut`
-        // changes it.
+    fn stream(&self) -> &Stream {
+        // SAFETY: `init` put it in the same memory as `self`, and only `stream_mut` changes it.
         unsafe { &*self.stream }
     }
 
     /// # Safety
     ///
-    /// Whatever borrows from the result is kept in `event` or not at all.
-    unsafe fn stream_mut(&mut self) -> &'static mut StreamDecoder<'static> {
-        self.event = None;
+    /// Whatever borrows from the result is kept in `last` or not at all.
+    unsafe fn stream_mut(&mut self) -> &'static mut Stream {
+        self.last = None;
         // SAFETY: it is valid as in `stream`, and the one thing that borrowed from it is gone.
         unsafe { &mut *self.stream }
+    }
+
+    /// Calls `next` until it gives an event or a gap. If it runs out first, the status is `end`.
+    fn advance(
+        &mut self,
+        mut next: impl FnMut(&'static mut Stream) -> Result<Option<Found>, Status>,
+        end: Status,
+    ) -> Result<Event, Status> {
+        loop {
+            // SAFETY: what is found is kept in `last`.
+            let found = next(unsafe { self.stream_mut() })?.ok_or(end)?;
+            match self.last.insert(found) {
+                Found::Event(event) => return Ok(Event::from(*event)),
+                Found::Gap(_) => return Err(TW_GAP),
+                Found::OtherFrame => {}
+            }
+        }
     }
 }
 
@@ -48,7 +65,7 @@ pub struct DecoderSizes {
     pub string_slots: usize,
     /// One for each pooled stack.
     pub stack_slots: usize,
-    /// Bytes of names, annotations and pooled strings: at most 16 MiB, rounded up to a power of two.
+    /// Bytes of names, annotations and pooled strings.
     pub text: usize,
     /// Bytes of pooled stacks, and of text that is not UTF-8.
     pub bytes: usize,
@@ -63,7 +80,7 @@ impl DecoderSizes {
     }
 
     fn room(&self) -> Result<usize, Status> {
-        let state = [room::<Decoder>(1), room::<StreamDecoder<'_>>(1)];
+        let state = [room::<Decoder>(1), room::<Stream>(1)];
         total(&[total(&state)?, self.storage().room()?, room::<u8>(self.buffer)])
     }
 }
@@ -86,6 +103,19 @@ pub struct Event {
     pub has_timestamp: bool,
 }
 
+impl From<dial9::Event<'_>> for Event {
+    fn from(event: dial9::Event<'_>) -> Self {
+        Self {
+            name: event.name().as_bytes().into(),
+            timestamp_ns: event.timestamp_ns().unwrap_or(0),
+            offset: event.offset(),
+            field_count: event.values().len(),
+            type_id: event.schema().type_id().0,
+            has_timestamp: event.timestamp_ns().is_some(),
+        }
+    }
+}
+
 /// Why decoding stopped, and where.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -100,6 +130,16 @@ impl From<tracewire::Error> for Error {
     fn from(error: tracewire::Error) -> Self {
         Self { name: error.kind().name().as_bytes().into(), offset: error.offset() }
     }
+}
+
+/// Bytes that a recovering decoder skipped, from a frame at fault up to the next header or the end.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Gap {
+    /// Where they begin, and what was wrong there.
+    pub cause: Error,
+    /// Where they end.
+    pub end: u64,
 }
 
 /// A field of the last event.
@@ -132,14 +172,40 @@ pub unsafe extern "C" fn tw_decoder_init(
     sizes: Option<&DecoderSizes>,
     decoder: Option<&mut MaybeUninit<*mut Decoder>>,
 ) -> Status {
+    // SAFETY: by the contract.
+    unsafe { init(memory, size, sizes, decoder, Stream::Strict) }
+}
+
+/// As `tw_decoder_init`, for a decoder that resumes at the next header after any error.
+///
+/// It gives `TW_GAP` for the bytes that it skips. End its input with `tw_decoder_flush`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tw_decoder_init_recovering(
+    memory: *mut c_void,
+    size: usize,
+    sizes: Option<&DecoderSizes>,
+    decoder: Option<&mut MaybeUninit<*mut Decoder>>,
+) -> Status {
+    let recovering = |stream| Stream::Recovering(RecoveringDecoder::new(stream));
+    // SAFETY: by the contract.
+    unsafe { init(memory, size, sizes, decoder, recovering) }
+}
+
+unsafe fn init(
+    memory: *mut c_void,
+    size: usize,
+    sizes: Option<&DecoderSizes>,
+    decoder: Option<&mut MaybeUninit<*mut Decoder>>,
+    wrap: impl FnOnce(StreamDecoder<'static>) -> Stream,
+) -> Status {
     run(|| {
         let (sizes, decoder) = (given(sizes)?, given(decoder)?);
         // SAFETY: by the contract, and the memory is the decoder's for as long as that is used.
         let mut block = unsafe { Block::new(memory, size, sizes.room()?) }?;
         let (storage, buffer) =
             (sizes.storage().place(&mut block)?, block.filled(sizes.buffer, 0)?);
-        let stream = block.one()?.write(StreamDecoder::new(buffer, storage));
-        decoder.write(block.one()?.write(Decoder { stream, event: None }));
+        let stream = block.one()?.write(wrap(StreamDecoder::new(buffer, storage)));
+        decoder.write(block.one()?.write(Decoder { stream, last: None }));
         Ok(())
     })
 }
@@ -161,7 +227,8 @@ pub extern "C" fn tw_decoder_set_limits(
 
 /// Takes the next event off the front of `chunk`, which it shortens, or gives `TW_NEED_MORE`.
 ///
-/// Chunks may be of any size. After an error in the trace, every call gives that error again.
+/// Chunks may be of any size. After an error in the trace, every call gives that error again,
+/// but a recovering decoder gives `TW_GAP` once it has found the next header.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tw_decoder_next(
     decoder: Option<&mut Decoder>,
@@ -172,24 +239,46 @@ pub unsafe extern "C" fn tw_decoder_next(
         let (decoder, chunk, event) = (given(decoder)?, given(chunk)?, given(event)?);
         // SAFETY: by the contract, and an event is documented to be good only while its chunk is.
         let mut rest = unsafe { pointer::slice(chunk.data, chunk.len) }?;
-        // SAFETY: the event is kept in `decoder.event`.
-        let outcome = unsafe { decoder.stream_mut() }.next_event(&mut rest);
+        let outcome = decoder.advance(|stream| stream.next(&mut rest), TW_NEED_MORE);
         chunk.data = chunk.data.wrapping_add(chunk.len.saturating_sub(rest.len()));
         chunk.len = rest.len();
-        let next = decoder.event.insert(outcome?.ok_or(TW_NEED_MORE)?);
-        event.write(Event {
-            name: next.name().as_bytes().into(),
-            timestamp_ns: next.timestamp_ns().unwrap_or(0),
-            offset: next.offset(),
-            field_count: next.values().len(),
-            type_id: next.schema().type_id().0,
-            has_timestamp: next.timestamp_ns().is_some(),
-        });
+        event.write(outcome?);
+        Ok(())
+    })
+}
+
+/// Ends the input of a recovering decoder, which may still hold an event and a last gap.
+///
+/// Call it until it gives `TW_NONE`. Before that, it gives `TW_OK` or `TW_GAP` as `tw_decoder_next` does.
+#[unsafe(no_mangle)]
+pub extern "C" fn tw_decoder_flush(
+    decoder: Option<&mut Decoder>,
+    event: Option<&mut MaybeUninit<Event>>,
+) -> Status {
+    run(|| {
+        let (decoder, event) = (given(decoder)?, given(event)?);
+        event.write(decoder.advance(Stream::flush, TW_NONE)?);
+        Ok(())
+    })
+}
+
+/// The gap for which the decoder has just given `TW_GAP`.
+#[unsafe(no_mangle)]
+pub extern "C" fn tw_decoder_gap(
+    decoder: Option<&Decoder>,
+    gap: Option<&mut MaybeUninit<Gap>>,
+) -> Status {
+    run(|| {
+        let gap = given(gap)?;
+        let Some(Found::Gap(last)) = given(decoder)?.last else { return Err(TW_BAD_ARGUMENT) };
+        gap.write(Gap { cause: last.cause().into(), end: last.range().end });
         Ok(())
     })
 }
 
 /// The verdict if the input ends here. It changes nothing. If it is an error, `error` says more.
+///
+/// A recovering decoder has no verdict, and gives `TW_BAD_ARGUMENT`.
 #[unsafe(no_mangle)]
 pub extern "C" fn tw_decoder_finish(
     decoder: Option<&Decoder>,
@@ -197,7 +286,8 @@ pub extern "C" fn tw_decoder_finish(
 ) -> Status {
     run(|| {
         let error = given(error)?;
-        Ok(given(decoder)?.stream().finish().inspect_err(|&cause| _ = error.write(cause.into()))?)
+        let Stream::Strict(stream) = given(decoder)?.stream() else { return Err(TW_BAD_ARGUMENT) };
+        Ok(stream.finish().inspect_err(|&cause| _ = error.write(cause.into()))?)
     })
 }
 
@@ -224,7 +314,10 @@ pub extern "C" fn tw_decoder_usage(
 }
 
 fn last_event(decoder: Option<&Decoder>) -> Result<dial9::Event<'_>, Status> {
-    given(decoder)?.event.ok_or(TW_BAD_ARGUMENT)
+    match given(decoder)?.last {
+        Some(Found::Event(event)) => Ok(event),
+        _ => Err(TW_BAD_ARGUMENT),
+    }
 }
 
 /// The field at `position` of the event that `tw_decoder_next` has just given.

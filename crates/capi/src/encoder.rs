@@ -42,7 +42,7 @@ pub struct EncoderSizes {
     pub string_slots: usize,
     /// The number of stacks interned in one batch.
     pub stack_slots: usize,
-    /// The bytes of those strings: at most 16 MiB, rounded up to a power of two.
+    /// The bytes of those strings.
     pub text: usize,
     /// The bytes of those stacks, eight for each address.
     pub bytes: usize,

@@ -16,6 +16,8 @@ pub mod encoder;
 pub mod memory;
 pub mod pointer;
 pub mod status;
+mod stream;
+mod text;
 pub mod value;
 
 /// `scripts/c` checks that nothing in the archive can reach this.

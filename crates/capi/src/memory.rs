@@ -4,10 +4,9 @@ use core::ffi::c_void;
 use core::mem::MaybeUninit;
 
 use tracewire::dial9::{Slot, Storage};
-use tracewire::heapless::String;
-use tracewire::heapless::string::StringView;
 
 use crate::status::Status::{self, TW_BAD_ARGUMENT, TW_BAD_MEMORY, TW_NULL_POINTER};
+use crate::text::Text;
 
 /// The alignment of a decoder's or an encoder's memory. Whatever `malloc` returns has it.
 pub const TW_ALIGNMENT: usize = 8;
@@ -97,53 +96,14 @@ pub(crate) struct StorageSizes {
 impl StorageSizes {
     pub(crate) fn room(&self) -> Result<usize, Status> {
         let [schemas, strings, stacks] = self.slots.map(room::<Slot>);
-        total(&[schemas, strings, stacks, room::<u8>(self.text()?.size), room::<u8>(self.bytes)])
+        let [text, bytes] = [self.text, self.bytes].map(room::<u8>);
+        total(&[schemas, strings, stacks, room::<Text>(1), text, bytes])
     }
 
     pub(crate) fn place(&self, block: &mut Block) -> Result<Storage<'static>, Status> {
         let [schemas, strings, stacks] = self.slots.map(|count| block.filled(count, Slot::EMPTY));
-        let text = (self.text()?.place)(block)?;
-        Ok(Storage::new(schemas?, strings?, stacks?, text, block.filled(self.bytes, 0)?))
+        let text = block.one()?.write(Text::new(block.uninit(self.text)?));
+        let bytes = block.filled(self.bytes, 0)?;
+        Ok(Storage::with_text_buffer(schemas?, strings?, stacks?, text, bytes))
     }
-
-    fn text(&self) -> Result<&'static TextClass, Status> {
-        TEXT_CLASSES.iter().find(|class| class.capacity >= self.text).ok_or(TW_BAD_ARGUMENT)
-    }
-}
-
-/// A `StringView` can only be borrowed from a `String<N>`, so text comes in a few capacities.
-struct TextClass {
-    capacity: usize,
-    size: usize,
-    place: fn(&mut Block) -> Result<&'static mut StringView, Status>,
-}
-
-macro_rules! text_classes {
-    ($($power:literal)*) => {
-        &[$(TextClass {
-            capacity: 1 << $power,
-            size: size_of::<String<{ 1 << $power }>>(),
-            place: place_text::<{ 1 << $power }>,
-        }),*]
-    };
-}
-
-/// cbindgen:ignore
-static TEXT_CLASSES: &[TextClass] =
-    text_classes!(4 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24);
-
-/// Writing `String::new()` could build all `N` bytes on the stack first, so it is zeroed in place.
-fn place_text<const N: usize>(block: &mut Block) -> Result<&'static mut StringView, Status> {
-    // A `String` is a length and bytes that need no value. This stops the build if that changes.
-    const {
-        assert!(size_of::<String<N>>() == N + size_of::<usize>());
-        // SAFETY: the compiler checks the value of a constant.
-        core::mem::forget(unsafe { core::mem::zeroed::<String<16>>() });
-    }
-    let text = block.one::<String<N>>()?;
-    // SAFETY: the write stays within `text`, and all zeros is the empty string, as checked above.
-    Ok(unsafe {
-        text.as_mut_ptr().write_bytes(0, 1);
-        text.assume_init_mut()
-    })
 }

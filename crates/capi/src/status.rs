@@ -12,6 +12,8 @@ pub enum Status {
     TW_NEED_MORE = 1,
     /// There is no such item: a container has no more, or a field lacks the name or annotation.
     TW_NONE = 2,
+    /// A recovering decoder has skipped some bytes. See `tw_decoder_gap`, and go on.
+    TW_GAP = 3,
     /// A pointer is NULL.
     TW_NULL_POINTER = -1,
     /// The memory is smaller than the size query says, or is not aligned to `TW_ALIGNMENT`.

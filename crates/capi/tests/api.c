@@ -230,6 +230,57 @@ static void bad_traces_name_their_fault(void) {
   decoder = new_decoder((tw_decoder_sizes){.schema_slots = 1, .text = 16 << 20, .buffer = 32});
   check_failure(decoder, schema, TW_STORAGE_FULL, "storage_full", 5);
   CHECK(tw_decoder_usage(decoder, &usage) == TW_OK && usage.schema_slots == 2);
+
+  // "Tick" and "n" take five bytes of text.
+  check_failure(new_decoder((tw_decoder_sizes){.schema_slots = 2, .text = 4, .buffer = 32}), schema, TW_STORAGE_FULL,
+      "storage_full", 5);
+  decoder = new_decoder((tw_decoder_sizes){.schema_slots = 2, .text = 5, .buffer = 32});
+  CHECK(tw_decoder_next(decoder, &schema, &(tw_event){0}) == TW_NEED_MORE);
+}
+
+#define BATCH "TRC\0\1\1\7\0\4\0Tick\0\1\0\1\0n\x0b"
+
+static void check_gap(const tw_decoder *decoder, const char *name, uint64_t start, uint64_t end) {
+  tw_gap gap;
+  OK(tw_decoder_gap(decoder, &gap));
+  CHECK(is(gap.cause.name, name) && gap.cause.offset == start && gap.end == end);
+  CHECK(tw_decoder_get(decoder, "n", &(tw_value){0}) == TW_BAD_ARGUMENT);
+}
+
+static void recovery_gives_every_event_and_gap(void) {
+  size_t size;
+  tw_event event;
+  tw_decoder *decoder = new_decoder(DECODER);
+  CHECK(tw_decoder_flush(decoder, &event) == TW_BAD_ARGUMENT);
+  OK(tw_decoder_size(&DECODER, &size));
+  OK(tw_decoder_init_recovering(decoder_memory, size, &DECODER, &decoder));
+
+  // Noise, a batch that an unknown type ends, and a batch whose last event ends like a header.
+  tw_bytes input = TEXT("noise" BATCH "\2\7\0\1" "\2\6\0lost" BATCH "\2\7\0TRC");
+  CHECK(tw_decoder_next(decoder, &input, &event) == TW_GAP);
+  check_gap(decoder, "bad_magic", 0, 5);
+  OK(tw_decoder_next(decoder, &input, &event));
+  CHECK(event.offset == 26 && get(decoder, "n", TW_U8).number.u64 == 1);
+  CHECK(tw_decoder_gap(decoder, &(tw_gap){0}) == TW_BAD_ARGUMENT);
+  CHECK(tw_decoder_next(decoder, &input, &event) == TW_GAP);
+  check_gap(decoder, "unknown_type_id", 30, 37);
+  CHECK(tw_decoder_next(decoder, &input, &event) == TW_NEED_MORE && input.len == 0);
+  CHECK(tw_decoder_finish(decoder, &(tw_error){0}) == TW_BAD_ARGUMENT);
+  OK(tw_decoder_flush(decoder, &event));
+  CHECK(event.offset == 58 && get(decoder, "n", TW_U8).number.u64 == 'T');
+  CHECK(tw_decoder_flush(decoder, &event) == TW_GAP);
+  check_gap(decoder, "unknown_frame_tag", 62, 64);
+  CHECK(tw_decoder_flush(decoder, &event) == TW_NONE);
+
+  // A gap that has begun is not reopened by a higher limit, as its bytes are gone.
+  OK(tw_decoder_init_recovering(decoder_memory, size, &DECODER, &decoder));
+  OK(tw_decoder_set_limits(decoder, 8, 32));
+  CHECK(tw_decoder_next(decoder, &TEXT(BATCH), &event) == TW_NEED_MORE);
+  OK(tw_decoder_set_limits(decoder, 64, 32));
+  input = TEXT(BATCH "\2\7\0\1");
+  CHECK(tw_decoder_next(decoder, &input, &event) == TW_GAP);
+  check_gap(decoder, "frame_too_large", 5, 21);
+  OK(tw_decoder_next(decoder, &input, &event));
 }
 
 static void bad_memory_is_refused(void) {
@@ -245,7 +296,7 @@ static void bad_memory_is_refused(void) {
   CHECK(tw_encoder_init(memory, size - 1, &ENCODER, &encoder) == TW_BAD_MEMORY);
   CHECK(tw_encoder_init(memory + 1, size, &ENCODER, &encoder) == TW_BAD_MEMORY);
   CHECK(tw_decoder_size(&(tw_decoder_sizes){.stack_slots = SIZE_MAX / 32 + 1}, &size) == TW_BAD_ARGUMENT);
-  CHECK(tw_decoder_size(&(tw_decoder_sizes){.text = (16 << 20) + 1}, &size) == TW_BAD_ARGUMENT);
+  CHECK(tw_decoder_size(&(tw_decoder_sizes){.text = SIZE_MAX / 2}, &size) == TW_BAD_ARGUMENT);
   CHECK(tw_encoder_init(memory, SIZE_MAX, &(tw_encoder_sizes){.buffer = SIZE_MAX}, &encoder) == TW_BAD_ARGUMENT);
   free(memory);
 }
@@ -270,6 +321,8 @@ static void null_pointers_are_refused(void) {
       tw_decoder_next(NULL, &bytes, &event), tw_decoder_next(decoder, NULL, &event),
       tw_decoder_next(decoder, &bytes, NULL), tw_decoder_next(decoder, &(tw_bytes){NULL, 1}, &event),
       tw_decoder_finish(NULL, &error), tw_decoder_finish(decoder, NULL),
+      tw_decoder_init_recovering(NULL, SIZE_MAX, &DECODER, &decoder), tw_decoder_flush(NULL, &event),
+      tw_decoder_flush(decoder, NULL), tw_decoder_gap(NULL, &(tw_gap){0}), tw_decoder_gap(decoder, NULL),
       tw_decoder_usage(NULL, &usage), tw_decoder_usage(decoder, NULL),
       tw_decoder_field(NULL, 0, &field), tw_decoder_field(decoder, 0, NULL),
       tw_decoder_get(NULL, "n", &value), tw_decoder_get(decoder, NULL, &value), tw_decoder_get(decoder, "n", NULL),
@@ -301,6 +354,7 @@ int main(void) {
   a_full_buffer_loses_nothing();
   wrong_values_write_nothing();
   bad_traces_name_their_fault();
+  recovery_gives_every_event_and_gap();
   bad_memory_is_refused();
   null_pointers_are_refused();
   free(decoder_memory);

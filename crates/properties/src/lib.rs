@@ -16,6 +16,8 @@ pub mod perf;
 #[cfg(feature = "other-formats")]
 pub mod pprof;
 mod strategy;
+#[cfg(feature = "other-formats")]
+mod stream;
 
 use arbitrary::{Arbitrary, Unstructured};
 

@@ -3,7 +3,8 @@
 use crate::cells::Cell;
 use crate::cells::strings::{Strings, count};
 use crate::invariant::{Assumed, Bounded};
-use crate::protobuf::{self, Field, Repeated, Value};
+use crate::protobuf::repeated::Repeated;
+use crate::protobuf::{self, Field, Value};
 use crate::{CellsErrorKind, Error, ErrorKind, ProtobufErrorKind};
 
 // The fields of `CellsBatch`.

@@ -3,6 +3,7 @@
 use super::Batch;
 use super::progress::Progress;
 use crate::protobuf::{self, Field};
+use crate::stream::{Framed, Stream, stream_methods};
 use crate::{Error, ErrorKind, Limits, Text};
 
 // The fields of `QueryResult`.
@@ -73,9 +74,6 @@ impl<'a> Decoder<'a> {
     }
 
     /// Goes on in `input`, which holds the stream from [`offset`](Self::offset) onwards.
-    ///
-    /// To read a stream, call it with more bytes after `None` or a
-    /// [`Truncated`](ErrorKind::Truncated) error.
     #[must_use]
     pub const fn resume(self, input: &[u8]) -> Decoder<'_> {
         Decoder { fields: self.fields.resume(input), progress: self.progress }
@@ -126,5 +124,55 @@ impl<'a> Decoder<'a> {
         };
         self.progress = self.progress.after_note(note);
         Ok(Some(Item::Note(note)))
+    }
+}
+
+/// Reads one result or several, from chunks of any size. A frame is one item.
+///
+/// ```
+/// use tracewire::cells::query::{Item, StreamDecoder};
+///
+/// let mut buffer = [0; 1024];
+/// let (mut decoder, mut rows) = (StreamDecoder::new(&mut buffer), 0);
+/// for mut chunk in include_bytes!("../../../tests/data/cells/batch-types.pb").chunks(16) {
+///     while let Some(item) = decoder.next_item(&mut chunk)? {
+///         if let Item::Batch(batch) = item {
+///             rows += batch.rows();
+///         }
+///     }
+/// }
+/// decoder.finish()?;
+/// assert!(rows > 0);
+/// # Ok::<(), tracewire::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct StreamDecoder<'s>(Stream<'s, Decoder<'static>>);
+
+impl<'s> StreamDecoder<'s> {
+    stream_methods! {
+        Decoder:
+        /// The next item, taken off the front of `input`.
+        next_item -> Item
+    }
+}
+
+impl Framed for Decoder<'static> {
+    #[inline]
+    fn frame_len(input: &[u8]) -> Option<usize> {
+        protobuf::Decoder::frame_len(input)
+    }
+
+    fn frame_offset(&self) -> u64 {
+        self.offset()
+    }
+
+    fn skip(&mut self, frame: &[u8]) -> bool {
+        let (mut fields, known) = (self.fields.resume(frame), COLUMN.into()..=ELAPSED_MS.into());
+        let is_unknown =
+            matches!(fields.next_field(), Ok(Some(field)) if !known.contains(&field.number()));
+        if is_unknown {
+            self.fields = fields.resume(&[]);
+        }
+        is_unknown
     }
 }

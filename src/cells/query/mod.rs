@@ -29,5 +29,5 @@ mod encoder;
 mod progress;
 
 pub use batch::{Batch, Cells};
-pub use decoder::{Decoder, Item, Note};
+pub use decoder::{Decoder, Item, Note, StreamDecoder};
 pub use encoder::Encoder;

@@ -9,7 +9,7 @@ use crate::dial9::view::{Annotations, Event, Frame, FrameKind, Schema, StackPool
 use crate::dial9::vocabulary::tag;
 use crate::invariant::{Assumed, Bounded};
 use crate::wire::read::{self, Fault, Parsed, Stop};
-use crate::wire::{offset_in, to_len, to_offset};
+use crate::wire::{clip, offset_in, to_len, to_offset};
 use crate::{Error, ErrorKind, Limits};
 
 /// Holds no input. A step either applies a whole frame or changes nothing that a caller can see.
@@ -273,18 +273,4 @@ impl<'s> Machine<'s> {
         };
         Frame { kind, bytes, offset: self.offset.minus(to_offset(step.len)) }
     }
-}
-
-/// The first `len` bytes, or all if there are fewer.
-#[inline(always)]
-pub(super) fn clip(bytes: &[u8], len: usize) -> &[u8] {
-    bytes.get(..len).unwrap_or(bytes)
-}
-
-/// Takes the first `len` bytes off `bytes`, which has that many.
-#[inline(always)]
-pub(super) fn consume<'a>(bytes: &mut &'a [u8], len: usize) -> &'a [u8] {
-    let taken;
-    (taken, *bytes) = bytes.split_at_checked(len).assumed_or((bytes, &[]));
-    taken
 }

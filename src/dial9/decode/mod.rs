@@ -2,27 +2,16 @@
 
 mod machine;
 mod progress;
+#[cfg(feature = "_readers")]
+mod readers;
 mod recover;
 mod shortcut;
 mod slice;
 mod stream;
 
-#[cfg(any(feature = "embedded-io", feature = "embedded-io-async"))]
-mod embedded;
-#[cfg(any(feature = "std", feature = "embedded-io", feature = "embedded-io-async"))]
-mod feed;
-#[cfg(feature = "std")]
-mod reader;
-
-#[cfg(feature = "embedded-io-async")]
-pub use embedded::AsyncEmbeddedReader;
-#[cfg(feature = "embedded-io")]
-pub use embedded::EmbeddedReader;
-#[cfg(any(feature = "std", feature = "embedded-io", feature = "embedded-io-async"))]
-pub use feed::ReadError;
 pub(super) use machine::Machine;
-#[cfg(feature = "std")]
-pub use reader::*;
+#[cfg(feature = "_readers")]
+pub use readers::*;
 pub use recover::{Gap, Recovered, RecoveringDecoder};
 pub use slice::Decoder;
 pub use stream::StreamDecoder;

@@ -2,15 +2,13 @@
 
 use core::fmt;
 
-use super::machine::{clip, consume};
-
 use super::stream::{Located, StreamDecoder};
-use crate::Error;
 use crate::dial9::storage::Usage;
 use crate::dial9::view::Frame;
-use crate::dial9::vocabulary::HEADER;
+use crate::dial9::vocabulary::{HEADER, tag};
 use crate::invariant::Bounded;
-use crate::wire::{offset_in, to_offset};
+use crate::wire::{clip, consume, offset_in, tail, to_offset};
+use crate::{Error, Limits};
 
 /// A [`StreamDecoder`] that resumes at the next header after any error.
 ///
@@ -85,15 +83,25 @@ impl fmt::Display for Gap {
     }
 }
 
-enum Found<'c> {
-    Frame(Located, &'c [u8]),
+/// A [`Recovered`] that borrows nothing, so that callers can loop before they take a view.
+pub(super) enum Found {
+    Frame(Located),
     Gap(Gap),
 }
 
 impl<'s> RecoveringDecoder<'s> {
-    /// Takes over `stream`, which has not been fed yet, with its memory and its limits.
+    /// Takes over `stream`, with its memory and its limits.
+    ///
+    /// If it has failed, go on with what is left of its chunk: the gap runs from the frame at fault to
+    /// the first header in the bytes that it has not taken yet.
     pub fn new(stream: StreamDecoder<'s>) -> Self {
-        Self { stream, passed: 0, cleared: 0, matched: 0, released: &[] }
+        let passed = stream.offset().plus(to_offset(stream.unfinished().len()));
+        Self { stream, passed, cleared: 0, matched: 0, released: &[] }
+    }
+
+    /// Changes the limits from the current frame on. A gap that has begun goes on to the next header.
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.stream.set_later_limits(limits);
     }
 
     /// The next frame or gap, taken off the front of `chunk`.
@@ -101,17 +109,20 @@ impl<'s> RecoveringDecoder<'s> {
     /// `None` means that the chunk is used up and more is needed.
     #[inline]
     pub fn next_frame<'a, 'c: 'a>(&'a mut self, chunk: &mut &'c [u8]) -> Option<Recovered<'a>> {
+        let before = *chunk;
         let found = self.advance(chunk)?;
-        Some(self.view(found))
+        Some(self.view(found, clip(before, offset_in(before, chunk))))
     }
 
     /// Ends the input. Call it until it gives `None`: a frame may be waiting, and then a last gap.
     pub fn finish(&mut self) -> Option<Recovered<'_>> {
-        if self.matched > 0 {
-            self.release();
-        }
-        let found = self.advance(&mut &[][..]).or_else(|| self.close_gap())?;
-        Some(self.view(found))
+        let found = self.advance_at_end()?;
+        Some(self.view(found, &[]))
+    }
+
+    /// Where the next frame or gap begins.
+    pub fn offset(&self) -> u64 {
+        self.stream.offset()
     }
 
     /// The most storage and buffer that have been asked for so far, by damage too.
@@ -119,7 +130,14 @@ impl<'s> RecoveringDecoder<'s> {
         self.stream.usage()
     }
 
-    fn advance<'c>(&mut self, chunk: &mut &'c [u8]) -> Option<Found<'c>> {
+    pub(super) fn advance_at_end(&mut self) -> Option<Found> {
+        if self.matched > 0 {
+            self.release();
+        }
+        self.advance(&mut &[][..]).or_else(|| self.close_gap())
+    }
+
+    pub(super) fn advance(&mut self, chunk: &mut &[u8]) -> Option<Found> {
         loop {
             let found = if !self.released.is_empty() {
                 let mut released = self.released;
@@ -160,25 +178,29 @@ impl<'s> RecoveringDecoder<'s> {
     }
 
     /// Has the stream decoder take a frame off `bytes`. Once it has failed, they are all skipped.
-    fn pass_on<'c>(&mut self, bytes: &mut &'c [u8]) -> Option<Found<'c>> {
+    fn pass_on(&mut self, bytes: &mut &[u8]) -> Option<Found> {
         let before = *bytes;
         let step = self.stream.step(bytes).inspect_err(|_| *bytes = &[]);
-        let taken = clip(before, offset_in(before, bytes));
-        self.passed = self.passed.plus(to_offset(taken.len()));
-        Some(Found::Frame(step.ok()??, taken))
+        self.passed = self.passed.plus(to_offset(offset_in(before, bytes)));
+        step.ok()?.map(Found::Frame)
     }
 
     /// Reports whatever was passed on since the last whole frame, and starts afresh.
-    fn close_gap(&mut self) -> Option<Found<'static>> {
+    fn close_gap(&mut self) -> Option<Found> {
         let cause = self.stream.finish().err().filter(|cause| cause.offset() < self.passed)?;
         self.stream.restart(self.passed);
         Some(Found::Gap(Gap { cause, end: self.passed }))
     }
 
+    /// `used` is what has been taken of the chunk. A frame that is not in the buffer ends with
+    /// it, but for a header, whose bytes were held back.
     #[inline]
-    fn view<'a>(&'a self, found: Found<'a>) -> Recovered<'a> {
+    pub(super) fn view<'a>(&'a self, found: Found, used: &'a [u8]) -> Recovered<'a> {
         match found {
-            Found::Frame(at, taken) => Recovered::Frame(self.stream.view(at, taken)),
+            Found::Frame(at) => {
+                let used = if at.step.tag == tag::HEADER { &HEADER } else { used };
+                Recovered::Frame(self.stream.view(at, tail(used, at.step.len)))
+            }
             Found::Gap(gap) => Recovered::Gap(gap),
         }
     }

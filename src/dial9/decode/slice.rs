@@ -1,8 +1,9 @@
 //! Decodes a trace that is all in memory.
 
-use super::machine::{Halt, Machine, QuickEvent, Step, consume};
+use super::machine::{Halt, Machine, QuickEvent, Step};
 use crate::dial9::storage::{Storage, Usage};
 use crate::dial9::view::{Event, Frame};
+use crate::wire::consume;
 use crate::{Error, ErrorKind, Limits};
 
 /// Decodes a trace that is all in memory.

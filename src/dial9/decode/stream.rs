@@ -1,12 +1,13 @@
 //! Decodes a trace that arrives in pieces.
 
-use super::machine::{Halt, Machine, QuickEvent, Step, clip, consume};
+use super::machine::{Halt, Machine, QuickEvent, Step};
 use super::shortcut::Shortcut;
 use crate::dial9::storage::{Storage, Usage};
 use crate::dial9::view::{Event, Frame};
-use crate::invariant::{Assumed, Bounded};
-use crate::memory::{Budget, Memory};
+use crate::invariant::Bounded;
+use crate::memory::Memory;
 use crate::wire::read::Fault;
+use crate::wire::{clip, consume};
 use crate::{Error, ErrorKind, Limits, Resource, wire};
 
 /// Decodes a trace that arrives in chunks of any size.
@@ -198,7 +199,13 @@ impl<'s> StreamDecoder<'s> {
     /// Gives up the current frame, to go on with a header at `offset`.
     pub(super) fn restart(&mut self, offset: u64) {
         self.machine.restart(offset);
-        (self.held, self.window, self.failure) = (0, 0, None);
+        (self.held, self.window, self.failure, self.machine.started) = (0, 0, None, false);
+    }
+
+    /// Changes the limits, and leaves a frame that has failed as it is.
+    pub(super) fn set_later_limits(&mut self, limits: Limits) {
+        self.machine.set_limits(limits);
+        self.window = 0;
     }
 
     #[inline(always)]
@@ -206,6 +213,18 @@ impl<'s> StreamDecoder<'s> {
         match self.try_shortcut(chunk) {
             Some(QuickEvent { step, .. }) => Ok(Some(Located { step, buffered: false })),
             None => self.any_step(chunk),
+        }
+    }
+
+    /// Steps over any other frames to the next event.
+    #[cfg(feature = "_readers")]
+    #[inline(always)]
+    pub(super) fn step_to_event(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
+        loop {
+            match self.step(chunk)? {
+                Some(at) if !at.step.is_event() => {}
+                found => return Ok(found),
+            }
         }
     }
 
@@ -241,7 +260,7 @@ impl<'s> StreamDecoder<'s> {
             let held = self.held;
             let mut frame = clip(chunk, capacity.minus(held));
             if buffered {
-                match append(&mut self.buffer, held, clip(frame, held.plus(READ_AHEAD))) {
+                match self.buffer.append(held, clip(frame, held.plus(READ_AHEAD))) {
                     Ok(joined) => frame = joined,
                     Err(lack) => {
                         self.failure = Some(Fault::new(ErrorKind::StorageFull(lack)));
@@ -308,17 +327,4 @@ impl<'s> StreamDecoder<'s> {
     fn frame_bytes<'a>(&'a self, at: Located, taken: &'a [u8]) -> &'a [u8] {
         if at.buffered { clip(self.buffer.get(), at.step.len) } else { taken }
     }
-}
-
-/// Copies `bytes` behind the `held` ones in `buffer`, and returns both. A heap buffer grows with
-/// the bytes that have come, never with those that a length promises.
-fn append<'a>(
-    buffer: &'a mut Memory<'_, u8>,
-    held: usize,
-    bytes: &[u8],
-) -> Result<&'a [u8], Resource> {
-    let len = held.plus(bytes.len());
-    buffer.ensure(len, Resource::Buffer, &mut Budget::new(usize::MAX))?;
-    wire::copy(buffer.get_mut().get_mut(held..).assumed_or(&mut []), bytes);
-    Ok(clip(buffer.get(), len))
 }

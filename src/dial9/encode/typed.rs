@@ -6,7 +6,7 @@ use super::{Encoder, FieldDef, SchemaDef};
 
 use crate::invariant::{Assumed, Bounded};
 use crate::sink::SinkError;
-use crate::wire::write::Measure;
+use crate::wire::measure::Measure;
 use crate::wire::{self, to_offset};
 use crate::{Error, ErrorKind, Sink};
 

@@ -161,7 +161,7 @@ impl Builder {
         }
         let (mut values, zero) = (plan.values.iter().cycle(), Value::default());
         for field in &mut event.fields {
-            self.value(field.planned_type(), values.next().unwrap_or(&zero), 0, &mut field.values);
+            self.value(field.planned_type(), values.next().unwrap_or(&zero), &mut field.values);
         }
 
         // A value had to refer to an empty pool, which plain forms do not allow.

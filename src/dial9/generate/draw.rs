@@ -126,7 +126,7 @@ impl<'b> Draw<'b, '_, '_> {
         let values = known.fields.iter().map(|field| {
             let dives = matches!(field.field_type, FieldType::List | FieldType::Map)
                 && self.noise.int_in_range(0..=7)? == 7;
-            self.value(field.planned_type(), 0, &mut Nesting { dives, values: 0 })
+            self.value(field.planned_type(), &mut Nesting { dives, values: 0 })
         });
         Ok(Frame::Event(Event { type_id, delta, values: values.collect::<Result<_>>()? }))
     }
@@ -136,8 +136,27 @@ impl<'b> Draw<'b, '_, '_> {
         Ok(self.batch.types.iter().nth(index).map(|(&id, known)| (id, known)))
     }
 
-    /// A value that lies in `depth` containers.
-    fn value(&mut self, of: Type, depth: usize, nesting: &mut Nesting) -> Result<Value> {
+    /// A field's value.
+    fn value(&mut self, of: Type, nesting: &mut Nesting) -> Result<Value> {
+        let (mut value, mut missing) = self.start(of, nesting)?;
+        // Each container around `value`, how many elements it still lacks, and the type of this one.
+        let mut open = Vec::new();
+        loop {
+            if missing > 0 {
+                let element_type = self.element_type(open.len() + 1, nesting)?;
+                open.push((value, missing - 1, element_type));
+                (value, missing) = self.start(element_type, nesting)?;
+            } else if let Some((mut container, lacking, element_type)) = open.pop() {
+                container.elements.push((element_type, value));
+                (value, missing) = (container, lacking);
+            } else {
+                return Ok(value);
+            }
+        }
+    }
+
+    /// All of a value but its elements, and the number of those.
+    fn start(&mut self, of: Type, nesting: &mut Nesting) -> Result<(Value, usize)> {
         let presence = if of.optional { self.any_flag()? } else { 1 };
         let count = if nesting.values < MOST_VALUES {
             self.noise.int_in_range(usize::from(nesting.dives)..=3)?
@@ -164,23 +183,21 @@ impl<'b> Draw<'b, '_, '_> {
             FieldType::StringMap => {
                 value.pairs = self.repeat(count, |this| Ok([this.text()?, this.text()?]))?;
             }
-            FieldType::List | FieldType::Map => {
-                let count = if of.field_type == FieldType::Map { 2 * count } else { count };
-                value.elements = self.repeat(count, |this| this.element(depth + 1, nesting))?;
-            }
+            FieldType::List => return Ok((value, count)),
+            FieldType::Map => return Ok((value, 2 * count)),
         }
-        Ok(value)
+        Ok((value, 0))
     }
 
-    fn element(&mut self, depth: usize, nesting: &mut Nesting) -> Result<(Type, Value)> {
+    /// The type of an element that lies in `depth` containers.
+    fn element_type(&mut self, depth: usize, nesting: &Nesting) -> Result<Type> {
         let dives = nesting.dives && may_nest(depth) && nesting.values < MOST_VALUES;
         let (field_type, optional) = match self.field_type()? {
             _ if dives => (FieldType::List, false),
             FieldType::List | FieldType::Map if !may_nest(depth) => (FieldType::U8, false),
             any => (any, self.odd()?),
         };
-        let element_type = Type { field_type, optional };
-        Ok((element_type, self.value(element_type, depth, nesting)?))
+        Ok(Type { field_type, optional })
     }
 
     /// Gives the value an id of the pool, or as an odd form a small one that may not be defined.

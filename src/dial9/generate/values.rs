@@ -88,33 +88,40 @@ impl Builder {
         stack.into()
     }
 
-    /// Writes a value that lies in `depth` containers, and adds it and all in it to `written`.
-    pub(super) fn value(
+    /// Writes a field's value, and adds it and all in it to `written`.
+    pub(super) fn value(&mut self, of: Type, value: &Value, written: &mut Vec<ModelValue>) {
+        let mut open = alloc::vec![self.start(of, value, written).iter()];
+        while let Some(elements) = open.last_mut() {
+            let Some((planned, element)) = elements.next() else {
+                open.pop();
+                continue;
+            };
+            let field_type = match planned.field_type {
+                FieldType::List | FieldType::Map if !may_nest(open.len()) => FieldType::U8,
+                other => other,
+            };
+            let element_type = Type { field_type, optional: planned.optional && self.odd_forms };
+            self.type_code(element_type);
+            open.push(self.start(element_type, element, written).iter());
+        }
+    }
+
+    /// Writes all of a value but its elements, and gives those.
+    fn start<'v>(
         &mut self,
         Type { field_type, optional }: Type,
-        value: &Value,
-        depth: usize,
+        value: &'v Value,
         written: &mut Vec<ModelValue>,
-    ) {
-        if optional && !self.flag(value.presence) {
-            return written.push(ModelValue::Absent);
-        }
-        let token = self.token(field_type, value);
+    ) -> &'v [(Type, Value)] {
+        let is_absent = optional && !self.flag(value.presence);
+        let token = if is_absent { ModelValue::Absent } else { self.token(field_type, value) };
         let count = match token {
             ModelValue::List(count) => count,
             ModelValue::Map(count) => 2 * count,
             _ => 0,
         };
         written.push(token);
-        for (planned, element) in value.elements.iter().take(count) {
-            let field_type = match planned.field_type {
-                FieldType::List | FieldType::Map if !may_nest(depth + 1) => FieldType::U8,
-                other => other,
-            };
-            let element_type = Type { field_type, optional: planned.optional && self.odd_forms };
-            self.type_code(element_type);
-            self.value(element_type, element, depth + 1, written);
-        }
+        &value.elements[..count]
     }
 
     /// Writes a value, or the start of a container.

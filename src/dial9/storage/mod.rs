@@ -16,10 +16,11 @@ use index::Index;
 pub use slot::Slot;
 use slot::{Arena, Span, Stored};
 pub(crate) use slot::{FieldSlot, FieldSlotMut, InternedSlot, SchemaSlot, TypeSlot};
+#[cfg(feature = "text-buffer")]
+pub use text::TextBuffer;
 use text::{TextArena, TextMemory};
 
 use crate::invariant::Assumed;
-
 use crate::memory::{Budget, Memory, Table, to_u32};
 use crate::wire::to_len;
 use crate::{Resource, Text};
@@ -137,6 +138,20 @@ impl<'s> Storage<'s> {
             TextMemory::Borrowed(text),
             Borrowed(bytes),
         )
+    }
+
+    /// As [`new`](Self::new), with text in a buffer whose capacity is no part of its type.
+    #[cfg(feature = "text-buffer")]
+    pub fn with_text_buffer(
+        schemas: &'s mut [Slot],
+        strings: &'s mut [Slot],
+        stacks: &'s mut [Slot],
+        text: &'s mut (dyn TextBuffer + 'static),
+        bytes: &'s mut [u8],
+    ) -> Self {
+        text.clear();
+        let slots = [schemas, strings, stacks].map(Memory::Borrowed);
+        Self::over(slots, TextMemory::Buffer(text), Memory::Borrowed(bytes))
     }
 
     /// Storage that grows on the heap, up to [`Limits::max_storage`](crate::Limits::max_storage).

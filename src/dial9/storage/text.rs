@@ -9,12 +9,41 @@ use crate::Resource;
 use crate::invariant::Assumed;
 use crate::memory::{Budget, grown};
 
+/// A string whose capacity is chosen at run time, for [`Storage::with_text_buffer`](super::Storage::with_text_buffer).
+///
+/// Safe code cannot make one of borrowed bytes without checking them for UTF-8 on each use. This
+/// lets a binding that has `unsafe` anyway, such as the C library, bring its own.
+#[cfg(feature = "text-buffer")]
+pub trait TextBuffer: Send + Sync + core::panic::RefUnwindSafe {
+    /// The text so far.
+    fn as_str(&self) -> &str;
+
+    /// The most bytes that it can hold.
+    fn capacity(&self) -> usize;
+
+    /// Appends `text`. It is never given more than fits.
+    fn push_str(&mut self, text: &str);
+
+    /// Forgets the text.
+    fn clear(&mut self);
+}
+
+// As a supertrait, it would link the formatting code and its panic paths into every user.
+#[cfg(feature = "text-buffer")]
+impl core::fmt::Debug for dyn TextBuffer {
+    fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
 /// A string, whoever owns it. It hands back `&str` with no second check for UTF-8.
 #[derive(Debug)]
 pub(super) enum TextMemory<'s> {
     Borrowed(&'s mut StringView),
     #[cfg(feature = "alloc")]
     Heap(String),
+    #[cfg(feature = "text-buffer")]
+    Buffer(&'s mut (dyn TextBuffer + 'static)),
 }
 
 /// Text that is only ever appended, or forgotten all at once.
@@ -36,6 +65,8 @@ impl<'s> TextArena<'s> {
             TextMemory::Borrowed(text) => text,
             #[cfg(feature = "alloc")]
             TextMemory::Heap(text) => text,
+            #[cfg(feature = "text-buffer")]
+            TextMemory::Buffer(text) => text.as_str(),
         }
     }
 
@@ -45,15 +76,19 @@ impl<'s> TextArena<'s> {
             TextMemory::Borrowed(text) => text.clear(),
             #[cfg(feature = "alloc")]
             TextMemory::Heap(text) => text.clear(),
+            #[cfg(feature = "text-buffer")]
+            TextMemory::Buffer(text) => text.clear(),
         }
     }
 
     #[inline(always)]
     pub(super) fn reserve(&mut self, more: usize, _budget: &mut Budget) -> Result<(), Resource> {
         let len = grown(self.as_str().len(), more, &mut self.peak, Resource::Text)?;
+        let fits = |capacity| if len <= capacity { Ok(()) } else { Err(Resource::Text) };
         match &mut self.memory {
-            TextMemory::Borrowed(text) if len <= text.capacity() => Ok(()),
-            TextMemory::Borrowed(_) => Err(Resource::Text),
+            TextMemory::Borrowed(text) => fits(text.capacity()),
+            #[cfg(feature = "text-buffer")]
+            TextMemory::Buffer(text) => fits(text.capacity()),
             #[cfg(feature = "alloc")]
             TextMemory::Heap(text) if len <= text.capacity() => Ok(()),
             #[cfg(feature = "alloc")]
@@ -70,6 +105,8 @@ impl<'s> TextArena<'s> {
             TextMemory::Borrowed(text) => text.push_str(more).assumed_or(()),
             #[cfg(feature = "alloc")]
             TextMemory::Heap(text) => text.push_str(more),
+            #[cfg(feature = "text-buffer")]
+            TextMemory::Buffer(text) => text.push_str(more),
         }
     }
 }

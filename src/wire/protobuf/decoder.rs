@@ -73,18 +73,6 @@ impl<'a> Decoder<'a> {
         let rest = self.rest.get(crate::wire::to_len(offset.checked_sub(self.offset)?)..)?;
         Some(Self { rest, offset, ..self })
     }
-
-    /// The next field with this number, in a message that has been checked.
-    #[cfg(any(feature = "pprof", feature = "cells"))]
-    #[inline(always)]
-    pub(crate) fn find(&mut self, number: u32) -> Option<Field<'a>> {
-        loop {
-            let field = self.next_field().ok()??;
-            if field.number == u64::from(number) {
-                return Some(field);
-            }
-        }
-    }
 }
 
 /// Why a parser stopped in `available` bytes. Only a frame can be cut short.
@@ -213,7 +201,7 @@ pub struct Varints<'a> {
 
 impl<'a> Varints<'a> {
     #[inline]
-    fn of(value: Value<'a>) -> Self {
+    pub(super) fn of(value: Value<'a>) -> Self {
         match value {
             Value::Varint(value) => Self { run: &[], single: Some(value) },
             Value::Bytes(run) => Self { run, single: None },
@@ -238,47 +226,5 @@ impl Iterator for Varints<'_> {
             (self.run, folded) = (rest, visit(folded, value));
         }
         self.single.into_iter().fold(folded, visit)
-    }
-}
-
-/// Every value of a repeated integer field, in a message that has been checked.
-#[cfg(any(feature = "pprof", feature = "cells"))]
-#[derive(Clone, Debug)]
-pub(crate) struct Repeated<'a> {
-    fields: Decoder<'a>,
-    number: u32,
-    current: Varints<'a>,
-}
-
-#[cfg(any(feature = "pprof", feature = "cells"))]
-impl<'a> Repeated<'a> {
-    #[inline]
-    pub(crate) fn new(fields: Decoder<'a>, number: u32) -> Self {
-        Self { fields, number, current: Varints::default() }
-    }
-}
-
-#[cfg(any(feature = "pprof", feature = "cells"))]
-impl Iterator for Repeated<'_> {
-    type Item = u64;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<u64> {
-        loop {
-            if let Some(value) = self.current.next() {
-                return Some(value);
-            }
-            self.current = Varints::of(self.fields.find(self.number)?.value);
-        }
-    }
-
-    /// A loop for each run keeps the state in registers.
-    #[inline]
-    fn fold<B, F: FnMut(B, u64) -> B>(mut self, init: B, mut visit: F) -> B {
-        let mut folded = self.current.fold(init, &mut visit);
-        while let Some(field) = self.fields.find(self.number) {
-            folded = Varints::of(field.value).fold(folded, &mut visit);
-        }
-        folded
     }
 }

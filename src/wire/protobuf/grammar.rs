@@ -4,7 +4,7 @@ use nom::Parser;
 
 use crate::invariant::Bounded;
 use crate::wire::read::{Parsed, byte, fail, le_u32, le_u64, take};
-use crate::wire::to_len;
+use crate::wire::{offset_in, to_len};
 use crate::{ErrorKind, ProtobufErrorKind};
 
 pub(super) const VARINT: u64 = 0;
@@ -90,6 +90,25 @@ pub(super) fn field(input: &[u8]) -> Parsed<'_, (u64, Value<'_>)> {
         wire_type => fixed(rest, wire_type)?,
     };
     Ok((rest, (key >> 3, value)))
+}
+
+/// The length of a [`field`], or `None` if more must come to tell.
+pub(super) fn field_len(input: &[u8]) -> Option<usize> {
+    let head = |input| -> Parsed<'_, usize> {
+        let (rest, key) = varint(input)?;
+        match key & 7 {
+            VARINT => varint(rest).map(|(rest, _)| (rest, 0)),
+            BYTES => varint(rest).map(|(rest, len)| (rest, to_len(len))),
+            FIXED64 => Ok((rest, size_of::<u64>())),
+            FIXED32 => Ok((rest, size_of::<u32>())),
+            _ => Ok((rest, 0)),
+        }
+    };
+    match head(input) {
+        Ok((rest, body_len)) => Some(offset_in(input, rest).saturating_add(body_len)),
+        Err(nom::Err::Incomplete(_)) => None,
+        Err(_) => Some(input.len()),
+    }
 }
 
 /// Traces seldom have these, and without them [`field`] needs no jump table.

@@ -24,9 +24,11 @@
 mod decoder;
 mod encoder;
 mod grammar;
-
 #[cfg(any(feature = "pprof", feature = "cells"))]
-pub(crate) use decoder::Repeated;
+pub(crate) mod repeated;
+mod stream;
+
 pub use decoder::{Decoder, Field, Varints};
 pub use encoder::{Encoder, Fields};
 pub use grammar::Value;
+pub use stream::StreamDecoder;

@@ -245,6 +245,16 @@ impl<'a> Run<'a> {
     }
 }
 
+/// How a stream ends: with the `outcome` of reading it, which says more if it failed, or else with
+/// the decoder's `verdict` on the `unfinished` bytes.
+pub(super) fn conclude(
+    outcome: Result<(), Error>,
+    verdict: Result<(), tracewire::Error>,
+    unfinished: &[u8],
+) -> Result<(), Error> {
+    outcome.and_then(|()| Ok(verdict?)).map_err(|error| with_tail(error, unfinished.len() as u64))
+}
+
 /// Says how much a truncated input had past its last whole frame.
 pub(super) fn with_tail(error: Error, len: u64) -> Error {
     match len {

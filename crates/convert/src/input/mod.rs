@@ -99,6 +99,22 @@ impl<'a> Input<'a> {
         self.bytes.consume(len);
     }
 
+    /// Gives `decode` the rest of the input as it comes, each chunk with the offset of its end.
+    pub(crate) fn for_each_chunk(
+        &mut self,
+        mut decode: impl FnMut(&[u8], u64) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        loop {
+            let (start, chunk) = (self.offset(), self.fill()?);
+            let len = chunk.len();
+            if len == 0 {
+                return Ok(());
+            }
+            decode(chunk, start + len as u64)?;
+            self.consume(len);
+        }
+    }
+
     /// How many bytes have been consumed.
     #[inline]
     pub(crate) fn offset(&self) -> u64 {

@@ -1,7 +1,10 @@
+use std::io::Read;
+use std::ops::Range;
+
 use arbitrary::Arbitrary;
-use tracewire::Limits;
 use tracewire::dial9::generate::Trace;
-use tracewire::dial9::{HEADER, Recovered, RecoveringDecoder, Storage, StreamDecoder};
+use tracewire::dial9::{HEADER, Reader, Recovered, RecoveringDecoder, Storage, StreamDecoder};
+use tracewire::{ErrorKind, Limits};
 
 use super::input::{Input, Splits, draw_limits};
 use super::outcome::Outcome;
@@ -21,7 +24,7 @@ pub struct Case {
 }
 
 /// Recovery gives what cutting the input before every header and decoding the pieces one by one
-/// gives, with a gap from each piece's error to its end, however the input is split.
+/// gives, with a gap from each piece's error to its end, however the input is split or read.
 pub fn recovery(Case { splits, skipped, limits, input, appended }: Case) {
     let mut input = input.bytes();
     input.drain(..usize::from(skipped.saturating_sub(192)).min(input.len()));
@@ -38,34 +41,55 @@ pub fn recovery(Case { splits, skipped, limits, input, appended }: Case) {
         expected.append(outcome, piece[0]);
     }
 
+    let expected = Findings { frames: expected, gaps: expected_gaps, covered: input.len() as u64 };
+
     let mut decoder =
         RecoveringDecoder::new(StreamDecoder::heap(Storage::heap()).with_limits(limits));
-    let (mut found, mut gaps, mut covered) = (Outcome::default(), Vec::new(), 0);
-    let mut take = |item: Recovered<'_>| {
+    let mut found = Findings::default();
+    for mut chunk in splits.chunks(&input) {
+        while let Some(item) = decoder.next_frame(&mut chunk) {
+            found.take(item);
+        }
+        assert!(chunk.is_empty());
+    }
+    while let Some(item) = decoder.finish() {
+        found.take(item);
+    }
+    assert!(found.frames.frames.iter().all(|(_, bytes)| bytes.len() <= decoder.usage().buffer));
+    assert_eq!((&found, decoder.offset()), (&expected, expected.covered));
+
+    let (first, second) = input.split_at(usize::from(skipped).min(input.len()));
+    let mut reader = Reader::new(first.chain(second)).with_limits(limits).recovering();
+    let mut found = Findings::default();
+    while let Some(item) = reader.next_frame().unwrap() {
+        found.take(item);
+    }
+    assert_eq!(found, expected);
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Findings {
+    frames: Outcome,
+    gaps: Vec<(ErrorKind, Range<u64>)>,
+    /// Where the last frame or gap ends.
+    covered: u64,
+}
+
+impl Findings {
+    fn take(&mut self, item: Recovered<'_>) {
         let range = match item {
             Recovered::Frame(frame) => {
-                found.take(Ok(Some(frame)));
+                self.frames.take(Ok(Some(frame)));
                 frame.offset()..frame.offset() + frame.bytes().len() as u64
             }
             Recovered::Gap(gap) => {
                 assert!(
                     gap.to_string().ends_with(&format!("skipped {} bytes", gap.range().count()))
                 );
-                gaps.push((gap.cause().kind(), gap.range()));
+                self.gaps.push((gap.cause().kind(), gap.range()));
                 gap.range()
             }
         };
-        assert_eq!(std::mem::replace(&mut covered, range.end), range.start);
-    };
-    for mut chunk in splits.chunks(&input) {
-        while let Some(item) = decoder.next_frame(&mut chunk) {
-            take(item);
-        }
-        assert!(chunk.is_empty());
+        assert_eq!(std::mem::replace(&mut self.covered, range.end), range.start);
     }
-    while let Some(item) = decoder.finish() {
-        take(item);
-    }
-    assert!(found.frames.iter().all(|(_, bytes)| bytes.len() <= decoder.usage().buffer));
-    assert_eq!((found, gaps, covered), (expected, expected_gaps, input.len() as u64));
 }

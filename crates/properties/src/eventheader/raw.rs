@@ -1,25 +1,26 @@
 use std::iter;
 
 use tracewire::eventheader::{
-    Arg, Arity, Decoder, Draft, Encoder, Event, Format, Item, Name, Str, TracepointName, Value,
+    Arg, Arity, Decoder, Draft, Encoder, Event, Format, Item, Name, Str, StreamDecoder,
+    TracepointName, Value,
 };
 use tracewire::{ErrorKind, EventHeaderErrorKind, Limits};
+
+use crate::stream::check_against;
 
 /// Low enough that short inputs reach each limit.
 const LIMITS: Limits =
     Limits::new().with_max_depth(4).with_max_expansion(4).with_max_frame_len(2048);
 
-/// Any bytes give sound records and then an end that repeats, in one slice or in two. Each event
+/// Any bytes give sound records and then an end that repeats, in one slice or in chunks. Each event
 /// is examined, and a sound one survives being written again.
 pub fn raw(data: &[u8]) {
     let mut decoder = Decoder::new(data).with_limits(LIMITS);
-    let mut ends = Vec::new();
     let end = loop {
         let mut by_event = decoder;
         match decoder.next_record() {
             Ok(Some(record)) => {
                 assert_eq!(record.offset() + record.size() as u64, decoder.offset());
-                ends.push(decoder.offset());
                 let alone = Event::parse(record.tracepoint_bytes(), record.event_bytes(), LIMITS);
                 assert_eq!(alone.is_ok(), by_event.next_event().is_ok());
                 if let Ok(event) = record.event() {
@@ -32,15 +33,8 @@ pub fn raw(data: &[u8]) {
     assert_eq!(decoder.next_event().map(|event| assert!(event.is_none())), end);
     assert_eq!(end.is_ok(), decoder.offset() == data.len() as u64);
 
-    let mut decoder = Decoder::new(&data[..data.len() / 2]).with_limits(LIMITS);
-    let mut again = Vec::new();
-    for _half in 0..2 {
-        while let Ok(Some(_)) = decoder.next_record() {
-            again.push(decoder.offset());
-        }
-        decoder = decoder.resume(&data[decoder.offset() as usize..]);
-    }
-    assert_eq!(again, ends);
+    check_against!(data, Decoder, StreamDecoder, next_record, with_limits(LIMITS));
+    check_against!(data, Decoder, StreamDecoder, next_event, with_limits(LIMITS));
 }
 
 /// Items are balanced, take at most twice `work` steps, and end as `check` says.

@@ -1,15 +1,16 @@
 use std::fmt::Write;
 
-use tracewire::perf::{Decoder, Parser, Sample, Slot, Step, Storage};
+use tracewire::perf::{Decoder, Parser, Sample, Slot, Step, Storage, StreamDecoder};
 use tracewire::{Error, ErrorClass, ErrorKind, Limits, PerfErrorKind};
 
 use crate::eventheader::{examine, examine_item};
+use crate::stream::{self, Outcome, feed};
 
 /// Low enough that short inputs reach each limit.
 const LIMITS: Limits =
     Limits::new().with_max_frame_len(2048).with_max_storage(16 << 10).with_max_expansion(4);
 
-/// Any bytes read the same from a slice as from the least windows, and in fixed storage of the size
+/// Any bytes read the same from a slice as from the least windows or, in pipe mode, from chunks; and in fixed storage of the size
 /// reported as in heap storage. Every sample's fields are examined.
 pub fn raw(data: &[u8]) {
     let mut decoder = Decoder::new(data, Storage::heap()).with_limits(LIMITS);
@@ -28,6 +29,8 @@ pub fn raw(data: &[u8]) {
         );
     }
 
+    check_stream(data, &(samples.clone(), end));
+
     let mut parser = Parser::new(Storage::heap()).with_limits(LIMITS);
     let mut windowed = Vec::new();
     let windowed_end = read_windows(data, &mut parser, &mut windowed);
@@ -39,7 +42,24 @@ pub fn raw(data: &[u8]) {
     assert_eq!(totals(&parser), totals(decoder.parser()));
 }
 
-fn read(decoder: &mut Decoder<'_, '_>, with_fields: bool) -> (Vec<String>, Result<(), Error>) {
+fn check_stream(data: &[u8], (samples, end): &Outcome) {
+    let read = |buffer: Option<&mut [u8]>, chunks: std::slice::Chunks<'_, u8>| {
+        let decoder = match buffer {
+            Some(buffer) => StreamDecoder::new(buffer, Storage::heap()),
+            None => StreamDecoder::heap(Storage::heap()),
+        };
+        feed!(decoder.with_limits(LIMITS), next_sample, chunks, |sample| describe(&sample, false))
+    };
+    let streamed = read(None, data.chunks(data.len().max(1)));
+    if streamed.1.is_err_and(|error| error.kind() == ErrorKind::Perf(PerfErrorKind::FileMode)) {
+        assert!(samples.starts_with(&streamed.0));
+    } else {
+        assert_eq!((&streamed.0, &streamed.1), (samples, end));
+    }
+    stream::check(data, &streamed, read);
+}
+
+fn read(decoder: &mut Decoder<'_, '_>, with_fields: bool) -> Outcome {
     let mut samples = Vec::new();
     let end = loop {
         match decoder.next_sample() {

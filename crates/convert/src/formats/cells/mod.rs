@@ -5,10 +5,9 @@ mod query;
 
 use tracewire::cells::Cell;
 
-use super::run::{Head, with_tail};
+use super::run::Head;
 use super::{Format, Run, Sizes};
-use crate::input::Input;
-use crate::model::{Consumer, Error, EventType, Interest, Status, Value};
+use crate::model::{Consumer, Error, EventType, Interest, Value};
 
 pub(super) static CHUNKS: Format =
     Format { size_keys: &["buffer"], explain_sizes, ..Format::new("cells", chunks::read) };
@@ -20,36 +19,6 @@ fn explain_sizes(sizes: &mut Sizes) -> Option<String> {
         "A decoder with no heap needs:\n    let mut buffer = [0; {}];",
         sizes.get("buffer")?
     ))
-}
-
-/// Calls `decode` with the input from the report's offset on, which `decode` moves past each whole
-/// frame. Truncation stands only once the input has no more to give.
-fn stream(
-    input: &mut Input<'_>,
-    run: &mut Run<'_>,
-    consumer: &mut dyn Consumer,
-    mut decode: impl FnMut(&[u8], &mut Run<'_>, &mut dyn Consumer) -> Result<(), Error>,
-) -> Result<(), Error> {
-    let mut wanted = 1;
-    loop {
-        let (start, window) = (input.offset(), input.peek(wanted));
-        let len = window.len();
-        let outcome = match decode(window, run, consumer) {
-            Err(error) if error.fault().is_none_or(|fault| fault.status() != Status::Truncated) => {
-                return Err(error);
-            }
-            outcome => outcome,
-        };
-        if len < wanted {
-            input.consume(len);
-            let tail_len = input.offset() - run.report.offset;
-            return input.fill().and(outcome).map_err(|error| with_tail(error, tail_len));
-        }
-        let used = (run.report.offset - start) as usize;
-        input.consume(used);
-        wanted = len - used + 1;
-        consumer.flush()?;
-    }
 }
 
 /// Hands over the frame that lies from the report's offset to `end`: an event for each row.

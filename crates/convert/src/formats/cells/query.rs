@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use tracewire::Text;
-use tracewire::cells::query::{Decoder, Item, Note};
+use tracewire::cells::query::{Item, Note, StreamDecoder};
 
-use super::{advance, deliver, stream};
+use super::{advance, deliver};
 use crate::formats::Run;
+use crate::formats::run::conclude;
 use crate::input::Input;
 use crate::model::{Charge, Consumer, DataType, Error, EventType, Field, Meaning};
 
@@ -16,24 +17,19 @@ pub(crate) fn read(
     run: &mut Run<'_>,
     consumer: &mut dyn Consumer,
 ) -> Result<(), Error> {
-    let (mut paused, mut table) =
-        (Decoder::new(&[]).with_limits(run.options.limits()), Table::new(run));
-    stream(input, run, consumer, |window, run, consumer| {
-        let mut decoder = paused.clone().resume(window);
-        loop {
-            let item = decoder.next_item();
-            let end = decoder.offset();
-            if let Ok(Some(item)) = item {
-                table.take(item, end, run, consumer)?;
-            }
-            // Unknown fields move the decoder on even when no item follows them.
+    let mut decoder = StreamDecoder::heap().with_limits(run.options.limits());
+    let mut table = Table::new(run);
+    let outcome = input.for_each_chunk(|mut chunk, end_of_chunk| {
+        while let Some(item) = decoder.next_item(&mut chunk)? {
+            let end = end_of_chunk - chunk.len() as u64;
+            table.take(item, end, run, consumer)?;
             advance(run, end);
-            paused = decoder.clone().resume(&[]);
-            if item?.is_none() {
-                return Ok(());
-            }
         }
-    })
+        // Unknown fields move the decoder on even when no item follows them.
+        advance(run, decoder.offset());
+        consumer.flush()
+    });
+    conclude(outcome, decoder.finish(), decoder.unfinished())
 }
 
 /// The result that is being read.

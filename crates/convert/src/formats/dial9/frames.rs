@@ -8,7 +8,7 @@ use tracewire::{ErrorKind, Text};
 use super::recovery::{has_header, is_sound};
 use super::sizes;
 use crate::formats::Run;
-use crate::formats::run::{REST_LOST, with_tail};
+use crate::formats::run::{REST_LOST, conclude};
 use crate::input::Input;
 use crate::model::{Error, Status};
 
@@ -52,30 +52,32 @@ fn strict(
     consumer: &mut impl FrameConsumer,
 ) -> Result<(), Error> {
     let mut charge = run.options.budget().charge(STORAGE);
-    let outcome = for_each_chunk(input, consumer, |mut chunk, consumer| {
+    let outcome = input.for_each_chunk(|mut chunk, _| {
         loop {
             // By reference, as a frame is large enough for a move to show.
             match &decoder.next_frame(&mut chunk) {
                 Ok(Some(frame)) => deliver(frame, run, consumer)?,
-                Ok(None) => return charge.raise_to(sizes::on_heap(decoder.usage())),
+                Ok(None) => break,
                 Err(error) => return Err(explain(*error)),
             }
         }
+        charge.raise_to(sizes::on_heap(decoder.usage()))?;
+        consumer.flush()
     });
-    conclude(decoder.offset(), decoder.usage(), run);
+    report(decoder.offset(), decoder.usage(), run);
     if outcome.is_ok() && input.offset() == 0 {
         return Err(empty());
     }
     let tail = decoder.unfinished();
-    match outcome.and_then(|()| Ok(decoder.finish()?)) {
+    match conclude(outcome, decoder.finish(), tail) {
         Err(error) if error.is_truncation() && has_header(tail) => {
             Err(Error::bad_length(decoder.offset(), "a header"))
         }
-        outcome => outcome.map_err(|error| with_tail(error, tail.len() as u64)),
+        outcome => outcome,
     }
 }
 
-fn conclude(offset: u64, usage: Usage, run: &mut Run<'_>) {
+fn report(offset: u64, usage: Usage, run: &mut Run<'_>) {
     run.report.offset = offset;
     if run.report.batches > 0 {
         run.report.sizes.raise(sizes::of(usage));
@@ -106,17 +108,18 @@ fn recovering<C: FrameConsumer>(
             deliver(&frame, run, consumer)
         }
     };
-    let outcome = for_each_chunk(input, consumer, |mut chunk, consumer| {
+    let outcome = input.for_each_chunk(|mut chunk, _| {
         while let Some(found) = decoder.next_frame(&mut chunk) {
             take(found, consumer)?;
         }
         // The usage counts what damage has asked for and been refused, which must not fail the run.
-        charge.raise_to(sizes::on_heap(decoder.usage()).min(most))
+        charge.raise_to(sizes::on_heap(decoder.usage()).min(most))?;
+        consumer.flush()
     });
     while let Some(found) = decoder.finish() {
         take(found, consumer)?;
     }
-    conclude(input.offset(), decoder.usage(), run);
+    report(input.offset(), decoder.usage(), run);
     outcome?;
     if run.report.batches > 0 {
         return Ok(());
@@ -128,20 +131,6 @@ fn recovering<C: FrameConsumer>(
         }
         None => Err(empty()),
     }
-}
-
-fn for_each_chunk<C: FrameConsumer>(
-    input: &mut Input<'_>,
-    consumer: &mut C,
-    mut decode: impl FnMut(&[u8], &mut C) -> Result<(), Error>,
-) -> Result<(), Error> {
-    while let chunk @ [_, ..] = input.fill()? {
-        let len = chunk.len();
-        decode(chunk, consumer)?;
-        input.consume(len);
-        consumer.flush()?;
-    }
-    Ok(())
 }
 
 /// Adds what users are likely to have done.

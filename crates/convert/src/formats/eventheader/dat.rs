@@ -1,12 +1,11 @@
 //! Streams the records of a `.dat` file.
 
-use tracewire::ErrorKind;
-use tracewire::eventheader::{Decoder, Record, TracepointName};
+use tracewire::eventheader::{Record, StreamDecoder, TracepointName};
 
 use super::entry::Entry;
 use super::{EVENT_LOST, EntryConsumer};
 use crate::formats::Run;
-use crate::formats::run::{REST_LOST, with_tail};
+use crate::formats::run::{REST_LOST, conclude};
 use crate::input::Input;
 use crate::model::Error;
 
@@ -35,38 +34,20 @@ fn records(
     run: &mut Run<'_>,
     consumer: &mut dyn EntryConsumer,
 ) -> Result<(), Error> {
-    let mut between = Decoder::new(&[]).with_limits(run.options.limits());
-    // One byte more than the part of a record that is at hand.
-    let mut wanted = 1;
-    loop {
-        let window = input.peek(wanted);
-        let (len, start) = (window.len(), between.offset());
-        let mut decoder = between.resume(window);
-        let end = loop {
-            match decoder.next_record() {
-                Ok(Some(record)) => {
-                    let outcome = deliver(&record, run, consumer);
-                    run.forgive(outcome, EVENT_LOST)?;
-                    run.report.offset = decoder.offset();
-                }
-                Err(error) if error.kind() != ErrorKind::Truncated => return Err(error.into()),
-                end => break end.map(|_| ()),
-            }
-        };
-        between = decoder.resume(&[]);
-        let used = (between.offset() - start) as usize;
-        if len < wanted {
-            if has_later_record(&window[used..]) {
-                return Err(Error::bad_length(between.offset(), "later records").cured());
-            }
-            // Why the input ended, if it knows, says more than that a record is cut.
-            input.consume(len);
-            let outcome = input.fill().and_then(|_| Ok(end?));
-            return outcome.map_err(|error| with_tail(error, (len - used) as u64));
+    let mut decoder = StreamDecoder::heap().with_limits(run.options.limits());
+    let outcome = input.for_each_chunk(|mut chunk, _| {
+        while let Some(record) = decoder.next_record(&mut chunk)? {
+            let outcome = deliver(&record, run, consumer);
+            run.forgive(outcome, EVENT_LOST)?;
+            run.report.offset = record.offset() + record.size() as u64;
         }
-        input.consume(used);
-        wanted = len - used + 1;
-        consumer.flush()?;
+        consumer.flush()
+    });
+    match conclude(outcome, decoder.finish(), decoder.unfinished()) {
+        Err(error) if error.is_truncation() && has_later_record(decoder.unfinished()) => {
+            Err(Error::bad_length(decoder.offset(), "later records").cured())
+        }
+        outcome => outcome,
     }
 }
 

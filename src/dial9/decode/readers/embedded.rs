@@ -1,8 +1,8 @@
 //! Decodes from a port, with no heap.
 
-use super::feed::{Feed, ReadError, Wanted, reader_methods};
-use super::stream::{Located, StreamDecoder};
-use crate::dial9::view::{Event, Frame};
+use super::chunk::Chunk;
+use super::methods::reader_methods;
+use crate::dial9::decode::StreamDecoder;
 use crate::memory::Memory;
 
 /// The two readers differ only in whether they await.
@@ -10,19 +10,23 @@ macro_rules! reader {
     ($(#[$docs:meta])* $name:ident, $io:ident $(, $async:tt, $await:tt)?) => {
         $(#[$docs])*
         #[derive(Debug)]
-        pub struct $name<'s, R> {
+        pub struct $name<'s, R, D = StreamDecoder<'s>> {
             source: R,
-            feed: Feed<'s>,
+            chunk: Chunk<'s>,
+            decoder: D,
         }
 
         impl<'s, R: $io::Read> $name<'s, R> {
             /// A reader that reads into `chunk`, of any size but zero, and feeds that to `decoder`.
             pub fn new(source: R, chunk: &'s mut [u8], decoder: StreamDecoder<'s>) -> Self {
-                Self { source, feed: Feed::new(decoder, Memory::Borrowed(chunk)) }
+                Self { source, chunk: Chunk::new(Memory::Borrowed(chunk)), decoder }
             }
-
-            reader_methods!(R::Error, |source, room| source.read(room)$(.$await)? $(, $async, $await)?);
         }
+
+        reader_methods!(
+            $name<R: $io::Read>, R::Error,
+            |source, room| source.read(room)$(.$await)? $(, $async, $await)?
+        );
     };
 }
 
@@ -40,6 +44,22 @@ reader! {
     /// let mut reader = EmbeddedReader::new(uart, &mut chunk, decoder);
     /// assert_eq!(reader.next_event()?.unwrap().name(), "Tick");
     /// assert!(reader.next_event()?.is_none());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// To join a stream late, or to get past bytes that the link lost, make it
+    /// [`recovering`](Self::recovering):
+    ///
+    /// ```
+    /// use tracewire::dial9::{EmbeddedReader, FixedStorage, Recovered, StreamDecoder};
+    ///
+    /// let uart: &[u8] = b"noiseTRC\0\x01";
+    /// let (mut chunk, mut buffer) = ([0; 8], [0; 32]);
+    /// let mut storage = FixedStorage::<2, 0, 0, 16, 0>::new();
+    /// let decoder = StreamDecoder::new(&mut buffer, &mut storage);
+    /// let mut reader = EmbeddedReader::new(uart, &mut chunk, decoder).recovering();
+    /// assert!(matches!(reader.next_frame()?, Some(Recovered::Gap(gap)) if gap.range() == (0..5)));
+    /// assert!(matches!(reader.next_frame()?, Some(Recovered::Frame(_))));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     EmbeddedReader, embedded_io

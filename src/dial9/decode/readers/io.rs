@@ -2,11 +2,15 @@
 
 use std::io;
 
-use super::feed::{Feed, ReadError, Wanted, reader_methods};
-use super::stream::{Located, StreamDecoder};
+use super::chunk::Chunk;
+use super::methods::reader_methods;
 use crate::Limits;
+use crate::dial9::decode::StreamDecoder;
 use crate::dial9::storage::Storage;
-use crate::dial9::view::{Event, Frame};
+use crate::memory::Memory;
+
+/// Large enough to make reads rare.
+const CHUNK_LEN: usize = 32 << 10;
 
 /// Decodes from an [`io::Read`], in memory that the [`Limits`] bound. It does its own buffering.
 ///
@@ -24,9 +28,10 @@ use crate::dial9::view::{Event, Frame};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug)]
-pub struct Reader<'s, R> {
+pub struct Reader<'s, R, D = StreamDecoder<'s>> {
     source: R,
-    feed: Feed<'s>,
+    chunk: Chunk<'s>,
+    decoder: D,
 }
 
 /// Decodes from tokio's [`AsyncRead`](tokio::io::AsyncRead), as [`Reader`] does from a blocking source.
@@ -48,9 +53,10 @@ pub struct Reader<'s, R> {
 /// ```
 #[cfg(feature = "tokio")]
 #[derive(Debug)]
-pub struct AsyncReader<'s, R> {
+pub struct AsyncReader<'s, R, D = StreamDecoder<'s>> {
     source: R,
-    feed: Feed<'s>,
+    chunk: Chunk<'s>,
+    decoder: D,
 }
 
 macro_rules! constructors {
@@ -62,13 +68,13 @@ macro_rules! constructors {
 
         /// A reader that feeds `decoder`, for a choice of storage.
         pub fn with_decoder(source: R, decoder: StreamDecoder<'s>) -> Self {
-            Self { source, feed: Feed::on_heap(decoder) }
+            Self { source, chunk: Chunk::new(Memory::Heap(alloc::vec![0; CHUNK_LEN])), decoder }
         }
 
         /// The same reader with other limits.
         #[must_use]
         pub fn with_limits(mut self, limits: Limits) -> Self {
-            self.feed.decoder.set_limits(limits);
+            self.decoder.set_limits(limits);
             self
         }
     };
@@ -76,19 +82,20 @@ macro_rules! constructors {
 
 impl<'s, R: io::Read> Reader<'s, R> {
     constructors!();
-    reader_methods!(io::Error, |source, room| read_uninterrupted(source, room));
 }
+
+reader_methods!(Reader<R: io::Read>, io::Error, |source, room| read_uninterrupted(source, room));
 
 #[cfg(feature = "tokio")]
 impl<'s, R: tokio::io::AsyncRead + Unpin> AsyncReader<'s, R> {
     constructors!();
-    reader_methods!(
-        io::Error,
-        |source, room| tokio::io::AsyncReadExt::read(source, room).await,
-        async,
-        await
-    );
 }
+
+#[cfg(feature = "tokio")]
+reader_methods!(
+    AsyncReader<R: tokio::io::AsyncRead | Unpin>, io::Error,
+    |source, room| tokio::io::AsyncReadExt::read(source, room).await, async, await
+);
 
 fn read_uninterrupted(source: &mut impl io::Read, room: &mut [u8]) -> io::Result<usize> {
     loop {

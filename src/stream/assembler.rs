@@ -1,0 +1,77 @@
+//! Puts a frame together that arrives in several chunks.
+
+use crate::invariant::Bounded;
+use crate::memory::Memory;
+use crate::wire::{clip, consume};
+use crate::{ErrorKind, Resource};
+
+/// A frame that lies within one chunk stays there. Only one that spans chunks is copied.
+#[derive(Debug)]
+pub(crate) struct Assembler<'s> {
+    buffer: Memory<'s, u8>,
+    /// How much of the current frame is in the buffer.
+    held: usize,
+}
+
+/// A whole frame. It borrows nothing of the assembler, so callers can loop before they look at it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Taken<'c> {
+    FromChunk(&'c [u8]),
+    Buffered(usize),
+}
+
+impl<'s> Assembler<'s> {
+    pub(crate) const fn new(buffer: Memory<'s, u8>) -> Self {
+        Self { buffer, held: 0 }
+    }
+
+    /// What has been copied of the current frame.
+    #[inline]
+    pub(crate) fn held(&self) -> &[u8] {
+        clip(self.buffer.get(), self.held)
+    }
+
+    /// The bytes at hand from the start of the current frame. They are no more than the buffer
+    /// could hold, so that the results do not depend on how the input is split.
+    #[inline]
+    pub(crate) fn window<'a>(&'a self, chunk: &'a [u8]) -> &'a [u8] {
+        if self.held > 0 { self.held() } else { clip(chunk, self.capacity()) }
+    }
+
+    /// Copies from `chunk` until `len` bytes of the frame are held, and says whether any came.
+    pub(crate) fn gather(&mut self, len: usize, chunk: &mut &[u8]) -> Result<bool, ErrorKind> {
+        if len > self.capacity() {
+            return Err(ErrorKind::StorageFull(Resource::Buffer));
+        }
+        let bytes = clip(chunk, len.minus(self.held));
+        self.held = self.buffer.append(self.held, bytes).map_err(ErrorKind::StorageFull)?.len();
+        Ok(!consume(chunk, bytes.len()).is_empty())
+    }
+
+    /// Ends the current frame after `len` bytes of the window.
+    #[inline]
+    pub(crate) fn take<'c>(&mut self, len: usize, chunk: &mut &'c [u8]) -> Taken<'c> {
+        match core::mem::take(&mut self.held) {
+            0 => Taken::FromChunk(consume(chunk, len)),
+            held => Taken::Buffered(held),
+        }
+    }
+
+    /// The bytes of the frame that was taken last.
+    #[inline]
+    pub(crate) fn bytes<'a>(&'a self, taken: Taken<'a>) -> &'a [u8] {
+        match taken {
+            Taken::FromChunk(bytes) => bytes,
+            Taken::Buffered(len) => clip(self.buffer.get(), len),
+        }
+    }
+
+    #[inline]
+    fn capacity(&self) -> usize {
+        match &self.buffer {
+            Memory::Borrowed(buffer) => buffer.len(),
+            #[cfg(feature = "alloc")]
+            Memory::Heap(_) => usize::MAX,
+        }
+    }
+}
