@@ -1,8 +1,8 @@
 //! Reads the fields of a message in place.
 
 use super::grammar::{self, Value};
-use crate::invariant::Bounded;
-use crate::wire::read::Stop;
+use crate::invariant::{Assumed, Bounded};
+use crate::wire::read::{Parsed, Stop, fail, needed_len};
 use crate::wire::to_offset;
 use crate::{Error, ErrorKind, Limits, ProtobufErrorKind};
 
@@ -51,8 +51,9 @@ impl<'a> Decoder<'a> {
             return Ok(None);
         }
         let offset = self.offset;
-        let (rest, (number, value)) = grammar::field(self.rest)
-            .map_err(|stop| error_at(offset, stop, self.rest.len(), self.max_frame_len))?;
+        let Ok((rest, (number, value))) = grammar::field(self.rest) else {
+            return Err(error_of(grammar::field, self.rest, offset, self.max_frame_len));
+        };
         if let Some(max_frame_len) = self.max_frame_len {
             let len = self.rest.len().minus(rest.len());
             if len > max_frame_len {
@@ -75,16 +76,21 @@ impl<'a> Decoder<'a> {
     }
 }
 
-/// Why a parser stopped in `available` bytes. Only a frame can be cut short.
+/// Why `parse` stops in `input`. It is run again here, so that sound input need not carry the cause
+/// along. Only a frame, which has a `max_frame_len`, can be cut short.
 #[cold]
-fn error_at(offset: u64, stop: Stop, available: usize, max_frame_len: Option<usize>) -> Error {
+fn error_of<'a, T>(
+    parse: fn(&'a [u8]) -> Parsed<'a, T>,
+    input: &'a [u8],
+    offset: u64,
+    max_frame_len: Option<usize>,
+) -> Error {
+    let stop = parse(input).err().assumed_or(fail(ErrorKind::Internal));
     let kind = match (stop, max_frame_len) {
         (Stop::Error(fault) | Stop::Failure(fault), _) => fault.kind,
         (Stop::Incomplete(_), None) => ErrorKind::Protobuf(ProtobufErrorKind::LengthOverrun),
-        (Stop::Incomplete(nom::Needed::Size(more)), Some(max))
-            if available.saturating_add(more.get()) > max =>
-        {
-            let len = available.saturating_add(more.get());
+        (Stop::Incomplete(more), Some(max)) if needed_len(input, more) > max => {
+            let len = needed_len(input, more);
             return Error::new(ErrorKind::FrameTooLarge, offset).with_excess(len, max);
         }
         (Stop::Incomplete(_), Some(_)) => ErrorKind::Truncated,
@@ -172,9 +178,10 @@ impl<'a> Field<'a> {
     ) -> Result<(), Error> {
         let Value::Bytes(mut run) = self.value else { return visit(self.uint64()?) };
         while !run.is_empty() {
-            let value;
-            (run, value) =
-                grammar::packed_varint(run).map_err(|stop| error_at(self.offset, stop, 0, None))?;
+            let Ok((rest, value)) = grammar::packed_varint(run) else {
+                return Err(error_of(grammar::packed_varint, run, self.offset, None));
+            };
+            run = rest;
             visit(value)?;
         }
         Ok(())
