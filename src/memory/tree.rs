@@ -15,7 +15,7 @@ pub(crate) trait Node {
     fn key(&self) -> Self::Key;
 
     /// A child comes after its parent in the table, so 0 means none.
-    fn children(&self) -> [u32; 2];
+    fn children(&self) -> &[u32; 2];
 
     fn children_mut(&mut self) -> &mut [u32; 2];
 }
@@ -47,11 +47,11 @@ pub(crate) fn search<N: Node>(nodes: &[N], root: usize, key: N::Key) -> Result<u
         if node.key() == key {
             return Ok(at);
         }
-        let (side, [left, right]) = (to_len(path.into() & 1), node.children());
+        let side = to_len(path.into() & 1);
         vacancy = Vacancy(at << 1 | side);
-        match if side == 0 { left } else { right } {
-            0 => break,
-            child => (at, path) = (to_len(child), path.shr(1)),
+        match node.children().get(side) {
+            Some(&child @ 1..) => (at, path) = (to_len(child), path.shr(1)),
+            _ => break,
         }
     }
     Err(vacancy)

@@ -61,8 +61,8 @@ impl Node for Slot {
     }
 
     #[inline]
-    fn children(&self) -> [u32; 2] {
-        self.children
+    fn children(&self) -> &[u32; 2] {
+        &self.children
     }
 
     fn children_mut(&mut self) -> &mut [u32; 2] {

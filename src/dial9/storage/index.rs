@@ -80,7 +80,7 @@ mod tests {
         let mut depths = [0; KEYS];
         for (at, slot) in index.slots.items().iter().enumerate() {
             assert_eq!(index.find(slot.key()).ok(), Some(at));
-            for child in slot.children().into_iter().filter(|&child| child != 0) {
+            for child in slot.children().iter().copied().filter(|&child| child != 0) {
                 depths[to_len(child)] = depths[at] + 1;
             }
         }

@@ -67,8 +67,8 @@ impl Node for Slot {
     }
 
     #[inline]
-    fn children(&self) -> [u32; 2] {
-        self.links
+    fn children(&self) -> &[u32; 2] {
+        &self.links
     }
 
     #[inline]
