@@ -238,7 +238,11 @@ impl<'s> StreamDecoder<'s> {
 
     #[inline]
     fn any_step(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
-        match self.assemble(chunk) {
+        // A copy is lent out, so that the caller's chunk can stay in registers.
+        let mut rest = *chunk;
+        let found = self.assemble(&mut rest);
+        *chunk = rest;
+        match found {
             None => self.failure.map_or(Ok(None), |fault| Err(self.machine.explain(fault))),
             found => Ok(found),
         }

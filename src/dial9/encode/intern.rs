@@ -9,7 +9,7 @@ use crate::Text;
 use crate::dial9::storage::{InternedSlot, Part, Room, Storage};
 use crate::dial9::view::Stack;
 use crate::dial9::vocabulary::tag;
-use crate::wire::low_half;
+use crate::wire::{low_half, to_offset};
 
 /// A string or a stack to intern.
 #[derive(Clone, Copy)]
@@ -90,8 +90,18 @@ fn mix(hash: u32, word: u32) -> u32 {
     (hash ^ word).wrapping_mul(0x9e37_79b1).rotate_left(15)
 }
 
+/// A 64-bit core takes eight bytes at a time, and lets the last word overlap the one before it.
 #[inline]
 pub(super) fn hash_bytes(bytes: &[u8]) -> u32 {
+    if usize::BITS >= 64
+        && let Some(&last) = bytes.last_chunk()
+    {
+        let words = bytes.as_chunks().0.iter().chain([&last]).map(|&word| u64::from_le_bytes(word));
+        let mix = |hash: u64, word: u64| {
+            (hash ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(31)
+        };
+        return low_half(words.fold(to_offset(bytes.len()), mix));
+    }
     let (words, tail) = bytes.as_chunks();
     let tail = tail.iter().fold(1, |word, &byte| word << 8 | u32::from(byte));
     words.iter().fold(mix(1, tail), |hash, &word| mix(hash, u32::from_le_bytes(word)))

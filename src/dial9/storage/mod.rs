@@ -266,10 +266,20 @@ impl<'s> Storage<'s> {
     /// Makes sure of `room`, whose slots are in `part`.
     #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(crate) fn reserve(&mut self, part: Part, room: &Room) -> Result<(), Resource> {
-        let index = part.pick_mut(&mut self.indexes);
-        index.slots.reserve(room.slots, part.resource(), &mut self.budget)?;
-        self.text.reserve(room.text, &mut self.budget)?;
+        self.reserve_slots_and_text(part, room.slots, room.text)?;
         self.bytes.reserve(room.bytes, Resource::Bytes, &mut self.budget)
+    }
+
+    #[inline(always)]
+    fn reserve_slots_and_text(
+        &mut self,
+        part: Part,
+        slots: usize,
+        text: usize,
+    ) -> Result<(), Resource> {
+        let index = part.pick_mut(&mut self.indexes);
+        index.slots.reserve(slots, part.resource(), &mut self.budget)?;
+        self.text.reserve(text, &mut self.budget)
     }
 
     /// Adds the bytes that storing `content` in `part` would take to `room`.
@@ -325,10 +335,15 @@ impl<'s> Storage<'s> {
         key: u32,
         content: Text<'_>,
     ) -> Result<Option<&mut Slot>, Resource> {
-        let mut room =
-            Room { slots: self.index(part).find(key).is_err().into(), ..Room::default() };
-        self.measure_text(content, &mut room);
-        self.reserve(part, &room)?;
+        let slots = self.index(part).find(key).is_err().into();
+        if let Some(text) = content.as_str() {
+            // Nearly all entries are text, and need not look at the other arena.
+            self.reserve_slots_and_text(part, slots, text.len())?;
+        } else {
+            let mut room = Room { slots, ..Room::default() };
+            self.measure_text(content, &mut room);
+            self.reserve(part, &room)?;
+        }
         Ok(self.put_text(part, Some(key), content))
     }
 
