@@ -24,7 +24,7 @@ fn flag(input: &[u8]) -> Parsed<'_, bool> {
     byte.map(|byte| byte != 0).parse(input)
 }
 
-/// `text16`. Bad UTF-8 is only a soft fault, so text stays bytes until someone reads it.
+/// `text16`. Bad UTF-8 is only a soft fault, so the parser does not check it.
 fn text16(input: &[u8]) -> Parsed<'_, &[u8]> {
     let (rest, len) = le_u16(input)?;
     take(rest, len.into())
@@ -33,18 +33,18 @@ fn text16(input: &[u8]) -> Parsed<'_, &[u8]> {
 /// `text32`.
 #[inline]
 pub(super) fn text32() -> impl Fn(&[u8]) -> Parsed<'_, &[u8]> {
-    counted(1)
+    counted_bytes(1)
 }
 
 /// `stack`, as the bytes of its addresses.
 #[inline]
 fn stack() -> impl Fn(&[u8]) -> Parsed<'_, &[u8]> {
-    counted(ADDRESS_LEN)
+    counted_bytes(ADDRESS_LEN)
 }
 
 /// A `u32` count, and then that many items of `item_len` bytes.
 #[inline]
-fn counted(item_len: usize) -> impl Fn(&[u8]) -> Parsed<'_, &[u8]> {
+fn counted_bytes(item_len: usize) -> impl Fn(&[u8]) -> Parsed<'_, &[u8]> {
     move |input| {
         let (rest, count) = le_u32(input)?;
         take(rest, to_len(count).saturating_mul(item_len))
@@ -54,9 +54,9 @@ fn counted(item_len: usize) -> impl Fn(&[u8]) -> Parsed<'_, &[u8]> {
 /// A `u32` count of items that take `min_item_len` bytes or more. It waits for the bytes that the
 /// count promises, so a count that no frame could hold is refused at once.
 #[inline]
-fn count(min_item_len: usize) -> impl Fn(&[u8]) -> Parsed<'_, u64> {
+fn promised_count(min_item_len: usize) -> impl Fn(&[u8]) -> Parsed<'_, u64> {
     move |input| {
-        counted(min_item_len).parse(input)?;
+        counted_bytes(min_item_len).parse(input)?;
         unsigned(32)(input)
     }
 }
@@ -133,6 +133,7 @@ pub(super) fn schema_field(input: &[u8]) -> Parsed<'_, SchemaField<'_>> {
 }
 
 // Frame 02: an event. It is a type id, a timestamp if the schema has them, and a value for each field.
+// `Progress::values` goes through those, and through the items of containers.
 
 #[inline]
 pub(super) fn type_id(input: &[u8]) -> Parsed<'_, TypeId> {
@@ -151,7 +152,7 @@ pub(super) fn timestamp(input: &[u8], base: u64) -> Parsed<'_, u64> {
 /// The number of entries. Each is at least an id and a count.
 #[inline]
 pub(super) fn pool_head(input: &[u8]) -> Parsed<'_, u32> {
-    count(8).map(low_half).parse(input)
+    promised_count(8).map(low_half).parse(input)
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -274,17 +275,18 @@ fn encoding(input: &[u8], field_type: FieldType) -> Parsed<'_, u64> {
         FieldType::Stack => stack().map(len).parse(input),
         FieldType::Varint => varint(input),
         // A pair of strings is at least two lengths.
-        FieldType::StringMap => count(8)(input),
+        FieldType::StringMap => promised_count(8)(input),
         FieldType::U8 => unsigned(8)(input),
         FieldType::U16 => unsigned(16)(input),
         FieldType::U32 => unsigned(32)(input),
         // An element is at least a type and one byte.
-        FieldType::List => count(2)(input),
-        FieldType::Map => count(4)(input),
+        FieldType::List => promised_count(2)(input),
+        FieldType::Map => promised_count(4)(input),
     }
 }
 
 /// An item of a list, or a key or a value of a map: a type byte, and a value of that type.
+/// It is for the views. A decoder calls the two parsers itself, in `Progress::values`.
 #[inline]
 pub(super) fn element(input: &[u8]) -> Parsed<'_, Token> {
     type_byte.flat_map(|declared| move |input| value(input, declared)).parse(input)

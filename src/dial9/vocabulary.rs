@@ -33,7 +33,7 @@ pub struct StringId(pub u32);
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct StackId(pub u32);
 
-/// How a field or an element is encoded. Being optional is a flag beside the type.
+/// How a field or an element is encoded. The top bit of a type byte makes it optional.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]

@@ -20,10 +20,10 @@ pub(crate) struct Machine<'s> {
     /// Where the next frame begins.
     pub(crate) offset: u64,
     /// What the next timestamp counts from.
-    pub(crate) time: u64,
+    pub(crate) time_base: u64,
     /// Whether a header has been seen.
     pub(crate) started: bool,
-    /// The least that the last frame takes which was not whole.
+    /// The least length of the last frame that was incomplete.
     needed_len: usize,
     pub(crate) storage: Storage<'s>,
     pub(crate) limits: Limits,
@@ -72,7 +72,7 @@ impl<'s> Machine<'s> {
             storage,
             limits,
             offset: 0,
-            time: 0,
+            time_base: 0,
             started: false,
             needed_len: 0,
             shortcut: Shortcut::new(),
@@ -107,14 +107,17 @@ impl<'s> Machine<'s> {
         input: &mut &'a [u8],
         max_len: usize,
     ) -> Option<QuickEvent<'a>> {
-        let Read { rest, schema, field_count, timestamp } =
-            self.shortcut.event(input, self.time, self.storage.schemas_mut().slots.all_mut())?;
+        let Read { rest, schema, field_count, timestamp } = self.shortcut.event(
+            input,
+            self.time_base,
+            self.storage.schemas_mut().slots.all_mut(),
+        )?;
         let len = offset_in(input, rest);
         if len > max_len {
             return None;
         }
         let bytes = input.get(..len)?;
-        (*input, self.time) = (rest, timestamp);
+        (*input, self.time_base) = (rest, timestamp);
         Some(QuickEvent { step: self.advance(tag::EVENT, len, schema), bytes, field_count })
     }
 
@@ -127,7 +130,7 @@ impl<'s> Machine<'s> {
         let rest = match (tag, read::le_u32(body).ok()?) {
             (tag::TIMESTAMP_RESET, _) => {
                 let rest;
-                (rest, self.time) = grammar::timestamp_reset(body).ok()?;
+                (rest, self.time_base) = grammar::timestamp_reset(body).ok()?;
                 rest
             }
             (tag::STRING_POOL, (input, 1)) => {
@@ -179,9 +182,10 @@ impl<'s> Machine<'s> {
             (_, Some(definition)) if self.started => self.define(frame, definition, body)?,
             (tag::TIMESTAMP_RESET, _) if self.started => {
                 let rest;
-                (rest, self.time) = grammar::timestamp_reset(body)?;
+                (rest, self.time_base) = grammar::timestamp_reset(body)?;
                 (rest, 0)
             }
+            // Anything else must be a header, whose parser reports an unknown tag.
             _ => (self.header(frame)?, 0),
         };
         Ok((rest, (tag, schema)))
@@ -191,7 +195,7 @@ impl<'s> Machine<'s> {
         let (rest, ()) = grammar::header(frame, !self.started)?;
         self.storage.clear();
         self.shortcut = Shortcut::new();
-        (self.time, self.started) = (0, true);
+        (self.time_base, self.started) = (0, true);
         Ok(rest)
     }
 
@@ -202,13 +206,13 @@ impl<'s> Machine<'s> {
         let position = self.storage.find_schema(type_id).ok_or(unknown)?;
         let (schema, fields) = self.storage.schema_at_mut(position).ok_or(unknown)?;
         let (rest, time) = if schema.has_timestamp() {
-            grammar::timestamp(rest, self.time)?
+            grammar::timestamp(rest, self.time_base)?
         } else {
-            (rest, self.time)
+            (rest, self.time_base)
         };
         let rest = self.progress.values(frame, rest, fields, self.limits.max_depth())?;
         self.shortcut.learn(position, schema, fields);
-        self.time = time;
+        self.time_base = time;
         Ok((rest, position))
     }
 
@@ -241,7 +245,7 @@ impl<'s> Machine<'s> {
     pub(super) fn view_event<'a>(&'a self, step: Step, bytes: &'a [u8]) -> Event<'a> {
         let offset = self.offset.minus(to_offset(step.len));
         let schema = Schema::at(&self.storage, step.schema);
-        Event { schema, bytes, offset, timestamp: schema.has_timestamp().then_some(self.time) }
+        Event { schema, bytes, offset, timestamp: schema.has_timestamp().then_some(self.time_base) }
     }
 
     /// The event that the shortcut last applied.
@@ -250,7 +254,7 @@ impl<'s> Machine<'s> {
         let QuickEvent { step, bytes, field_count } = event;
         let schema = Schema::with_field_count(&self.storage, step.schema, field_count);
         let offset = self.offset.minus(to_offset(step.len));
-        Event { schema, bytes, offset, timestamp: Some(self.time) }
+        Event { schema, bytes, offset, timestamp: Some(self.time_base) }
     }
 
     /// The frame that the last step applied, which is `bytes`.
@@ -263,7 +267,7 @@ impl<'s> Machine<'s> {
             tag::EVENT => FrameKind::Event(self.view_event(step, bytes)),
             tag::STRING_POOL => FrameKind::StringPool(StringPool(pool_entries())),
             tag::STACK_POOL => FrameKind::StackPool(StackPool(pool_entries())),
-            tag::TIMESTAMP_RESET => FrameKind::TimestampReset(self.time),
+            tag::TIMESTAMP_RESET => FrameKind::TimestampReset(self.time_base),
             tag::ANNOTATIONS => {
                 let (entries, head) =
                     grammar::annotations_head(body).assumed_or(Default::default());

@@ -21,7 +21,7 @@ const STRING: Declared = Declared { field_type: FieldType::String, optional: fal
 pub(super) struct Progress {
     /// The offset in the frame after the last sound item, or 0 before the first.
     sound_len: usize,
-    /// The items before that offset, counting a container that is still open there.
+    /// The entries or fields before that offset, with a field whose container is still open there.
     items_done: usize,
     nesting: Nesting,
 }

@@ -59,8 +59,8 @@ pub(super) struct Located {
     buffered: bool,
 }
 
-/// A split frame is copied in steps of this much more than is held, so most end within the first
-/// and none takes many. What turns out to belong to the next frame is left in the chunk.
+/// Each copy of a split frame adds this much more than is held, so the held part about doubles and
+/// most frames end within the first copy. What belongs to the next frame is left in the chunk.
 const READ_AHEAD: usize = 64;
 
 impl<'s> StreamDecoder<'s> {

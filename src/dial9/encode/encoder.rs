@@ -220,11 +220,11 @@ impl<'s, S: Sink> Encoder<'s, S> {
         sink: S,
         storage: impl Into<Storage<'s>>,
     ) -> Result<Self, Error> {
-        let Machine { storage: read, limits, offset, time, started, .. } = &decoder.machine;
+        let Machine { storage: read, limits, offset, time_base, started, .. } = &decoder.machine;
         let mut encoder = Self::new(sink, storage).with_limits(*limits);
         encoder.frames.state.offset = *offset;
         if *started && read.keeps_pools {
-            (encoder.frames.state.time, encoder.frames.state.started) = (*time, true);
+            (encoder.frames.state.time, encoder.frames.state.started) = (*time_base, true);
             let outcome = encoder.adopt(read).map_err(ErrorKind::StorageFull);
             encoder.frames.report(outcome)?;
         }

@@ -6,7 +6,8 @@ use crate::dial9::grammar::PoolEntry;
 use crate::{Resource, Text};
 
 impl Storage<'_> {
-    /// Inserts a pool entry, or replaces the one with its id.
+    /// Inserts a pool entry, or replaces the one with its id. This is for a lone entry; a frame of
+    /// several goes through [`define`](Self::define).
     #[inline(always)]
     pub(crate) fn define_pool_entry(
         &mut self,

@@ -211,13 +211,13 @@ impl<'a> FieldSlotMut<'a> {
         (self.0.found, self.0.bits) = (field_type, bits);
     }
 
-    /// Sets the first half of the value. A field that is not optional is always present.
+    /// Sets whether the value is present, as it always is for a field that is not optional.
     #[inline(always)]
     pub(crate) const fn set_present(&mut self, is_present: bool) {
         self.0.found = if is_present { self.0.declared } else { None };
     }
 
-    /// Sets the second half of the value.
+    /// Sets the value's bits.
     #[inline(always)]
     pub(crate) const fn set_bits(&mut self, bits: u64) {
         self.0.bits = bits;
