@@ -79,3 +79,7 @@ struct Readme;
 #[cfg(all(doctest, feature = "arbitrary"))]
 #[doc = include_str!("../docs/guarantees.md")]
 struct Guarantees;
+
+#[cfg(all(doctest, feature = "std"))]
+#[doc = include_str!("../docs/services.md")]
+struct ServicesGuide;

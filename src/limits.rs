@@ -41,6 +41,7 @@ impl Limits {
     }
 
     /// The longest frame or record, in bytes. A length that promises more is refused at once.
+    /// The pooled values that one event hands to serde may come to as many bytes.
     pub const fn max_frame_len(&self) -> usize {
         self.max_frame_len
     }
@@ -50,7 +51,8 @@ impl Limits {
         self.max_depth
     }
 
-    /// The most bytes that heap storage may allocate. Fixed storage is its own limit.
+    /// The most bytes that heap storage allocates, all of which each batch may fill. Fixed storage
+    /// is its own limit, but for the slots of pprof, which are sized by the input.
     pub const fn max_storage(&self) -> usize {
         self.max_storage
     }

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use tracewire::pprof::{Decoder, Encoder, Slot, slots_needed};
+use tracewire::pprof::{Decoder, Encoder, heap_slots};
 use tracewire::{Error, Sink};
 
 /// Strings keep their positions. The encoder numbers all else from 1, in file order.
 pub(crate) fn rewrite(input: &[u8], sink: impl Sink) -> Result<(), Error> {
-    let mut slots = vec![Slot::EMPTY; slots_needed(input)];
+    let mut slots = heap_slots(input, tracewire::Limits::new())?;
     let mut decoder = Decoder::new(input, &mut slots)?;
     let profile = decoder.profile();
     let mut encoder = Encoder::new(sink);

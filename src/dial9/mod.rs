@@ -14,6 +14,7 @@
 //!
 //! [`Encoder`] writes events and sees to ids, schemas and pools. [`FrameEncoder`] writes exactly
 //! the frames that it is told to. [`Tracer`] puts an encoder behind a fixed queue, for firmware.
+//! With `alloc`, `Rewriter` keeps, drops or changes the events of a trace as it is decoded.
 
 mod decode;
 mod definition;

@@ -28,11 +28,12 @@ error_kinds! {
         UnknownFrameTag: Malformed, "unknown_frame_tag", "unknown frame tag";
         UnknownTypeId: Malformed, "unknown_type_id", "no schema in this batch has the event's type id";
         ConflictingSchema: Malformed, "conflicting_schema", "a type id is given a second, different schema";
+        EventTooLarge: Limit, "event_too_large", "the pooled values of an event come to more than the limit on a frame";
         TimestampOverflow: Malformed, "timestamp_overflow", "a timestamp passes 2^64-1";
     }
     nested {
         /// `storage_full`: the caller's memory ran out.
-        StorageFull(Resource): "storage is full: out of {}";
+        StorageFull(Resource): "{}";
         /// A cause that belongs to the `protobuf` feature.
         #[cfg(feature = "protobuf")]
         Protobuf(super::protobuf::ProtobufErrorKind): "{}";

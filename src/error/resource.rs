@@ -41,14 +41,14 @@ impl Resource {
 impl fmt::Display for Resource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::SchemaSlots => "schema slots",
-            Self::StringSlots => "string slots",
-            Self::StackSlots => "stack slots",
-            Self::Text => "room for text",
-            Self::Bytes => "room for bytes",
-            Self::Buffer => "room in the frame buffer",
-            Self::IndexSlots => "index slots",
-            Self::Heap => "heap below the storage limit",
+            Self::SchemaSlots => "storage is full: out of schema slots",
+            Self::StringSlots => "storage is full: out of string slots",
+            Self::StackSlots => "storage is full: out of stack slots",
+            Self::Text => "storage is full: out of room for text",
+            Self::Bytes => "storage is full: out of room for bytes",
+            Self::Buffer => "a frame is larger than the buffer",
+            Self::IndexSlots => "storage is full: out of index slots",
+            Self::Heap => "the definitions take more memory than the storage limit allows",
         })
     }
 }

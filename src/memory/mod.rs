@@ -1,84 +1,18 @@
 //! Runs of memory that are borrowed from the caller or, with `alloc`, grown on the heap.
 
+mod budget;
 pub(crate) mod tree;
 
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
 
+pub(crate) use budget::Budget;
+#[cfg(feature = "alloc")]
+pub(crate) use budget::{Extent, Growable};
+
+use crate::Resource;
 use crate::invariant::{Assumed, Bounded};
 use crate::wire::{self, to_len};
-use crate::{Error, Resource};
-
-/// How much of the heap has been taken, and how much may be.
-#[derive(Debug)]
-pub(crate) struct Budget {
-    #[cfg(feature = "alloc")]
-    allocated: usize,
-    #[cfg(feature = "alloc")]
-    ceiling: usize,
-    /// What the last growth would have made of `allocated`.
-    #[cfg(feature = "alloc")]
-    wanted: usize,
-}
-
-impl Budget {
-    #[inline]
-    pub(crate) const fn new(ceiling: usize) -> Self {
-        let mut budget = Self {
-            #[cfg(feature = "alloc")]
-            allocated: 0,
-            #[cfg(feature = "alloc")]
-            ceiling: 0,
-            #[cfg(feature = "alloc")]
-            wanted: 0,
-        };
-        budget.set_ceiling(ceiling);
-        budget
-    }
-
-    #[inline]
-    pub(crate) const fn set_ceiling(&mut self, _bytes: usize) {
-        #[cfg(feature = "alloc")]
-        {
-            self.ceiling = _bytes;
-        }
-    }
-
-    /// Adds the figures to an error, if the ceiling is its cause.
-    #[inline]
-    pub(crate) fn explain(&self, error: Error) -> Error {
-        #[cfg(feature = "alloc")]
-        if error.kind() == crate::ErrorKind::StorageFull(Resource::Heap)
-            && self.wanted > self.ceiling
-        {
-            return error.with_excess(self.wanted, self.ceiling);
-        }
-        error
-    }
-
-    /// Charges for growth from `have` items to the power of two that holds `want`, which
-    /// `allocate` is given.
-    #[cfg(feature = "alloc")]
-    #[cold]
-    pub(crate) fn grow<T>(
-        &mut self,
-        have: usize,
-        want: usize,
-        allocate: impl FnOnce(usize) -> bool,
-    ) -> Result<(), Resource> {
-        let capacity = want.checked_next_power_of_two().ok_or(Resource::Heap)?;
-        let allocated = capacity
-            .saturating_sub(have)
-            .saturating_mul(size_of::<T>())
-            .saturating_add(self.allocated);
-        self.wanted = allocated;
-        if allocated > self.ceiling || !allocate(capacity) {
-            return Err(Resource::Heap);
-        }
-        self.allocated = allocated;
-        Ok(())
-    }
-}
 
 /// A slice, whoever owns it.
 #[derive(Debug)]
@@ -107,53 +41,47 @@ impl<T: Copy + Default> Memory<'_, T> {
         }
     }
 
-    /// Makes sure of room for `len` items. `resource` is what a borrowed slice is short of.
+    /// Gives heap memory exactly this length, and says whether it did.
     #[inline]
-    pub(crate) fn ensure(
-        &mut self,
-        len: usize,
-        resource: Resource,
-        _budget: &mut Budget,
-    ) -> Result<(), Resource> {
-        match self {
-            _ if len <= self.get().len() => Ok(()),
-            Self::Borrowed(_) => Err(resource),
-            #[cfg(feature = "alloc")]
-            Self::Heap(items) => _budget.grow::<T>(items.len(), len, |capacity| {
-                let reserved =
-                    items.try_reserve_exact(capacity.saturating_sub(items.len())).is_ok();
-                if reserved {
-                    items.resize(capacity, T::default());
-                }
-                reserved
-            }),
+    fn resize(&mut self, _len: usize) -> bool {
+        #[cfg(feature = "alloc")]
+        if let Self::Heap(items) = self
+            && items.try_reserve_exact(_len.saturating_sub(items.len())).is_ok()
+        {
+            items.resize(_len, T::default());
+            items.shrink_to_fit();
+            return true;
         }
+        false
     }
 }
 
 impl Memory<'_, u8> {
     /// Copies `bytes` behind the `held` ones in a frame buffer, and returns both. A heap buffer
-    /// grows with the bytes that have come, never with those that a length promises.
+    /// doubles with the bytes that have come, up to `most`, and never goes by what a length promises.
     #[inline]
-    pub(crate) fn append(&mut self, held: usize, bytes: &[u8]) -> Result<&[u8], Resource> {
+    pub(crate) fn append(
+        &mut self,
+        held: usize,
+        bytes: &[u8],
+        most: usize,
+    ) -> Result<&[u8], Resource> {
         let len = held.plus(bytes.len());
-        self.ensure(len, Resource::Buffer, &mut Budget::new(usize::MAX))?;
+        if len > self.get().len() && !self.resize(len.saturating_mul(2).min(most).max(len)) {
+            return Err(Resource::Buffer);
+        }
         wire::copy(self.get_mut().get_mut(held..).assumed_or(&mut []), bytes);
         Ok(wire::clip(self.get(), len))
     }
 }
 
-/// The length after `more` items, noted in `peak`. Slots refer to positions by `u32`, so no more fit.
-#[inline]
-pub(crate) fn grown(
-    len: usize,
-    more: usize,
-    peak: &mut usize,
-    resource: Resource,
-) -> Result<usize, Resource> {
+/// Whether `capacity` holds `len` items and `more`, whose sum is noted in `peak`. Slots refer to
+/// positions by `u32`, so no more than that ever fit.
+#[inline(always)]
+pub(crate) fn fits(len: usize, more: usize, capacity: usize, peak: &mut usize) -> bool {
     let len = len.saturating_add(more);
     *peak = len.max(*peak);
-    if len <= to_len(u32::MAX) { Ok(len) } else { Err(resource) }
+    len <= capacity && len <= to_len(u32::MAX)
 }
 
 /// Items that are only ever appended, or forgotten all at once.
@@ -195,14 +123,16 @@ impl<'s, T: Copy + Default> Table<'s, T> {
         self.all().get(..self.len).assumed_or(&[])
     }
 
+    /// Whether there is room for `more` items, which count towards the peak.
     #[inline(always)]
-    pub(crate) fn reserve(
-        &mut self,
-        more: usize,
-        resource: Resource,
-        budget: &mut Budget,
-    ) -> Result<(), Resource> {
-        self.memory.ensure(grown(self.len, more, &mut self.peak, resource)?, resource, budget)
+    pub(crate) fn has_room(&mut self, more: usize) -> bool {
+        fits(self.len, more, self.memory.get().len(), &mut self.peak)
+    }
+
+    /// The same memory with nothing in it if that is on the heap, or else new heap memory.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn into_heap(self) -> Memory<'static, T> {
+        Memory::Heap(if let Memory::Heap(items) = self.memory { items } else { Vec::new() })
     }
 
     /// Appends a blank item, for which there is room.
@@ -220,6 +150,18 @@ impl<'s, T: Copy + Default> Table<'s, T> {
             wire::copy(room, items);
             self.len = end;
         }
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<T: Copy + Default> Growable for Table<'_, T> {
+    fn extent(&self) -> Option<Extent> {
+        let Memory::Heap(items) = &self.memory else { return None };
+        Some(Extent { item_size: size_of::<T>(), len: self.len, capacity: items.len() })
+    }
+
+    fn set_capacity(&mut self, capacity: usize) -> bool {
+        self.memory.resize(capacity)
     }
 }
 

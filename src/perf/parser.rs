@@ -164,7 +164,8 @@ impl<'s> Parser<'s> {
             (kind, State::AuxEnd(start) | State::FileEnd(start)) => (kind, start),
             (kind, _) => (kind, self.offset),
         };
-        Err(self.fail(Error::new(kind, offset).under(&self.limits, len)))
+        let error = Error::new(kind, offset).under(&self.limits, len);
+        Err(self.fail(self.catalog.storage.budget.explain(error)))
     }
 
     /// Reads one record from the front of `unpacked`, the output of the [`Step::Compressed`] pieces,

@@ -98,7 +98,7 @@ pub(super) struct Tree {
 pub struct Storage<'s> {
     slots: Table<'s, Slot>,
     text: Table<'s, u8>,
-    budget: Budget,
+    pub(super) budget: Budget,
 }
 
 impl<'s> Storage<'s> {
@@ -119,7 +119,7 @@ impl<'s> Storage<'s> {
     }
 
     pub(super) const fn set_limits(&mut self, limits: &Limits) {
-        self.budget.set_ceiling(limits.max_storage());
+        self.budget = Budget::new(limits.max_storage());
     }
 
     pub(super) const fn usage(&self) -> Usage {
@@ -132,7 +132,22 @@ impl<'s> Storage<'s> {
     }
 
     pub(super) fn add_text(&mut self, text: &[u8]) -> Result<Span, ErrorKind> {
-        append(&mut self.text, text, Resource::Text, &mut self.budget)
+        self.reserve(0, text.len(), Resource::Text)?;
+        Ok(append(&mut self.text, text))
+    }
+
+    /// Makes sure of room for more slots and more text. Borrowed storage fails with `lack`.
+    fn reserve(&mut self, slots: usize, text: usize, lack: Resource) -> Result<(), ErrorKind> {
+        #[cfg(feature = "alloc")]
+        if !self.has_room(slots, text) {
+            let grown = self.budget.grow([(&mut self.slots, slots), (&mut self.text, text)], lack);
+            grown.map_err(ErrorKind::StorageFull)?;
+        }
+        if self.has_room(slots, text) { Ok(()) } else { Err(ErrorKind::StorageFull(lack)) }
+    }
+
+    fn has_room(&mut self, slots: usize, text: usize) -> bool {
+        self.slots.has_room(slots) && self.text.has_room(text)
     }
 
     #[inline]
@@ -146,7 +161,8 @@ impl<'s> Storage<'s> {
     }
 
     fn push_slot(&mut self, slot: Slot) -> Result<Span, ErrorKind> {
-        append(&mut self.slots, &[slot], Resource::SchemaSlots, &mut self.budget)
+        self.reserve(1, 0, Resource::SchemaSlots)?;
+        Ok(append(&mut self.slots, &[slot]))
     }
 
     #[inline]
@@ -190,14 +206,9 @@ impl Span {
     }
 }
 
-fn append<T: Copy + Default>(
-    table: &mut Table<'_, T>,
-    items: &[T],
-    resource: Resource,
-    budget: &mut Budget,
-) -> Result<Span, ErrorKind> {
+/// Appends items for which there is room.
+fn append<T: Copy + Default>(table: &mut Table<'_, T>, items: &[T]) -> Span {
     let start = to_u32(table.len());
-    table.reserve(items.len(), resource, budget).map_err(ErrorKind::StorageFull)?;
     table.extend(items);
-    Ok(Span { start, end: to_u32(table.len()) })
+    Span { start, end: to_u32(table.len()) }
 }

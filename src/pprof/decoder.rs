@@ -12,7 +12,17 @@ use crate::protobuf::{self, Field};
 use crate::wire::{GZIP_START, to_len, to_offset};
 use crate::{Error, ErrorKind, Limits, PprofErrorKind, ProtobufErrorKind, Resource};
 
-/// How many [`Slot`]s are enough to index `input`: at most one for every two bytes.
+/// The [`Slot`]s that `input` needs, on the heap. It allocates none if they would pass
+/// [`max_storage`](Limits::max_storage).
+#[cfg(feature = "alloc")]
+pub fn heap_slots(input: &[u8], limits: Limits) -> Result<alloc::vec::Vec<Slot>, Error> {
+    let census = Census::of(protobuf::Decoder::new(input).with_limits(limits));
+    census.check_storage(&limits)?;
+    Ok(alloc::vec![Slot::EMPTY; census.total()])
+}
+
+/// How many [`Slot`]s are enough to index `input`: at most one for every two bytes. They take six
+/// times those bytes, so for input from a stranger, `heap_slots` is the safer way.
 pub fn slots_needed(input: &[u8]) -> usize {
     let limits = Limits::new().with_max_frame_len(Limits::FRAME_LEN_CEILING);
     Census::of(protobuf::Decoder::new(input).with_limits(limits)).total()
@@ -38,7 +48,8 @@ impl<'a> Decoder<'a> {
         Self::new_with_limits(input, slots, Limits::new())
     }
 
-    /// As [`new`](Self::new), with other limits. A frame is one field of the profile.
+    /// As [`new`](Self::new), with other limits. A frame is one field of the profile, and the slots
+    /// that it needs count against [`max_storage`](Limits::max_storage).
     pub fn new_with_limits(
         input: &'a [u8],
         slots: &'a mut [Slot],
@@ -54,6 +65,7 @@ impl<'a> Decoder<'a> {
         }
         let fields = protobuf::Decoder::new(input).with_limits(limits);
         let census = Census::of(fields);
+        census.check_storage(&limits)?;
         let profile = index(fields, &census, slots).map_err(|error| census.blame(error))?;
         Ok(Self { profile, fields, census })
     }
@@ -171,6 +183,17 @@ impl Census {
     fn total(&self) -> usize {
         let counts = [self.sample_types, self.mappings, self.locations, self.functions];
         counts.into_iter().fold(self.strings, usize::saturating_add)
+    }
+
+    fn check_storage(&self, limits: &Limits) -> Result<(), Error> {
+        let (needed, allowed) =
+            (self.total().saturating_mul(size_of::<Slot>()), limits.max_storage());
+        if needed > allowed {
+            return Err(
+                Error::new(ErrorKind::StorageFull(Resource::Heap), 0).with_excess(needed, allowed)
+            );
+        }
+        Ok(())
     }
 
     /// Checks the strings that the frame at `offset` names.

@@ -1,7 +1,8 @@
 //! pprof profiles (`profile.proto`), once decompressed. `docs/pprof.md` specifies the format.
 //!
 //! A sample may name entries that come later in the file, so the [`Decoder`] first indexes the
-//! whole profile, into [`Slot`]s that the caller provides. [`slots_needed`] says how many.
+//! whole profile, into [`Slot`]s that the caller provides. [`slots_needed`] says how many, and
+//! `heap_slots` allocates them within the limits.
 //!
 //! ```
 //! use tracewire::pprof::{Decoder, Encoder, Function, Line, Location, Slot, ValueType};
@@ -37,6 +38,8 @@ mod profile;
 mod records;
 mod sample;
 
+#[cfg(feature = "alloc")]
+pub use decoder::heap_slots;
 pub use decoder::{Decoder, slots_needed};
 pub use encoder::Encoder;
 pub use index::Slot;

@@ -44,7 +44,8 @@ impl<'s> Assembler<'s> {
             return Err(ErrorKind::StorageFull(Resource::Buffer));
         }
         let bytes = clip(chunk, len.minus(self.held));
-        self.held = self.buffer.append(self.held, bytes).map_err(ErrorKind::StorageFull)?.len();
+        self.held =
+            self.buffer.append(self.held, bytes, len).map_err(ErrorKind::StorageFull)?.len();
         Ok(!consume(chunk, bytes.len()).is_empty())
     }
 

@@ -6,6 +6,7 @@ mod limits;
 mod peer;
 mod reader;
 mod recovery;
+mod rewrite;
 mod spec;
 mod storage;
 mod typed;

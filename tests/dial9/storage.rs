@@ -225,9 +225,7 @@ fn each_capacity_swept_up_from_zero_gives_storage_full_or_the_right_answer() {
                 Err(error) => {
                     assert_eq!(error.kind(), ErrorKind::StorageFull(resource));
                     assert!(capacity < enough[part] && expected.starts_with(&found));
-                    assert!(
-                        error.to_string().ends_with(&format!("storage is full: out of {resource}"))
-                    );
+                    assert!(error.to_string().ends_with(&format!(": {resource}")));
                 }
             }
         }

@@ -145,7 +145,10 @@ fn fields_are_matched_by_name_and_integers_convert_when_they_fit() {
     };
     assert_eq!(request.as_event().deserialize(), Ok(wanted));
     let error = request.as_event().deserialize::<Wanted<'_, u8>>().unwrap_err();
-    assert_eq!(error.to_string(), "field `latency`: invalid value: integer `300`, expected u8");
+    assert_eq!(
+        error.to_string(),
+        "at byte 142: event `http.request`: field `latency`: invalid value: integer `300`, expected u8"
+    );
 }
 
 #[test]
@@ -169,7 +172,10 @@ fn enums_are_matched_by_the_events_name() {
         Ok(Plain::E { v: vec![("k".into(), "1".into()), ("k".into(), "2".into())] })
     );
     let error = request().as_event().deserialize::<Plain>().unwrap_err();
-    assert_eq!(error.to_string(), "unknown variant `http.request`, expected `E`");
+    assert_eq!(
+        error.to_string(),
+        "at byte 142: event `http.request`: unknown variant `http.request`, expected `E`"
+    );
 }
 
 #[test]
@@ -189,7 +195,7 @@ fn a_soft_fault_is_an_error_only_in_a_field_that_is_asked_for() {
     ] {
         let event = first_of(name);
         assert!(
-            event.as_event().deserialize::<Text<'_>>().unwrap_err().to_string().starts_with(cause)
+            event.as_event().deserialize::<Text<'_>>().unwrap_err().to_string().contains(cause)
         );
         assert_eq!(event.as_event().deserialize(), Ok(Time { timestamp_ns: 1 }));
     }

@@ -138,9 +138,9 @@ fn recovering_readers_join_a_stream_late() {
             _ => String::new(),
         },
     };
-    let check = |(mut found, end): (Vec<String>, _)| {
+    let check = |(mut found, end): (Vec<String>, Option<ErrorKind>)| {
         found.retain(|text| !text.is_empty());
-        assert!(found == expected && end == None::<ErrorKind>);
+        assert!(found == expected && end.is_none());
     };
     let (mut chunk, mut buffer, mut storage) = ([0; 8], [0; 512], Ample::new());
     let port = || Port { incoming, ..Port::default() };

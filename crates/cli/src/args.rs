@@ -112,6 +112,9 @@ pub(crate) struct Slice {
     pub(crate) inputs: Inputs,
     #[command(flatten)]
     pub(crate) output: Output,
+    /// Take out the values of the fields whose names match. May be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub(crate) redact: Vec<String>,
     #[command(flatten)]
     pub(crate) selection: Selection,
     #[command(flatten)]

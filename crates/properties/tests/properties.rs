@@ -73,8 +73,8 @@ macro_rules! targets {
         fn every_fuzz_target_is_here() {
             for entry in fs::read_dir(Path::new(ROOT).join("fuzz/fuzz_targets")).unwrap() {
                 let path = entry.unwrap().path();
-                // The last two have a crate of their own, with an allocator that counts.
-                assert!([$($(stringify!($target),)*)* "host_raw", "host_generated"].iter().any(|target| path.file_stem().unwrap() == *target), "{}", path.display());
+                // The last three have a crate of their own, with an allocator that counts.
+                assert!([$($(stringify!($target),)*)* "host_raw", "host_generated", "library_ceiling"].iter().any(|target| path.file_stem().unwrap() == *target), "{}", path.display());
             }
         }
     };
@@ -90,6 +90,7 @@ targets! {
         dial9_storage: dial9::storage,
         dial9_encoder: dial9::encoder,
         dial9_recovery: dial9::recovery,
+        dial9_rewrite: dial9::rewrite,
         dial9_differential: dial9::differential,
         dial9_tracer: dial9::tracer,
         dial9_typed: dial9::typed,

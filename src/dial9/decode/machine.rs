@@ -83,11 +83,11 @@ impl<'s> Machine<'s> {
     #[inline]
     pub(super) fn set_limits(&mut self, limits: Limits) {
         self.limits = limits;
-        self.storage.budget.set_ceiling(limits.max_storage());
+        self.storage.set_limits(&limits);
     }
 
     pub(super) fn grow_storage(&mut self, mut larger: Storage<'s>) -> Result<(), Error> {
-        larger.budget.set_ceiling(self.limits.max_storage());
+        larger.set_limits(&self.limits);
         self.storage
             .move_into(larger)
             .map_err(|resource| self.error(ErrorKind::StorageFull(resource)))
@@ -245,7 +245,8 @@ impl<'s> Machine<'s> {
     pub(super) fn view_event<'a>(&'a self, step: Step, bytes: &'a [u8]) -> Event<'a> {
         let offset = self.offset.minus(to_offset(step.len));
         let schema = Schema::at(&self.storage, step.schema);
-        Event { schema, bytes, offset, timestamp: schema.has_timestamp().then_some(self.time_base) }
+        let timestamp = schema.has_timestamp().then_some(self.time_base);
+        Event { schema, pools: &self.storage, bytes, offset, timestamp }
     }
 
     /// The event that the shortcut last applied.
@@ -254,7 +255,7 @@ impl<'s> Machine<'s> {
         let QuickEvent { step, bytes, field_count } = event;
         let schema = Schema::with_field_count(&self.storage, step.schema, field_count);
         let offset = self.offset.minus(to_offset(step.len));
-        Event { schema, bytes, offset, timestamp: Some(self.time_base) }
+        Event { schema, pools: &self.storage, bytes, offset, timestamp: Some(self.time_base) }
     }
 
     /// The frame that the last step applied, which is `bytes`.
@@ -263,7 +264,7 @@ impl<'s> Machine<'s> {
         let body = bytes.get(1..).assumed_or(&[]);
         let pool_entries = || grammar::pool_head(body).assumed_or((&[], 0)).0;
         let kind = match step.tag {
-            tag::SCHEMA => FrameKind::Schema(Schema::at(&self.storage, step.schema)),
+            tag::SCHEMA => FrameKind::Schema(Schema::at(&self.storage, step.schema).of_frame()),
             tag::EVENT => FrameKind::Event(self.view_event(step, bytes)),
             tag::STRING_POOL => FrameKind::StringPool(StringPool(pool_entries())),
             tag::STACK_POOL => FrameKind::StackPool(StackPool(pool_entries())),

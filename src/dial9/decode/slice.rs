@@ -94,6 +94,13 @@ impl<'a> Decoder<'a> {
         self.machine.storage.usage()
     }
 
+    /// Gives back heap storage, emptied, so that the next decoder need not grow its own. If the
+    /// storage was borrowed, it gives new heap storage.
+    #[cfg(feature = "alloc")]
+    pub fn into_storage(self) -> Storage<'static> {
+        self.machine.storage.into_heap()
+    }
+
     /// Moves to other storage, to go on after [`ErrorKind::StorageFull`]. If `larger` cannot hold
     /// what is in use, nothing changes.
     pub fn grow_storage(&mut self, larger: impl Into<Storage<'a>>) -> Result<(), Error> {

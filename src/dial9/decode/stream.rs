@@ -168,6 +168,13 @@ impl<'s> StreamDecoder<'s> {
         Usage { buffer: self.longest_frame, ..self.machine.storage.usage() }
     }
 
+    /// Gives back heap storage, emptied, so that the next decoder need not grow its own. If the
+    /// storage was borrowed, it gives new heap storage.
+    #[cfg(feature = "alloc")]
+    pub fn into_storage(self) -> Storage<'static> {
+        self.machine.storage.into_heap()
+    }
+
     /// Moves to other storage, to go on after [`ErrorKind::StorageFull`]. If `larger` cannot hold
     /// what is in use, nothing changes.
     pub fn grow_storage(&mut self, larger: impl Into<Storage<'s>>) -> Result<(), Error> {
@@ -264,7 +271,7 @@ impl<'s> StreamDecoder<'s> {
             let held = self.held;
             let mut frame = clip(chunk, capacity.minus(held));
             if buffered {
-                match self.buffer.append(held, clip(frame, held.plus(READ_AHEAD))) {
+                match self.buffer.append(held, clip(frame, held.plus(READ_AHEAD)), capacity) {
                     Ok(joined) => frame = joined,
                     Err(lack) => {
                         self.failure = Some(Fault::new(ErrorKind::StorageFull(lack)));

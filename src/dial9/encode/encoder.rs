@@ -85,7 +85,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
     #[inline]
     pub fn with_limits(mut self, limits: Limits) -> Self {
         self.frames.state.limits = limits;
-        self.storage.budget.set_ceiling(limits.max_storage());
+        self.storage.set_limits(&limits);
         self
     }
 

@@ -4,7 +4,7 @@ use super::layout::{Frame, Layout, RESET_LEN};
 use super::{Arg, SchemaDef};
 use crate::dial9::view::{Annotation, Event, Schema, Stack};
 use crate::dial9::vocabulary::{StackId, StringId, TypeId, tag};
-use crate::invariant::{Assumed, Bounded};
+use crate::invariant::Bounded;
 use crate::wire::to_offset;
 use crate::{Error, ErrorKind, Limits, Sink, Text};
 
@@ -150,10 +150,16 @@ impl<S: Sink> FrameEncoder<S> {
     }
 
     /// Writes a decoded schema under its own id, with the annotations that it has so far.
+    ///
+    /// The schema of a [frame](crate::dial9::FrameKind::Schema) is written without any. They come in
+    /// frames of their own, and would otherwise be written again each time that it is repeated.
     pub fn copy_schema(&mut self, schema: &Schema<'_>) -> Result<(), Error> {
         self.emit(move |out| {
             let fields = schema.fields().map(|field| (field.name().as_bytes(), field.declared()));
             out.schema(schema.type_id(), schema.name().as_bytes(), schema.has_timestamp(), fields);
+            if schema.is_frame {
+                return;
+            }
             let (mut annotations, mut left) = (schema.annotations(), schema.annotations().count());
             while left > 0 {
                 let count = left.min(u16::MAX.into());
@@ -178,11 +184,17 @@ impl<S: Sink> FrameEncoder<S> {
     /// Writes a decoded event, timed from this encoder's clock. Its type id and its pool ids stay,
     /// and its nesting is not checked again.
     pub fn copy_event(&mut self, event: &Event<'_>) -> Result<(), Error> {
-        let timestamp = event.timestamp_ns();
-        let head_len = if timestamp.is_some() { 6 } else { 3 };
-        let values = event.bytes.get(head_len..).assumed_or(&[]);
+        self.copy_event_with(event, event.value_bytes())
+    }
+
+    /// Writes the head of a decoded event, and then `values`.
+    pub(super) fn copy_event_with(
+        &mut self,
+        event: &Event<'_>,
+        values: &[u8],
+    ) -> Result<(), Error> {
         self.emit(move |out| {
-            out.event_head(event.schema().type_id(), timestamp);
+            out.event_head(event.schema().type_id(), event.timestamp_ns());
             out.put(values);
         })
     }
@@ -208,7 +220,7 @@ impl<S: Sink> FrameEncoder<S> {
     }
 
     #[inline]
-    fn emit(&mut self, frame: impl Fn(&mut Layout<'_>)) -> Result<(), Error> {
+    pub(super) fn emit(&mut self, frame: impl Fn(&mut Layout<'_>)) -> Result<(), Error> {
         self.emit_any(&frame)
     }
 

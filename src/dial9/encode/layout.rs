@@ -248,16 +248,22 @@ impl Layout<'_> {
         }
         self.event_head(type_id, timestamp);
         for (FieldDef { declared, .. }, value) in schema.fields.iter().zip(values) {
-            let found = value.field_type();
-            if declared.optional {
-                self.byte(found.is_some().into());
-            }
-            if found.map_or(!declared.optional, |found| found != declared.field_type) {
-                self.refuse(ErrorKind::ValueMismatch);
-            }
-            if let Some(elements) = self.token(value) {
-                self.elements(elements);
-            }
+            self.field(*declared, value);
+        }
+    }
+
+    /// A field's value, checked against its type.
+    #[inline]
+    pub(super) fn field(&mut self, declared: Declared, value: &Arg<'_>) {
+        let found = value.field_type();
+        if declared.optional {
+            self.byte(found.is_some().into());
+        }
+        if found.map_or(!declared.optional, |found| found != declared.field_type) {
+            self.refuse(ErrorKind::ValueMismatch);
+        }
+        if let Some(elements) = self.token(value) {
+            self.elements(elements);
         }
     }
 

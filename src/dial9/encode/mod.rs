@@ -10,6 +10,8 @@ mod intern;
 #[cfg(feature = "derive")]
 mod ip_text;
 mod layout;
+#[cfg(feature = "alloc")]
+mod rewrite;
 mod schema;
 mod tracer;
 #[cfg(feature = "derive")]
@@ -18,6 +20,8 @@ mod typed;
 pub use arg::Arg;
 pub use encoder::Encoder;
 pub use frames::FrameEncoder;
+#[cfg(feature = "alloc")]
+pub use rewrite::{Edit, REDACTED, Rewriter};
 pub use schema::{FieldDef, SchemaDef};
 pub use tracer::Tracer;
 #[cfg(feature = "derive")]

@@ -121,7 +121,7 @@ impl Builder {
             _ => 0,
         };
         written.push(token);
-        &value.elements[..count]
+        value.elements.get(..count).unwrap_or_default()
     }
 
     /// Writes a value, or the start of a container.

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
 use super::DeserializeError;
+use super::expansion::check_event;
 use super::value::{Name, ValueDeserializer};
 use crate::dial9::storage::FieldSlot;
 use crate::dial9::{Event, Slot, Value};
@@ -15,6 +16,9 @@ impl<'de> Event<'de> {
     /// Text and bytes can be borrowed, pools are resolved, unknown fields are ignored, missing
     /// optional ones are `None`, and integers convert when the value fits. `timestamp_ns` gives
     /// the timestamp and `event` the type's name, unless the event has a field of that name.
+    ///
+    /// An event whose [pooled values](Self::pooled_len) come to more than
+    /// [`max_frame_len`](crate::Limits::max_frame_len) is refused before any of them is copied.
     ///
     /// ```
     /// use tracewire::dial9::{Decoder, FixedStorage};
@@ -36,7 +40,11 @@ impl<'de> Event<'de> {
     #[inline]
     pub fn deserialize<T: Deserialize<'de>>(&self) -> Result<T, DeserializeError> {
         // With a copy, only the events that get here need an address.
-        T::deserialize(EventDeserializer(&{ *self }))
+        let event = &{ *self };
+        let checked = check_event(event).map_err(DeserializeError::limit);
+        checked
+            .and_then(|()| T::deserialize(EventDeserializer(event)))
+            .map_err(|error| error.in_event(event))
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod error;
 mod event;
+mod expansion;
 mod serialize;
 mod value;
 

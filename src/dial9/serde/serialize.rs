@@ -1,11 +1,13 @@
 //! Events and values as `Serialize`.
 
-use serde::ser::{Serialize, SerializeMap, SerializeSeq, SerializeStruct, Serializer};
+use serde::ser::{Error, Serialize, SerializeMap, SerializeSeq, SerializeStruct, Serializer};
 
+use super::expansion::{check_event, check_value};
 use crate::Text;
 use crate::dial9::{Event, Value};
 
-/// A struct of `event`, `timestamp_ns` (an option) and `fields` (a map).
+/// A struct of `event`, `timestamp_ns` (an option) and `fields` (a map). It fails if the event's
+/// pooled values come to more than [`max_frame_len`](crate::Limits::max_frame_len).
 impl Serialize for Event<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         struct Fields<'a>(Event<'a>);
@@ -14,6 +16,7 @@ impl Serialize for Event<'_> {
                 serializer.collect_map(self.0.fields().map(|(field, value)| (field.name(), value)))
             }
         }
+        check_event(self).map_err(S::Error::custom)?;
         let mut event = serializer.serialize_struct("Event", 3)?;
         event.serialize_field("event", &self.name())?;
         event.serialize_field("timestamp_ns", &self.timestamp_ns())?;
@@ -33,6 +36,7 @@ impl Serialize for crate::dial9::OwnedEvent {
 /// is a sequence of `u64`, and a map of any values a sequence of pairs.
 impl Serialize for Value<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        check_value(self).map_err(S::Error::custom)?;
         match *self {
             Self::Absent => serializer.serialize_none(),
             Self::I64(number) => serializer.serialize_i64(number),

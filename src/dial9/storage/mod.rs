@@ -3,9 +3,13 @@
 mod annotations;
 mod define;
 mod fixed;
+#[cfg(feature = "alloc")]
+mod heap;
 mod index;
 mod pools;
 mod schemas;
+#[cfg(feature = "std")]
+mod shared;
 mod slot;
 mod text;
 
@@ -23,7 +27,7 @@ use text::{TextArena, TextMemory};
 use crate::invariant::Assumed;
 use crate::memory::{Budget, Memory, Table, to_u32};
 use crate::wire::to_len;
-use crate::{Resource, Text};
+use crate::{Limits, Resource, Text};
 
 /// Memory for the schemas and pools of one batch.
 ///
@@ -40,6 +44,20 @@ pub struct Storage<'s> {
     pub(crate) input: &'s [u8],
     pub(crate) keeps_pools: bool,
     pub(crate) budget: Budget,
+    #[cfg(feature = "serde")]
+    pub(crate) expansion: Expansion,
+    #[cfg(feature = "std")]
+    shared: shared::Shared,
+}
+
+/// What bounds the pooled bytes that one event stands for.
+#[cfg(feature = "serde")]
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Expansion {
+    /// The most that an event may hand to serde.
+    pub(crate) allowed: usize,
+    /// No content that has been stored is longer.
+    pub(crate) longest: usize,
 }
 
 /// The three tables of slots.
@@ -154,14 +172,6 @@ impl<'s> Storage<'s> {
         Self::over(slots, TextMemory::Buffer(text), Memory::Borrowed(bytes))
     }
 
-    /// Storage that grows on the heap, up to [`Limits::max_storage`](crate::Limits::max_storage).
-    #[cfg(feature = "alloc")]
-    pub fn heap() -> Self {
-        use alloc::{string::String, vec::Vec};
-        let slots = [(); 3].map(|()| Memory::Heap(Vec::new()));
-        Self::over(slots, TextMemory::Heap(String::new()), Memory::Heap(Vec::new()))
-    }
-
     #[inline]
     fn over(
         [schemas, strings, stacks]: [Memory<'s, Slot>; 3],
@@ -174,7 +184,23 @@ impl<'s> Storage<'s> {
             bytes: Table::new(bytes),
             input: &[],
             keeps_pools: true,
-            budget: Budget::new(crate::Limits::new().max_storage()),
+            budget: Budget::new(Limits::new().max_storage()),
+            #[cfg(feature = "serde")]
+            expansion: Expansion { allowed: Limits::new().max_frame_len(), longest: 0 },
+            #[cfg(feature = "std")]
+            shared: shared::Shared::default(),
+        }
+    }
+
+    /// Heap storage gives back any spare room that is over the new ceiling.
+    #[inline]
+    pub(crate) fn set_limits(&mut self, limits: &Limits) {
+        self.budget = Budget::new(limits.max_storage());
+        #[cfg(feature = "alloc")]
+        let _ = self.grow(Part::Schemas, Room::default(), Resource::Heap);
+        #[cfg(feature = "serde")]
+        {
+            self.expansion.allowed = limits.max_frame_len();
         }
     }
 
@@ -203,6 +229,8 @@ impl<'s> Storage<'s> {
         self.indexes.iter_mut().for_each(Index::clear);
         self.text.clear();
         self.bytes.clear();
+        #[cfg(feature = "std")]
+        self.shared.clear();
     }
 
     /// Moves the batch into `larger`, or changes nothing.
@@ -218,6 +246,10 @@ impl<'s> Storage<'s> {
         larger.text.push(self.text.as_str());
         larger.bytes.extend(self.bytes.items());
         (larger.text.peak, larger.bytes.peak) = (self.text.peak, self.bytes.peak);
+        #[cfg(feature = "serde")]
+        {
+            larger.expansion = self.expansion;
+        }
         *self = Self { input: self.input, keeps_pools: self.keeps_pools, ..larger };
         Ok(())
     }
@@ -255,6 +287,10 @@ impl<'s> Storage<'s> {
             return text.into();
         }
         crate::wire::unlikely();
+        #[cfg(feature = "std")]
+        if span.arena == Arena::Shared {
+            return self.shared.content(start);
+        }
         let bytes = if span.arena == Arena::Input { self.input } else { self.bytes.all() };
         Text::invalid(bytes.get(start..).and_then(|tail| tail.get(..len)).assumed_or(&[]))
     }
@@ -266,20 +302,25 @@ impl<'s> Storage<'s> {
     /// Makes sure of `room`, whose slots are in `part`.
     #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(crate) fn reserve(&mut self, part: Part, room: &Room) -> Result<(), Resource> {
-        self.reserve_slots_and_text(part, room.slots, room.text)?;
-        self.bytes.reserve(room.bytes, Resource::Bytes, &mut self.budget)
+        let outcome = self.check_room(part, room);
+        #[cfg(feature = "alloc")]
+        if let Err(lack) = outcome {
+            return self.grow(part, *room, lack);
+        }
+        outcome
     }
 
     #[inline(always)]
-    fn reserve_slots_and_text(
-        &mut self,
-        part: Part,
-        slots: usize,
-        text: usize,
-    ) -> Result<(), Resource> {
-        let index = part.pick_mut(&mut self.indexes);
-        index.slots.reserve(slots, part.resource(), &mut self.budget)?;
-        self.text.reserve(text, &mut self.budget)
+    fn check_room(&mut self, part: Part, room: &Room) -> Result<(), Resource> {
+        if !self.index_mut(part).slots.has_room(room.slots) {
+            Err(part.resource())
+        } else if !self.text.has_room(room.text) {
+            Err(Resource::Text)
+        } else if !self.bytes.has_room(room.bytes) {
+            Err(Resource::Bytes)
+        } else {
+            Ok(())
+        }
     }
 
     /// Adds the bytes that storing `content` in `part` would take to `room`.
@@ -336,10 +377,11 @@ impl<'s> Storage<'s> {
         content: Text<'_>,
     ) -> Result<Option<&mut Slot>, Resource> {
         let slots = self.index(part).find(key).is_err().into();
-        if let Some(text) = content.as_str() {
-            // Nearly all entries are text, and need not look at the other arena.
-            self.reserve_slots_and_text(part, slots, text.len())?;
-        } else {
+        // Nearly all entries are text that fits, and need not look at the other arena.
+        let fits = content.as_str().is_some_and(|text| {
+            self.index_mut(part).slots.has_room(slots) && self.text.has_room(text.len())
+        });
+        if !fits {
             let mut room = Room { slots, ..Room::default() };
             self.measure_text(content, &mut room);
             self.reserve(part, &room)?;
@@ -351,6 +393,10 @@ impl<'s> Storage<'s> {
     #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn store(&mut self, content: Text<'_>) -> Span {
         let bytes = content.as_bytes();
+        #[cfg(feature = "serde")]
+        {
+            self.expansion.longest = self.expansion.longest.max(bytes.len());
+        }
         let (arena, start) = if let Some(text) = content.as_str() {
             let start = self.text.as_str().len();
             self.text.push(text);

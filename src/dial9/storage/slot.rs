@@ -89,19 +89,22 @@ impl Stored<'_> {
 }
 
 /// Where some bytes are kept.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Span {
     pub(super) arena: Arena,
     pub(super) start: u32,
     pub(super) len: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Arena {
     Text,
     Bytes,
     /// The slice that is being decoded.
     Input,
+    /// The copies that owned events share. The start of a span is a position in their list.
+    #[cfg(feature = "std")]
+    Shared,
 }
 
 /// A decoder's schema, which is found by its type id. The slots of its fields come right after it.
@@ -189,6 +192,13 @@ impl<'a> FieldSlot<'a> {
     pub(super) fn first_annotation(self) -> Option<usize> {
         let [first, _] = self.0.links;
         linked(first)
+    }
+
+    /// The position of its newest annotation.
+    #[cfg(feature = "std")]
+    pub(super) fn last_annotation(self) -> Option<usize> {
+        let [_, last] = self.0.links;
+        linked(last)
     }
 }
 

@@ -5,9 +5,10 @@ use alloc::string::String;
 
 use heapless::string::StringView;
 
-use crate::Resource;
 use crate::invariant::Assumed;
-use crate::memory::{Budget, grown};
+use crate::memory::fits;
+#[cfg(feature = "alloc")]
+use crate::memory::{Extent, Growable};
 
 /// A string whose capacity is chosen at run time, for [`Storage::with_text_buffer`](super::Storage::with_text_buffer).
 ///
@@ -81,21 +82,28 @@ impl<'s> TextArena<'s> {
         }
     }
 
+    /// Whether there is room for `more` bytes, which count towards the peak.
     #[inline(always)]
-    pub(super) fn reserve(&mut self, more: usize, _budget: &mut Budget) -> Result<(), Resource> {
-        let len = grown(self.as_str().len(), more, &mut self.peak, Resource::Text)?;
-        let fits = |capacity| if len <= capacity { Ok(()) } else { Err(Resource::Text) };
-        match &mut self.memory {
-            TextMemory::Borrowed(text) => fits(text.capacity()),
+    pub(super) fn has_room(&mut self, more: usize) -> bool {
+        let capacity = match &self.memory {
+            TextMemory::Borrowed(text) => text.capacity(),
+            #[cfg(feature = "alloc")]
+            TextMemory::Heap(text) => text.capacity(),
             #[cfg(feature = "text-buffer")]
-            TextMemory::Buffer(text) => fits(text.capacity()),
-            #[cfg(feature = "alloc")]
-            TextMemory::Heap(text) if len <= text.capacity() => Ok(()),
-            #[cfg(feature = "alloc")]
-            TextMemory::Heap(text) => _budget.grow::<u8>(text.capacity(), len, |capacity| {
-                text.try_reserve_exact(capacity.saturating_sub(text.len())).is_ok()
-            }),
-        }
+            TextMemory::Buffer(text) => text.capacity(),
+        };
+        fits(self.as_str().len(), more, capacity, &mut self.peak)
+    }
+
+    /// The same memory with nothing in it if that is on the heap, or else new heap memory.
+    #[cfg(feature = "alloc")]
+    pub(super) fn into_heap(mut self) -> TextMemory<'static> {
+        self.clear();
+        TextMemory::Heap(if let TextMemory::Heap(text) = self.memory {
+            text
+        } else {
+            String::new()
+        })
     }
 
     /// Appends text for which there is room.
@@ -108,5 +116,19 @@ impl<'s> TextArena<'s> {
             #[cfg(feature = "text-buffer")]
             TextMemory::Buffer(text) => text.push_str(more),
         }
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl Growable for TextArena<'_> {
+    fn extent(&self) -> Option<Extent> {
+        let TextMemory::Heap(text) = &self.memory else { return None };
+        Some(Extent { item_size: 1, len: text.len(), capacity: text.capacity() })
+    }
+
+    fn set_capacity(&mut self, capacity: usize) -> bool {
+        let TextMemory::Heap(text) = &mut self.memory else { return false };
+        text.shrink_to(capacity);
+        text.try_reserve_exact(capacity.saturating_sub(text.len())).is_ok()
     }
 }

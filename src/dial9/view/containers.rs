@@ -143,11 +143,11 @@ impl<'a> Map<'a> {
 
 /// The elements of a list, or the keys and values of a map in turn.
 #[derive(Clone, Copy)]
-pub(super) struct Elements<'a> {
+pub(crate) struct Elements<'a> {
     /// The elements, and whatever follows them in the frame.
-    pub(super) bytes: &'a [u8],
+    pub(crate) bytes: &'a [u8],
     pub(super) count: u32,
-    pub(super) storage: &'a Storage<'a>,
+    pub(crate) storage: &'a Storage<'a>,
 }
 
 impl<'a> Elements<'a> {

@@ -2,7 +2,8 @@
 
 use super::{Field, Schema, Value};
 use crate::Text;
-use crate::dial9::storage::FieldSlot;
+use crate::dial9::storage::{FieldSlot, Storage};
+use crate::invariant::Assumed;
 
 /// An event that was checked whole. Its values borrow from the input and the decoder.
 ///
@@ -10,6 +11,8 @@ use crate::dial9::storage::FieldSlot;
 #[derive(Clone, Copy)]
 pub struct Event<'a> {
     pub(crate) schema: Schema<'a>,
+    /// A decoder keeps them with the schemas. An owned event does not, as it shares its schema.
+    pub(crate) pools: &'a Storage<'a>,
     pub(crate) bytes: &'a [u8],
     pub(crate) offset: u64,
     pub(crate) timestamp: Option<u64>,
@@ -70,8 +73,19 @@ impl<'a> Event<'a> {
         self.value(self.schema.position(name)?)
     }
 
+    /// How many bytes its pooled values stand for, at any depth. An entry counts each time that it
+    /// is named, so this can be far more than the whole trace has.
+    pub fn pooled_len(&self) -> usize {
+        self.values().map(|value| value.pooled_len()).fold(0, usize::saturating_add)
+    }
+
+    /// The frame from its first value on.
+    pub(crate) fn value_bytes(&self) -> &'a [u8] {
+        self.bytes.get(if self.timestamp.is_some() { 6 } else { 3 }..).assumed_or(&[])
+    }
+
     #[inline(always)]
     pub(crate) fn read(&self, field: FieldSlot<'_>) -> Value<'a> {
-        Value::new(field.value(), self.bytes, self.schema.storage)
+        Value::new(field.value(), self.bytes, self.pools)
     }
 }

@@ -13,13 +13,20 @@ pub struct Schema<'a> {
     pub(crate) storage: &'a Storage<'a>,
     slot: SchemaSlot<'a>,
     pub(crate) fields: &'a [Slot],
+    /// Whether it stands for a schema frame, which has no annotations in it.
+    pub(crate) is_frame: bool,
 }
 
 impl<'a> Schema<'a> {
     #[inline]
     pub(crate) fn at(storage: &'a Storage<'a>, position: usize) -> Self {
         let (slot, fields) = storage.schema_at(position);
-        Self { storage, slot, fields }
+        Self { storage, slot, fields, is_frame: false }
+    }
+
+    #[inline]
+    pub(crate) const fn of_frame(self) -> Self {
+        Self { is_frame: true, ..self }
     }
 
     /// As [`at`](Self::at), for a caller that knows the number of fields.
@@ -30,7 +37,7 @@ impl<'a> Schema<'a> {
         count: usize,
     ) -> Self {
         let (slot, fields) = storage.schema_with_field_count(position, count);
-        Self { storage, slot, fields }
+        Self { storage, slot, fields, is_frame: false }
     }
 
     /// The type's id in this batch. Ids differ between batches, so know types by name.

@@ -167,7 +167,24 @@ impl<'a> Value<'a> {
         })
     }
 
-    pub(super) fn elements(&self) -> Option<Elements<'a>> {
+    /// See [`Event::pooled_len`](super::Event::pooled_len).
+    pub(crate) fn pooled_len(&self) -> usize {
+        let entries = self.walk().filter_map(|value| value.pool_entry()?.2);
+        entries.map(|content| content.as_bytes().len()).fold(0, usize::saturating_add)
+    }
+
+    /// Of a pooled value: its pool, its id, and its content if that is defined.
+    pub(crate) fn pool_entry(&self) -> Option<(Part, u32, Option<Text<'a>>)> {
+        match *self {
+            Self::PooledString(id, text) => Some((Part::Strings, id.0, text)),
+            Self::PooledStack(id, stack) => {
+                Some((Part::Stacks, id.0, stack.map(|stack| Text::invalid(stack.as_bytes()))))
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn elements(&self) -> Option<Elements<'a>> {
         match *self {
             Self::List(List(elements)) | Self::Map(Map(elements)) => Some(elements),
             _ => None,

@@ -10,7 +10,7 @@ use crate::output::file::{self, Kind};
 
 pub(crate) fn slice(args: &args::Slice) -> Exit {
     let job = Job::new(&args.inputs.files, &args.selection, &args.reading).with_progress();
-    file::write(&args.output, &job, Kind::Slice)
+    file::write(&args.output, &job, Kind::Slice(&args.redact))
 }
 
 pub(crate) fn convert(args: &args::Convert) -> Exit {

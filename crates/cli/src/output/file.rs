@@ -18,12 +18,13 @@ use crate::{args, files};
 
 /// What the file holds.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Kind {
-    Slice,
+pub(crate) enum Kind<'a> {
+    /// With the patterns for the fields to redact.
+    Slice(&'a [String]),
     Converted(&'static FileOutput, SampleKind),
 }
 
-impl Kind {
+impl Kind<'_> {
     fn write(
         self,
         job: &Job<'_>,
@@ -31,7 +32,9 @@ impl Kind {
         is_stream: bool,
     ) -> Result<Option<Written>, Error> {
         match self {
-            Self::Slice => fill(job, Slice::new(out, job.options.budget()), is_stream),
+            Self::Slice(redacted) => {
+                fill(job, Slice::new(out, redacted, job.options.budget()), is_stream)
+            }
             Self::Converted(output, samples) => {
                 fill(job, (output.create)(out, job.options.budget(), samples), is_stream)
             }
@@ -41,21 +44,21 @@ impl Kind {
     /// What a message calls it.
     fn noun(self) -> &'static str {
         match self {
-            Self::Slice => "a slice",
+            Self::Slice(_) => "a slice",
             Self::Converted(output, _) => output.noun,
         }
     }
 
     fn is_ours(self, content: &mut dyn BufRead) -> bool {
         match self {
-            Self::Slice => Slice::is_ours(content),
+            Self::Slice(_) => Slice::is_ours(content),
             Self::Converted(output, _) => (output.is_ours)(content),
         }
     }
 }
 
 /// Writes the job's events to `output`, which gets its name only if the outcome is good.
-pub(crate) fn write(output: &args::Output, job: &Job<'_>, kind: Kind) -> Exit {
+pub(crate) fn write(output: &args::Output, job: &Job<'_>, kind: Kind<'_>) -> Exit {
     let path = &output.path;
     conclude(path, job, || {
         let is_gzipped = matches!(kind, Kind::Converted(output, _) if output.is_gzipped);
@@ -139,7 +142,7 @@ fn links(path: &Path) -> impl Iterator<Item = path::PathBuf> {
 }
 
 /// Whether there is content at `path` to replace. Fails if it may not be replaced.
-fn is_to_replace(path: &Path, force: bool, kind: Kind) -> Result<bool, Error> {
+fn is_to_replace(path: &Path, force: bool, kind: Kind<'_>) -> Result<bool, Error> {
     if path.symlink_metadata().is_err() {
         return Ok(false);
     }

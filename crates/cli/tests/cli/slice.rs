@@ -101,3 +101,37 @@ fn dial9s_own_decoder_reads_a_slice() {
         assert_eq!(seen, times(&scratch.run("cat out").lines()));
     }
 }
+
+#[test]
+fn nothing_is_left_of_a_redacted_value() {
+    let scratch = Scratch::new();
+    let trace = Trace::new().metadata("cpu.profile.machine_hostname", "secret-host");
+    scratch
+        .write("in", trace.sample(1, &[0x5ec2e7]).symbol(0x5ec2e7, 0, "secret_function").bytes());
+    let has_secret = |name| scratch.read(name).windows(6).filter(|text| text == b"secret").count();
+    scratch.ok("slice in -o plain");
+    assert!(has_secret("plain") >= 3, "the metadata, the origin's record and the symbol have one");
+
+    scratch.ok("slice in -o out --redact entries --redact call*");
+    assert_eq!(has_secret("out"), 0);
+    let events = without_origins(scratch.cat("out"));
+    assert_eq!(events.len(), 2, "the metadata and the sample stay");
+    assert_eq!(events[1]["fields"]["callchain"], serde_json::json!([]));
+}
+
+#[test]
+fn redacted_text_leaves_the_pool_and_other_fields_stay() {
+    let scratch = Scratch::new();
+    scratch.fetch("dial9/plain.bin", "in");
+    scratch.ok("slice in -o out --redact spawn_*");
+    let mut expected = scratch.cat("in");
+    for event in &mut expected {
+        if let Some(place) = event["fields"].get_mut("spawn_loc") {
+            *place = "[redacted]".into();
+        }
+    }
+    assert!(without_origins(scratch.cat("out")) == expected);
+    let has_path = |name| scratch.read(name).windows(4).any(|text| text == b".rs:");
+    assert!(has_path("in") && !has_path("out"));
+    scratch.expect("slice in -o typo --redact spwan_loc", 0, r#"matches --redact "spwan_loc""#);
+}

@@ -68,13 +68,17 @@ pub fn storage(Case { splits, sizes, input }: Case) {
     let mut decoder =
         Decoder::new(&input, Storage::heap()).with_limits(limits.with_max_storage(ceiling));
     while outcome.take(decoder.next_frame()) || lack(&outcome) == Some(Resource::Heap) {
-        if outcome.error.is_some() {
-            ceiling = 2 * ceiling + 1;
+        if let Some(error) = outcome.error {
+            assert_eq!(error.allowed(), Some(ceiling as u64));
+            ceiling = error.needed().filter(|&needed| needed > ceiling as u64).unwrap() as usize;
             decoder.set_limits(limits.with_max_storage(ceiling));
         }
     }
     let Usage { schema_slots, string_slots, stack_slots, text, .. } = decoder.usage();
-    assert!((schema_slots + string_slots + stack_slots) * size_of::<Slot>() + text <= ceiling);
+    // The fullest batch decides. The parts may have had their peaks in different ones.
+    let slots = [schema_slots, string_slots, stack_slots].map(|count| count * size_of::<Slot>());
+    assert!(slots.into_iter().all(|part| part <= ceiling) && text <= ceiling);
+    assert!(ceiling <= slots.into_iter().sum::<usize>() + text);
     assert_eq!(outcome, expected);
 
     let mut fixed = FixedStorage::<32, 4, 4, 256, 0>::default();

@@ -25,7 +25,8 @@ macro_rules! reader {
 
         reader_methods!(
             $name<R: $io::Read>, R::Error,
-            |source, room| source.read(room)$(.$await)? $(, $async, $await)?
+            |source, room| source.read(room)$(.$await)?
+            $(, $async, $await, every 1024 => embassy_futures::yield_now())?
         );
     };
 }
@@ -69,7 +70,8 @@ reader! {
 reader! {
     /// Decodes from an [`embedded_io_async::Read`], in memory that the caller provides.
     ///
-    /// Dropping one of its futures loses nothing, if the source's `read` is cancel-safe.
+    /// Dropping one of its futures loses nothing, if the source's `read` is cancel-safe. It yields after
+    /// every KiB, even if its source is always ready.
     ///
     /// ```
     /// use tracewire::dial9::{AsyncEmbeddedReader, ReadError, StreamDecoder};

@@ -38,6 +38,7 @@ pub struct Reader<'s, R, D = StreamDecoder<'s>> {
 ///
 /// Its futures are cancel-safe: all progress is kept in the reader, so one that loses a `select!`
 /// or times out can be dropped, and the next call goes on with nothing lost or repeated.
+/// It yields after every 32 KiB, even if its source is always ready and no event comes.
 ///
 /// ```
 /// use tokio::io::AsyncRead;
@@ -94,7 +95,8 @@ impl<'s, R: tokio::io::AsyncRead + Unpin> AsyncReader<'s, R> {
 #[cfg(feature = "tokio")]
 reader_methods!(
     AsyncReader<R: tokio::io::AsyncRead | Unpin>, io::Error,
-    |source, room| tokio::io::AsyncReadExt::read(source, room).await, async, await
+    |source, room| tokio::io::AsyncReadExt::read(source, room).await, async, await,
+    every CHUNK_LEN => tokio::task::yield_now()
 );
 
 fn read_uninterrupted(source: &mut impl io::Read, room: &mut [u8]) -> io::Result<usize> {

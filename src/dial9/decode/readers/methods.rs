@@ -1,11 +1,12 @@
 //! The methods that every reader has.
 
 /// Gives them to a `$reader` with the fields `source`, `chunk` and `decoder`. `$read` reads from a
-/// source of the kind `$bound` into some room, or fails with an `$error`.
+/// source of the kind `$bound` into some room, or fails with an `$error`. An async reader awaits
+/// `$yield` after each `$turn` bytes, as a source that is always ready would never make it wait.
 macro_rules! reader_methods {
     (
         $reader:ident<R: $bound:path $(| $also:path)?>, $error:ty,
-        |$source:ident, $room:ident| $read:expr $(, $async:tt, $await:tt)?
+        |$source:ident, $room:ident| $read:expr $(, $async:tt, $await:tt, every $turn:expr => $yield:expr)?
     ) => {
         const _: () = {
             use $crate::dial9::decode::{RecoveringDecoder, Recovered, StreamDecoder};
@@ -85,8 +86,16 @@ macro_rules! reader_methods {
                     self.source
                 }
 
+                /// Gives the decoder back, to use its storage again.
+                pub fn into_decoder(self) -> D {
+                    self.decoder
+                }
+
                 /// Reads the next chunk, for a decoder that stands at `offset`, and gives its length.
                 $($async)? fn read(&mut self, offset: u64) -> Result<usize, ReadError<$error>> {
+                    $(if self.chunk.is_due_to_yield($turn) {
+                        $yield.$await;
+                    })?
                     let ($source, $room) = (&mut self.source, self.chunk.room(offset)?);
                     let len = $read.map_err(ReadError::Io)?;
                     self.chunk.set_filled(len);
