@@ -116,7 +116,7 @@ impl<'s> Machine<'s> {
         if len > max_len {
             return None;
         }
-        let bytes = input.get(..len)?;
+        let bytes = clip(input, len);
         (*input, self.time_base) = (rest, timestamp);
         Some(QuickEvent { step: self.advance(tag::EVENT, len, schema), bytes, field_count })
     }

@@ -245,10 +245,15 @@ impl<'s> StreamDecoder<'s> {
 
     #[inline]
     fn any_step(&mut self, chunk: &mut &[u8]) -> Result<Option<Located>, Error> {
-        // A copy is lent out, so that the caller's chunk can stay in registers.
-        let mut rest = *chunk;
-        let found = self.assemble(&mut rest);
-        *chunk = rest;
+        let found = if Shortcut::EXISTS {
+            // A copy is lent out, so that the shortcut can keep the caller's chunk in registers.
+            let mut rest = *chunk;
+            let found = self.assemble(&mut rest);
+            *chunk = rest;
+            found
+        } else {
+            self.assemble(chunk)
+        };
         match found {
             None => self.failure.map_or(Ok(None), |fault| Err(self.machine.explain(fault))),
             found => Ok(found),

@@ -369,23 +369,16 @@ impl<'s> Storage<'s> {
     }
 
     /// As [`put_text`](Self::put_text), after making sure of the room.
-    #[inline(always)]
     pub(crate) fn try_put(
         &mut self,
         part: Part,
         key: u32,
         content: Text<'_>,
     ) -> Result<Option<&mut Slot>, Resource> {
-        let slots = self.index(part).find(key).is_err().into();
-        // Nearly all entries are text that fits, and need not look at the other arena.
-        let fits = content.as_str().is_some_and(|text| {
-            self.index_mut(part).slots.has_room(slots) && self.text.has_room(text.len())
-        });
-        if !fits {
-            let mut room = Room { slots, ..Room::default() };
-            self.measure_text(content, &mut room);
-            self.reserve(part, &room)?;
-        }
+        let mut room =
+            Room { slots: self.index(part).find(key).is_err().into(), ..Room::default() };
+        self.measure_text(content, &mut room);
+        self.reserve(part, &room)?;
         Ok(self.put_text(part, Some(key), content))
     }
 

@@ -18,7 +18,16 @@ impl Storage<'_> {
         if !self.keeps_pools || old.is_some_and(|old| self.holds(old.content(), entry.content)) {
             return Ok(());
         }
-        self.try_put(pool, entry.id, pool.classify(entry.content)).map(drop)
+        let (slots, content) = (old.is_none().into(), pool.classify(entry.content));
+        // Nearly all entries are text that fits, and need not look at the other arena.
+        let fits = content.as_str().is_some_and(|text| {
+            self.index_mut(pool).slots.has_room(slots) && self.text.has_room(text.len())
+        });
+        if fits {
+            self.put_text(pool, Some(entry.id), content);
+            return Ok(());
+        }
+        self.try_put(pool, entry.id, content).map(drop)
     }
 
     /// The definition in force for a pool id.

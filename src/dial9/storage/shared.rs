@@ -52,7 +52,8 @@ impl Shared {
         *self.copies.get_mut().unwrap_or_else(PoisonError::into_inner) = Copies::default();
     }
 
-    #[cold]
+    /// A call here would cost every decoder its registers, though none takes it.
+    #[inline(always)]
     pub(super) fn content(&self, position: usize) -> Text<'_> {
         match self.contents.get(position).assumed() {
             Some(Content::Text(text)) => Text::from(&**text),
