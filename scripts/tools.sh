@@ -5,6 +5,9 @@
 cd -P "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 TOOLS=${TRACEWIRE_TOOLS:-$PWD/target/toolchain}
 export PATH=$PATH:$TOOLS/bin
+# The scripts run what they find under target/. If cargo built it elsewhere, that would be stale.
+export CARGO_TARGET_DIR=$PWD/target
+unset CARGO_BUILD_TARGET
 
 have() { command -v "$1" >/dev/null; }
 
@@ -74,4 +77,14 @@ cargo_with_core() {
     library=$TOOLS/src/lib/rustlib/src/rust/library
   fi
   __CARGO_TESTS_ONLY_SRC_ROOT=$library RUSTC_BOOTSTRAP=1 cargo "$1" -Zbuild-std=core "${@:2}"
+}
+
+# build_fuzzers ARGUMENT...: runs `cargo fuzz build`, and sets FUZZERS to the folder of its programs.
+build_fuzzers() {
+  need_cargo cargo-fuzz
+  local host
+  host=$(rustc --print host-tuple)
+  cargo fuzz build --sanitizer none --codegen-units 8 --target "$host" --target-dir fuzz/target "$@"
+  # shellcheck disable=SC2034
+  FUZZERS=fuzz/target/$host/release
 }

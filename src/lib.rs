@@ -44,6 +44,8 @@ mod error;
 mod invariant;
 mod limits;
 mod memory;
+#[cfg(feature = "arbitrary")]
+mod noise;
 pub mod sink;
 #[cfg(feature = "_other-formats")]
 mod stream;
@@ -76,9 +78,9 @@ struct FirmwareGuide;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-#[cfg(all(doctest, feature = "arbitrary"))]
-#[doc = include_str!("../docs/guarantees.md")]
-struct Guarantees;
+#[cfg(all(doctest, feature = "arbitrary", feature = "pprof"))]
+#[doc = include_str!("../docs/fuzzing.md")]
+struct FuzzingGuide;
 
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../docs/services.md")]

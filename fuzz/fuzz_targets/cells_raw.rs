@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| tracewire_properties::cells::raw(data));
+use tracewire_properties::{Bytes, cells};
+
+libfuzzer_sys::fuzz_target!(|input: Bytes| cells::raw(&input.0));

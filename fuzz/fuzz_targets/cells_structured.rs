@@ -1,5 +1,5 @@
 #![no_main]
 
-use tracewire_properties::{cells, from_bytes};
+use tracewire_properties::{Drawn, cells};
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| cells::structured(from_bytes(data)));
+libfuzzer_sys::fuzz_target!(|case: Drawn<cells::Case>| cells::structured(case.0));

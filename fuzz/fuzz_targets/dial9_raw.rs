@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| tracewire_properties::dial9::raw(data));
+use tracewire_properties::{Bytes, dial9};
+
+libfuzzer_sys::fuzz_target!(|input: Bytes| dial9::raw(&input.0));

@@ -1,5 +1,5 @@
 #![no_main]
 
-use tracewire_properties::{dial9, from_bytes};
+use tracewire_properties::{Drawn, dial9};
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| dial9::tracer(from_bytes(data)));
+libfuzzer_sys::fuzz_target!(|case: Drawn<dial9::TracerCase>| dial9::tracer(case.0));

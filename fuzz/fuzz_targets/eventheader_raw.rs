@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| tracewire_properties::eventheader::raw(data));
+use tracewire_properties::{Bytes, eventheader};
+
+libfuzzer_sys::fuzz_target!(|input: Bytes| eventheader::raw(&input.0));

@@ -1,5 +1,5 @@
 #![no_main]
 
-use tracewire_properties::{eventheader, from_bytes};
+use tracewire_properties::{Drawn, eventheader};
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| eventheader::round_trip(from_bytes(data)));
+libfuzzer_sys::fuzz_target!(|case: Drawn<eventheader::Case>| eventheader::round_trip(case.0));

@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| tracewire_host_properties::generated(data));
+use tracewire_properties::Bytes;
+
+libfuzzer_sys::fuzz_target!(|data: Bytes| tracewire_host_properties::generated(&data.0));

@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| tracewire_properties::perf::raw(data));
+use tracewire_properties::{Bytes, perf};
+
+libfuzzer_sys::fuzz_target!(|input: Bytes| perf::raw(&input.0));

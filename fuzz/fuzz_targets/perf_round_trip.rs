@@ -1,5 +1,5 @@
 #![no_main]
 
-use tracewire_properties::{from_bytes, perf};
+use tracewire_properties::{Drawn, perf};
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| perf::round_trip(from_bytes(data)));
+libfuzzer_sys::fuzz_target!(|case: Drawn<perf::Case>| perf::round_trip(case.0));

@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| tracewire_properties::pprof::raw(data));
+use tracewire_properties::{Bytes, pprof};
+
+libfuzzer_sys::fuzz_target!(|input: Bytes| pprof::raw(&input.0));

@@ -1,5 +1,5 @@
 #![no_main]
 
-use tracewire_properties::{from_bytes, pprof};
+use tracewire_properties::{Drawn, pprof};
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| pprof::structured(from_bytes(data)));
+libfuzzer_sys::fuzz_target!(|case: Drawn<pprof::Case>| pprof::structured(case.0));

@@ -32,6 +32,8 @@
 
 mod decoder;
 mod encoder;
+#[cfg(feature = "arbitrary")]
+pub mod generate;
 mod grammar;
 mod index;
 mod profile;

@@ -2,6 +2,7 @@
 
 mod conformance;
 mod encoder;
+mod kit;
 mod limits;
 mod peer;
 mod reader;

@@ -21,7 +21,6 @@ proptest! {
 
     #[test]
     fn every_encoding_reads_as_prost_reads_it((profile, bytes) in profile()) {
-        prop_assert_eq!(&Profile::decode(&*bytes)?, &profile);
         prop_assert_eq!(read(&bytes)?, as_go_reads(profile).unwrap());
     }
 

@@ -12,7 +12,7 @@ use tracewire_convert::formats::{FORMATS, Format, Options};
 use tracewire_convert::outputs::tables::FileFormat;
 use tracewire_convert::outputs::{FILE_OUTPUTS, FileOutput};
 
-use crate::window;
+use crate::{commands, window};
 
 /// The sections that end the help, and the manual pages.
 pub(crate) const EXAMPLES: &str = "  tracewire stats traces/
@@ -52,6 +52,12 @@ pub(crate) enum Command {
     Slice(Slice),
     /// Write tables, a profile or a timeline
     Convert(Convert),
+    /// Write a sound trace, to test a parser with
+    Generate(commands::Generate),
+    /// Change a dial9 trace by its structure, or damage it
+    Mutate(commands::Mutate),
+    /// Find the smallest trace for which a command succeeds
+    Shrink(commands::Shrink),
     /// Print a script that completes these commands in a shell
     Completions(Completions),
     /// Print the manual page, or write one for each command
@@ -139,7 +145,7 @@ pub(crate) struct Convert {
     pub(crate) reading: Reading,
     #[cfg(feature = "tables")]
     #[command(flatten)]
-    pub(crate) tables: crate::commands::TableArgs,
+    pub(crate) tables: commands::TableArgs,
 }
 
 #[derive(Debug, Args)]

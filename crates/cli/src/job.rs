@@ -41,11 +41,18 @@ impl<'a> Job<'a> {
         selection: &args::Selection,
         reading: &args::Reading,
     ) -> Self {
+        let mut job = Self::with_options(paths, reading.options(selection));
+        (job.outcome.is_strict, job.window) = (reading.strict, selection.window());
+        job
+    }
+
+    /// A job that selects every event.
+    pub(crate) fn with_options(paths: &'a [PathBuf], options: Options) -> Self {
         Self {
-            outcome: Outcome::new(reading.strict),
+            outcome: Outcome::new(false),
             paths,
-            options: reading.options(selection),
-            window: selection.window(),
+            options,
+            window: [None; 2],
             output: files::id(Path::new("-"), "/dev/stdout").into(),
             events: Cell::new(0),
             selected: Cell::new(0),

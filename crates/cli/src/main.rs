@@ -27,6 +27,9 @@ fn main() -> ExitCode {
         Command::Dump(args) => commands::dump(&args),
         Command::Slice(args) => commands::slice(&args),
         Command::Convert(args) => commands::convert(&args),
+        Command::Generate(args) => commands::generate(&args),
+        Command::Mutate(args) => commands::mutate(&args),
+        Command::Shrink(args) => commands::shrink(&args),
         Command::Completions(args) => commands::completions(&args),
         Command::Man(args) => commands::man(&args),
     };

@@ -24,6 +24,7 @@ pub fn ceiling(data: &[u8]) {
         .with_max_storage(64 * usize::from(storage));
     let chunk_len = 1 + usize::from(chunk);
     let check = &mut |file: &[u8]| {
+        tracewire_properties::keep(file);
         trace(file, chunk_len, limits, format);
         other_formats(file, chunk_len, limits);
     };

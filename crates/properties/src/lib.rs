@@ -1,7 +1,7 @@
 //! What must hold of tracewire for any input.
 //!
 //! Each property takes a case and panics if it does not hold. A case is plain data with two sources:
-//! the fuzz target of the same name makes it with [`from_bytes`], and `cargo test` draws it from a
+//! the fuzz target of the same name makes it of its bytes, and `cargo test` draws it from a
 //! proptest strategy, which can shrink it. The `raw` properties take the input's bytes themselves.
 
 #[cfg(feature = "other-formats")]
@@ -11,6 +11,7 @@ pub mod cells;
 pub mod dial9;
 #[cfg(feature = "other-formats")]
 pub mod eventheader;
+mod finding;
 #[cfg(feature = "other-formats")]
 pub mod perf;
 #[cfg(feature = "other-formats")]
@@ -20,6 +21,8 @@ mod strategy;
 mod stream;
 
 use arbitrary::{Arbitrary, Unstructured};
+
+pub use finding::{Bytes, Drawn, keep};
 
 /// A property, as a fuzz target runs it.
 pub type Property = fn(&[u8]);

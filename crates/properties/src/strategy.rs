@@ -31,3 +31,8 @@ pub(crate) fn signed() -> impl Strategy<Value = i64> {
 pub(crate) fn overwrites() -> impl Strategy<Value = Vec<(u16, u8)>> {
     vec(any::<(u16, u8)>(), 0..=3)
 }
+
+/// What a fuzzer might give.
+pub(crate) fn noise() -> impl Strategy<Value = Vec<u8>> {
+    vec(any::<u8>(), 0..600)
+}

@@ -3,25 +3,13 @@
 use std::fs;
 use std::path::Path;
 
-use arbitrary::Unstructured;
-use proptest::collection::vec;
 use proptest::prelude::{Arbitrary, any};
 use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestRunner};
-use tracewire_properties::{Property, dial9, from_bytes};
+use tracewire_properties::{Bytes, Property, dial9, from_bytes};
 #[cfg(feature = "other-formats")]
 use tracewire_properties::{cells, eventheader, perf, pprof};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-
-/// The case of a property that takes any bytes.
-#[derive(Debug, proptest_derive::Arbitrary)]
-struct Bytes(#[proptest(strategy = "vec(any::<u8>(), 0..600)")] Vec<u8>);
-
-impl<'a> arbitrary::Arbitrary<'a> for Bytes {
-    fn arbitrary(data: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
-        Ok(Self(data.bytes(data.len())?.into()))
-    }
-}
 
 fn replay(target: &str, property: Property) {
     let corpus = Path::new(ROOT).join("fuzz/corpus").join(target);
@@ -92,12 +80,14 @@ targets! {
         dial9_recovery: dial9::recovery,
         dial9_rewrite: dial9::rewrite,
         dial9_differential: dial9::differential,
+        dial9_kit: dial9::kit,
         dial9_tracer: dial9::tracer,
         dial9_typed: dial9::typed,
     }
     #[cfg(feature = "other-formats")] {
         pprof_raw: |Bytes(input)| pprof::raw(&input),
         pprof_structured: pprof::structured,
+        pprof_generated: pprof::generated,
         cells_raw: |Bytes(input)| cells::raw(&input),
         cells_structured: cells::structured,
         eventheader_raw: |Bytes(input)| eventheader::raw(&input),

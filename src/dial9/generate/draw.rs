@@ -2,69 +2,50 @@
 //!
 //! It looks at the batch so far, and spends bytes only on the parts of a plan that will be used.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use arbitrary::{Result, Unstructured};
 
-use super::builder::{Batch, Builder};
-use super::plan::{Annotations, Event, Forms, Frame, Schema, Type, Value};
-use super::values::{MAX_VARINT_LEN, may_nest, to_utf8, varint_len};
-use super::{ModelEvent, Trace};
+use super::batch::{Batch, may_nest};
+use super::plan::{Annotations, Event, Frame, Schema, Time, Type, Value, build_value};
 use crate::dial9::FieldType;
+use crate::noise::{self, MAX_VARINT_LEN, to_utf8, varint_len};
 
 /// Texts that repeat, mean something, or look like a header or a part of one.
 const WORDS: [&str; 10] =
     ["", "a", "b", "unit", "kind", "ns", "é\"\\\n\u{1b}", "T", "TRC\0", "TRC\0\x01"];
 
-const MOST_FRAMES: usize = 200;
-
 /// Past this many values in one field, containers are empty.
 const MOST_VALUES: usize = 48;
 
-pub(super) fn trace(noise: &mut Unstructured<'_>, forms: Forms) -> Result<Trace> {
-    let mut builder = Builder::new(forms);
-    while !noise.is_empty() && builder.trace.boundaries.len() < MOST_FRAMES {
-        let mut draw = Draw { noise, odd_forms: builder.odd_forms, batch: &builder.batch };
-        let frame = match draw.noise.int_in_range(0..=31)? {
-            0 => Frame::Header,
-            1..=3 => draw.schema()?,
-            4..=5 => match draw.known_type()? {
-                Some((id, known)) => draw.annotations(id, known)?,
-                None => continue,
-            },
-            6..=8 => draw.string_pool()?,
-            9..=10 => draw.stack_pool()?,
-            11..=12 => Frame::TimestampReset(draw.number()?),
-            13 if draw.noise.ratio(1, 2)? => break,
-            _ => draw.event()?,
-        };
-        builder.frame(&frame);
-    }
-    Ok(builder.trace)
-}
-
-struct Draw<'b, 'n, 'a> {
-    noise: &'n mut Unstructured<'a>,
+pub(super) struct Draw<'b, 'n, 'a> {
+    pub(super) noise: &'n mut Unstructured<'a>,
+    pub(super) batch: &'b Batch,
     odd_forms: bool,
-    batch: &'b Batch,
-}
-
-/// How far the drawing of one field's value has come.
-struct Nesting {
-    /// Whether each element is a list. Chance alone would hardly ever reach the depth limit.
+    /// Whether each element of the current field's value is a list. Chance alone would hardly ever
+    /// reach the depth limit.
     dives: bool,
+    /// How many values that field has so far.
     values: usize,
 }
 
-impl<'b> Draw<'b, '_, '_> {
-    fn schema(&mut self) -> Result<Frame> {
+impl<'b, 'n, 'a> Draw<'b, 'n, 'a> {
+    pub(super) fn new(noise: &'n mut Unstructured<'a>, batch: &'b Batch, odd_forms: bool) -> Self {
+        Self { noise, batch, odd_forms, dives: false, values: 0 }
+    }
+
+    pub(super) fn schema(&mut self) -> Result<Frame> {
         // Small ids, dial9's two runs, ids that share their low bits, and any at all.
         let (small, any) = (self.noise.int_in_range(0..=7u16)?, self.noise.arbitrary()?);
         let ids = [small, small, 256 + small, small << 6, small << 13, u16::MAX, any];
-        let mut schema = Schema { type_id: *self.noise.choose(&ids)?, ..Schema::default() };
+        let mut schema = Schema {
+            type_id: *self.noise.choose(&ids)?,
+            may_repeat: self.odd_forms,
+            ..Schema::default()
+        };
         let has_timestamp = match self.batch.types.get(&schema.type_id) {
-            Some(known) => known.timestamp_ns.is_some(),
+            Some(known) => known.has_timestamp(),
             None => {
                 let has_timestamp = !self.odd()?;
                 let count = self.noise.int_in_range(0..=6)?;
@@ -77,27 +58,37 @@ impl<'b> Draw<'b, '_, '_> {
         Ok(Frame::Schema(schema))
     }
 
+    /// One of the batch's schemas again, if odd forms are allowed.
+    pub(super) fn repeated_schema(&mut self) -> Result<Option<Frame>> {
+        let known = self.known_type()?.cloned();
+        Ok(known.map(|known| Frame::Schema(Schema { may_repeat: self.odd_forms, ..known })))
+    }
+
     fn field(&mut self) -> Result<(Vec<u8>, Type)> {
         let name = self.text()?;
         Ok((name, Type { field_type: self.field_type()?, optional: self.noise.ratio(1, 4)? }))
     }
 
-    fn annotations(&mut self, type_id: u16, known: &ModelEvent) -> Result<Frame> {
-        let is_stray = self.odd()?;
-        let indexes = known.fields.len() as u16 + u16::from(self.odd_forms);
-        let count = if indexes == 0 { 0 } else { self.noise.int_in_range(0..=4)? };
-        let padding = self.padding(u64::from(type_id) | u64::from(is_stray) << 16)?;
+    /// As an odd form, a position is one past the last field, or the id has 65,536 added, so that
+    /// only a decoder that narrows it finds a schema.
+    pub(super) fn annotations(&mut self) -> Result<Option<Frame>> {
+        let Some(known) = self.known_type()? else { return Ok(None) };
+        let type_id = u64::from(known.type_id) | u64::from(self.odd()?) << 16;
+        let positions = (known.fields.len() as u16).saturating_add(self.odd_forms.into());
+        let count = if positions == 0 { 0 } else { self.noise.int_in_range(0..=4)? };
+        let padding = self.padding(type_id)?;
         let entries = self.repeat(count, |this| {
-            Ok((this.noise.int_in_range(0..=indexes - 1)?, this.text()?, this.text()?))
+            Ok((this.noise.int_in_range(0..=positions - 1)?, this.text()?, this.text()?))
         })?;
-        Ok(Frame::Annotations(Annotations { type_id, is_stray, padding, entries }))
+        let may_be_undefined = self.odd_forms;
+        Ok(Some(Frame::Annotations(Annotations { type_id, may_be_undefined, padding, entries })))
     }
 
-    fn string_pool(&mut self) -> Result<Frame> {
+    pub(super) fn string_pool(&mut self) -> Result<Frame> {
         self.pool(Self::text).map(Frame::StringPool)
     }
 
-    fn stack_pool(&mut self) -> Result<Frame> {
+    pub(super) fn stack_pool(&mut self) -> Result<Frame> {
         self.pool(Self::stack).map(Frame::StackPool)
     }
 
@@ -114,56 +105,41 @@ impl<'b> Draw<'b, '_, '_> {
     }
 
     /// An event, or a definition that it needs first.
-    fn event(&mut self) -> Result<Frame> {
-        let Some((type_id, known)) = self.known_type()? else { return self.schema() };
+    pub(super) fn event(&mut self) -> Result<Frame> {
+        let Some(known) = self.known_type()? else { return self.schema() };
         if !self.odd_forms && self.batch.strings.is_empty() {
             return self.string_pool();
         }
         if !self.odd_forms && self.batch.stacks.is_empty() {
             return self.stack_pool();
         }
-        let delta = if known.timestamp_ns.is_some() { self.number()? as u32 } else { 0 };
-        let values = known.fields.iter().map(|field| {
-            let dives = matches!(field.field_type, FieldType::List | FieldType::Map)
-                && self.noise.int_in_range(0..=7)? == 7;
-            self.value(field.planned_type(), &mut Nesting { dives, values: 0 })
-        });
-        Ok(Frame::Event(Event { type_id, delta, values: values.collect::<Result<_>>()? }))
+        let time = Time::After(if known.has_timestamp() { self.number()? as u32 } else { 0 });
+        let values = known.fields.iter().map(|(_, of)| self.value(*of)).collect::<Result<_>>()?;
+        Ok(Frame::Event(Event { type_id: known.type_id, time, values }))
     }
 
-    fn known_type(&mut self) -> Result<Option<(u16, &'b ModelEvent)>> {
+    fn known_type(&mut self) -> Result<Option<&'b Schema>> {
         let index = self.noise.int_in_range(0..=self.batch.types.len().saturating_sub(1))?;
-        Ok(self.batch.types.iter().nth(index).map(|(&id, known)| (id, known)))
+        Ok(self.batch.types.values().nth(index))
     }
 
     /// A field's value.
-    fn value(&mut self, of: Type, nesting: &mut Nesting) -> Result<Value> {
-        let (mut value, mut missing) = self.start(of, nesting)?;
-        // Each container around `value`, how many elements it still lacks, and the type of this one.
-        let mut open = Vec::new();
-        loop {
-            if missing > 0 {
-                let element_type = self.element_type(open.len() + 1, nesting)?;
-                open.push((value, missing - 1, element_type));
-                (value, missing) = self.start(element_type, nesting)?;
-            } else if let Some((mut container, lacking, element_type)) = open.pop() {
-                container.elements.push((element_type, value));
-                (value, missing) = (container, lacking);
-            } else {
-                return Ok(value);
-            }
-        }
+    pub(super) fn value(&mut self, of: Type) -> Result<Value> {
+        self.values = 0;
+        self.dives = matches!(of.field_type, FieldType::List | FieldType::Map)
+            && self.noise.int_in_range(0..=7)? == 7;
+        build_value(self, of, Self::start, Self::element_type)
     }
 
     /// All of a value but its elements, and the number of those.
-    fn start(&mut self, of: Type, nesting: &mut Nesting) -> Result<(Value, usize)> {
+    fn start(&mut self, of: Type) -> Result<(Value, usize)> {
         let presence = if of.optional { self.any_flag()? } else { 1 };
-        let count = if nesting.values < MOST_VALUES {
-            self.noise.int_in_range(usize::from(nesting.dives)..=3)?
+        let count = if self.values < MOST_VALUES {
+            self.noise.int_in_range(usize::from(self.dives)..=3)?
         } else {
             0
         };
-        nesting.values += 1;
+        self.values += 1;
         let mut value = Value { presence, ..Value::default() };
         match of.field_type {
             _ if presence == 0 => {}
@@ -190,8 +166,8 @@ impl<'b> Draw<'b, '_, '_> {
     }
 
     /// The type of an element that lies in `depth` containers.
-    fn element_type(&mut self, depth: usize, nesting: &Nesting) -> Result<Type> {
-        let dives = nesting.dives && may_nest(depth) && nesting.values < MOST_VALUES;
+    fn element_type(&mut self, depth: usize) -> Result<Type> {
+        let dives = self.dives && may_nest(depth) && self.values < MOST_VALUES;
         let (field_type, optional) = match self.field_type()? {
             _ if dives => (FieldType::List, false),
             FieldType::List | FieldType::Map if !may_nest(depth) => (FieldType::U8, false),
@@ -201,13 +177,14 @@ impl<'b> Draw<'b, '_, '_> {
     }
 
     /// Gives the value an id of the pool, or as an odd form a small one that may not be defined.
-    fn refer_to<T>(&mut self, pool: &BTreeMap<u32, T>, value: &mut Value) -> Result<()> {
-        value.may_be_undefined = self.odd()?;
-        value.pool_id = if value.may_be_undefined {
+    fn refer_to(&mut self, pool: &BTreeSet<u32>, value: &mut Value) -> Result<()> {
+        let is_stray = self.odd()?;
+        value.may_be_undefined = is_stray || self.odd_forms && pool.is_empty();
+        value.pool_id = if is_stray {
             self.noise.int_in_range(0..=7)?
         } else {
             let index = self.noise.int_in_range(0..=pool.len().saturating_sub(1))?;
-            pool.keys().nth(index).copied().unwrap_or(0)
+            pool.iter().nth(index).copied().unwrap_or(0)
         };
         Ok(())
     }
@@ -229,14 +206,8 @@ impl<'b> Draw<'b, '_, '_> {
         Ok(FieldType::from_code(self.noise.int_in_range(1..=15)?).unwrap_or(FieldType::U8))
     }
 
-    /// Any number, but most often one next to a power of two.
-    fn number(&mut self) -> Result<u64> {
-        Ok(match self.noise.int_in_range(0..=3)? {
-            0 => self.noise.arbitrary::<u8>()?.into(),
-            1 => u64::MAX >> self.noise.int_in_range(0..=63)?,
-            2 => 1 << self.noise.int_in_range(0..=63)?,
-            _ => self.noise.arbitrary::<u64>()? >> self.noise.int_in_range(0..=63)?,
-        })
+    pub(super) fn number(&mut self) -> Result<u64> {
+        noise::number(self.noise)
     }
 
     fn padding(&mut self, number: u64) -> Result<u8> {
@@ -262,12 +233,12 @@ impl<'b> Draw<'b, '_, '_> {
         Ok(bytes.repeat(*self.noise.choose(&[1, 1, 1, 24])?))
     }
 
-    fn text(&mut self) -> Result<Vec<u8>> {
+    pub(super) fn text(&mut self) -> Result<Vec<u8>> {
         let bytes = self.bytes()?;
         Ok(if self.odd()? { bytes } else { to_utf8(&bytes) })
     }
 
-    fn stack(&mut self) -> Result<Vec<u64>> {
+    pub(super) fn stack(&mut self) -> Result<Vec<u64>> {
         let len = self.noise.int_in_range(0..=4)?;
         self.repeat(len, Self::number)
     }

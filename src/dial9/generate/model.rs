@@ -2,11 +2,14 @@
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+use core::fmt;
 
 use crate::dial9::{Event, FieldType, Value};
 
 /// All that can be known of an event, but for its ids. Text is bytes, as it may not be UTF-8.
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// `Display` gives its name, time and values on one line, and `Debug` adds the rest.
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ModelEvent {
     /// Where its frame begins.
@@ -20,7 +23,7 @@ pub struct ModelEvent {
 }
 
 /// A field of a [`ModelEvent`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ModelField {
     /// Its name.
@@ -36,7 +39,7 @@ pub struct ModelField {
 }
 
 /// A [`Value`] as owned data, less the elements of a list or a map.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ModelValue {
     /// An optional value that was left out.
@@ -123,5 +126,74 @@ impl From<Value<'_>> for ModelValue {
             Value::List(list) => Self::List(list.len()),
             Value::Map(map) => Self::Map(map.len()),
         }
+    }
+}
+
+impl fmt::Display for ModelEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}", Quoted(&self.name))?;
+        self.timestamp_ns.iter().try_for_each(|time| write!(f, " @{time}"))?;
+        for field in &self.fields {
+            write!(f, " {:?}", Quoted(&field.name))?;
+            let marks = ["="].into_iter().chain(core::iter::repeat(" "));
+            marks.zip(&field.values).try_for_each(|(mark, value)| write!(f, "{mark}{value:?}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for ModelEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { offset, name, timestamp_ns, fields } = self;
+        write!(f, "{offset}: {:?} @{timestamp_ns:?} {fields:?}", Quoted(name))
+    }
+}
+
+impl fmt::Debug for ModelField {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, field_type, optional, annotations, values } = self;
+        write!(f, "{:?}: {field_type:?}{}", Quoted(name), if *optional { "?" } else { "" })?;
+        for (key, value) in annotations {
+            write!(f, " ({:?}: {:?})", Quoted(key), Quoted(value))?;
+        }
+        write!(f, " = {values:?}")
+    }
+}
+
+impl fmt::Debug for ModelValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Absent => write!(f, "Absent"),
+            Self::I64(number) => write!(f, "I64({number})"),
+            Self::F64(bits) if f64::from_bits(*bits).is_nan() => write!(f, "F64(NaN {bits:#x})"),
+            Self::F64(bits) => write!(f, "F64({:?})", f64::from_bits(*bits)),
+            Self::Bool(flag) => write!(f, "Bool({flag})"),
+            Self::String(text) => write!(f, "String({:?})", Quoted(text)),
+            Self::Bytes(bytes) => write!(f, "Bytes({:?})", Quoted(bytes)),
+            Self::PooledStack(stack) => write!(f, "PooledStack({stack:x?})"),
+            Self::PooledString(text) => {
+                write!(f, "PooledString({:?})", text.as_deref().map(Quoted))
+            }
+            Self::Stack(stack) => write!(f, "Stack({stack:x?})"),
+            Self::Varint(number) => write!(f, "Varint({number})"),
+            Self::StringMap(pairs) => {
+                let pairs = pairs.iter().map(|[key, text]| (Quoted(key), Quoted(text)));
+                write!(f, "StringMap({:?})", Vec::from_iter(pairs))
+            }
+            Self::U8(number) => write!(f, "U8({number})"),
+            Self::U16(number) => write!(f, "U16({number})"),
+            Self::U32(number) => write!(f, "U32({number})"),
+            Self::List(len) => write!(f, "List({len})"),
+            Self::Map(len) => write!(f, "Map({len})"),
+        }
+    }
+}
+
+/// Bytes as they are written in a byte string.
+pub(super) struct Quoted<'a>(pub(super) &'a [u8]);
+
+impl fmt::Debug for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "\"{}\"", self.0.escape_ascii())
     }
 }

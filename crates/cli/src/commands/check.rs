@@ -23,7 +23,7 @@ pub(crate) fn check(args: &args::Check) -> Exit {
     job.outcome.exit()
 }
 
-fn verdict(
+pub(super) fn verdict(
     Report { events, warnings, offset, error, .. }: &Report,
     name: &str,
     json: bool,

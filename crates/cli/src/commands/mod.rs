@@ -6,6 +6,7 @@ mod convert;
 mod dump;
 #[cfg(feature = "hdf5")]
 mod hdf5;
+mod kit;
 mod manual;
 mod stats;
 #[cfg(feature = "tables")]
@@ -15,6 +16,7 @@ pub(crate) use cat::cat;
 pub(crate) use check::check;
 pub(crate) use convert::{convert, slice};
 pub(crate) use dump::dump;
+pub(crate) use kit::{Generate, Mutate, Shrink, generate, mutate, shrink};
 pub(crate) use manual::{completions, man};
 pub(crate) use stats::stats;
 #[cfg(feature = "tables")]

@@ -10,12 +10,12 @@ use tracewire_convert::model::Error;
 use super::cleanup::{Temporary, hold_signals};
 
 /// Dropping it, or a signal, removes all that has not been published.
-pub(super) struct Draft(Temporary);
+pub(crate) struct Draft(Temporary);
 
 impl Draft {
     /// Makes it in `directory`, which must be on the output's file system. Only its owner can look
     /// into it, as the output may be more private than the directory is.
-    pub(super) fn new(directory: &Path) -> Result<Self, Error> {
+    pub(crate) fn new(directory: &Path) -> Result<Self, Error> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
@@ -30,7 +30,7 @@ impl Draft {
         })
     }
 
-    pub(super) fn path(&self) -> &Path {
+    pub(crate) fn path(&self) -> &Path {
         self.0.path()
     }
 

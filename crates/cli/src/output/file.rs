@@ -11,17 +11,19 @@ use tracewire_convert::model::{Error, Written};
 use tracewire_convert::outputs::FileOutput;
 
 use super::draft::{Draft, keep_access};
-use super::{EXISTS, compress, conclude, fill, require_content, usage};
+use super::{EXISTS, compress, conclude, fill, label, require_content, usage};
 use crate::job::Job;
 use crate::outcome::Exit;
 use crate::{args, files};
 
 /// What the file holds.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) enum Kind<'a> {
     /// With the patterns for the fields to redact.
     Slice(&'a [String]),
     Converted(&'static FileOutput, SampleKind),
+    /// What `generate`, `mutate` or `shrink` makes, unless the run fails.
+    TestTrace(&'a dyn Fn() -> Result<Option<Vec<u8>>, Error>),
 }
 
 impl Kind<'_> {
@@ -38,6 +40,11 @@ impl Kind<'_> {
             Self::Converted(output, samples) => {
                 fill(job, (output.create)(out, job.options.budget(), samples), is_stream)
             }
+            Self::TestTrace(make) => {
+                let Some(bytes) = make()? else { return Ok(None) };
+                out.write_all(&bytes).map_err(Error::Write)?;
+                Ok(Some(Written::default()))
+            }
         }
     }
 
@@ -46,13 +53,15 @@ impl Kind<'_> {
         match self {
             Self::Slice(_) => "a slice",
             Self::Converted(output, _) => output.noun,
+            Self::TestTrace(_) => "a test trace",
         }
     }
 
-    fn is_ours(self, content: &mut dyn BufRead) -> bool {
+    fn is_ours(self, path: &Path, content: &mut dyn BufRead) -> bool {
         match self {
             Self::Slice(_) => Slice::is_ours(content),
             Self::Converted(output, _) => (output.is_ours)(content),
+            Self::TestTrace(_) => label::is_on(path),
         }
     }
 }
@@ -79,6 +88,9 @@ pub(crate) fn write(output: &args::Output, job: &Job<'_>, kind: Kind<'_>) -> Exi
         else {
             return Ok(());
         };
+        if let Kind::TestTrace(_) = kind {
+            label::put_on(&new);
+        }
         draft.publish(&[&new], |moves| {
             if is_to_replace(&destination, output.force, kind)? {
                 require_content(&written)?;
@@ -148,7 +160,7 @@ fn is_to_replace(path: &Path, force: bool, kind: Kind<'_>) -> Result<bool, Error
     }
     let mut content = Source::open(path)?.decompressed();
     let is_empty = content.fill_buf().is_ok_and(<[u8]>::is_empty);
-    if !is_empty && !kind.is_ours(&mut content) {
+    if !is_empty && !kind.is_ours(path, &mut content) {
         return Err(usage(format!(
             "this exists already, and is not {} that tracewire wrote; remove it, or choose another \
              name",

@@ -6,6 +6,7 @@ mod compress;
 pub(crate) mod dataset;
 mod draft;
 pub(crate) mod file;
+mod label;
 #[cfg(feature = "tables")]
 pub(crate) mod tables;
 
@@ -16,6 +17,7 @@ use tracewire_convert::{Export, Reader};
 
 use crate::job::Job;
 use crate::outcome::Exit;
+pub(crate) use draft::Draft;
 
 /// Reads the inputs into `export`, and finishes it unless the run has failed. A stream cannot be
 /// taken back, so after a fault in an input it still gets all that came before.

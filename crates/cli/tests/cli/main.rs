@@ -7,6 +7,7 @@ mod damage;
 mod datasets;
 mod directories;
 mod follow;
+mod kit;
 mod manual;
 mod meaning;
 mod messages;

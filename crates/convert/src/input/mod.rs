@@ -163,6 +163,18 @@ impl<'a> Input<'a> {
     }
 }
 
+impl Source<'_> {
+    /// Its bytes once decompressed, up to any error. More than `max_len` of them is one.
+    pub fn read_all(self, max_len: u64) -> (Vec<u8>, Option<Error>) {
+        let mut bytes = Vec::new();
+        let end = Input::new(self, Some(max_len)).for_each_chunk(|chunk, _| {
+            bytes.extend(chunk);
+            Ok(())
+        });
+        (bytes, end.err())
+    }
+}
+
 /// Lets an error of ours pass through readers that know only [`io::Error`].
 fn tunnel(error: Error) -> io::Error {
     io::Error::other(error)

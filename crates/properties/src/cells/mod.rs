@@ -5,4 +5,4 @@ mod structured;
 mod view;
 
 pub use raw::raw;
-pub use structured::{structured, structured_with};
+pub use structured::{Case, structured, structured_with};

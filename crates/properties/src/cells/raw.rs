@@ -15,6 +15,7 @@ const LIMITS: Limits = Limits::new().with_max_frame_len(120);
 /// The first two bytes choose the layout and the pause.
 pub fn raw(noise: &[u8]) {
     let [choice, pause, input @ ..] = noise else { return };
+    crate::keep(input);
     let pause = input.len() * usize::from(*pause) / 256;
     chunks(input, pause, layout(*choice));
     results(input, pause);

@@ -37,7 +37,7 @@ fn calls() -> impl Strategy<Value = Vec<Call>> {
 /// Whatever the encoders accept reads back with its value, and what they refuse writes nothing.
 /// What they wrote, once damaged, passes [`raw`](super::raw()).
 pub fn structured(case: Case) {
-    structured_with(case, &mut |_| {});
+    structured_with(case, &mut crate::keep);
 }
 
 /// The same, showing `take` what the encoder wrote.

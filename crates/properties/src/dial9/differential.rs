@@ -4,8 +4,6 @@ use arbitrary::{Arbitrary, Unstructured};
 use bumpalo::Bump;
 use dial9_trace_format::decoder::{Decoder as PeerDecoder, RawEvent};
 use dial9_trace_format::types::FieldValueRef as PeerValue;
-use proptest::prelude::Just;
-use tracewire::dial9::generate::plan::Forms;
 use tracewire::dial9::generate::{ModelEvent, ModelValue, Trace};
 use tracewire::dial9::{Decoder, Encoder, Event, FrameKind, Storage, Value};
 use tracewire::{ErrorKind, Limits, Text};
@@ -21,7 +19,7 @@ pub enum Case {
     #[proptest(weight = 3)]
     Any(Input),
     /// A trace that the peer must read whole, as it is and as our encoder writes its events.
-    Plain(#[proptest(strategy = "strategy::trace_in(Just(Forms::Plain))")] Trace),
+    Plain(#[proptest(strategy = "strategy::plain_trace()")] Trace),
 }
 
 impl<'a> Arbitrary<'a> for Case {
@@ -43,6 +41,7 @@ pub fn differential(case: Case) {
         Case::Any(input) => return compare(&input.bytes()),
         Case::Plain(trace) => trace,
     };
+    crate::keep(trace.bytes());
     let arena = Bump::new();
     let (mut encoder, mut types) = (Encoder::new(Vec::new(), Storage::heap()), Types::new(&arena));
     encoder.start_batch().unwrap();

@@ -96,6 +96,7 @@ pub fn encoder(Case { calls, sink_len, sizes, limits, trace }: Case) {
     stream.extend(encoder.sink().written());
     assert_eq!(encoder.offset(), stream.len() as u64);
     assert!(encoder.usage().schema_slots <= types.known.len());
+    crate::keep(&stream);
     let outcome = Outcome::of(&stream, limits);
     assert_eq!(unplaced(&outcome.events), unplaced(&accepted));
     assert!(outcome.error.is_none() || stream.is_empty(), "{:?}", outcome.error);

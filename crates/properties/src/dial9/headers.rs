@@ -23,7 +23,11 @@ pub struct Case {
 /// A header between frames starts afresh, and nothing leaks past it. A partial or a false one there
 /// is named as such. Header bytes inside a frame are payload.
 pub fn headers(Case { place, inside, len, wrong, first, second }: Case) {
-    let decode = |parts: &[&[u8]]| Outcome::of(&parts.concat(), Limits::new());
+    let decode = |parts: &[&[u8]]| {
+        let joined = parts.concat();
+        crate::keep(&joined);
+        Outcome::of(&joined, Limits::new())
+    };
     let at = first.boundaries()[usize::from(place) % first.boundaries().len()];
     let (head, tail) = first.bytes().split_at(at);
     let before = decode(&[head]);

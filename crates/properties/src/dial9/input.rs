@@ -1,16 +1,18 @@
 //! What several properties are given: an input, its limits, and a way to split it.
 
+use std::fmt;
+
 use arbitrary::{Arbitrary, Result, Unstructured};
 use proptest::collection::vec;
 use proptest::prelude::{Strategy, any};
 use tracewire::Limits;
 use tracewire::dial9::HEADER;
-use tracewire::dial9::generate::{Damage, Trace};
+use tracewire::dial9::generate::{Damage, Listing, Trace};
 
 use super::strategy;
 
 /// An input that need not be valid.
-#[derive(Debug, proptest_derive::Arbitrary)]
+#[derive(proptest_derive::Arbitrary)]
 pub enum Input {
     /// A trace with up to three mishaps.
     #[proptest(weight = 7)]
@@ -25,10 +27,22 @@ pub enum Input {
 impl Input {
     /// The bytes to decode.
     pub fn bytes(&self) -> Vec<u8> {
-        match self {
+        let bytes = match self {
             Self::Damaged(mishaps, trace) => trace.damaged(mishaps),
             Self::Bytes(bytes) => bytes.clone(),
+        };
+        crate::keep(&bytes);
+        bytes
+    }
+}
+
+/// Shows the frames as they are after the mishaps.
+impl fmt::Debug for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Self::Damaged(mishaps, _) = self {
+            write!(f, "after {mishaps:?}: ")?;
         }
+        Listing(&self.bytes()).fmt(f)
     }
 }
 

@@ -1,4 +1,4 @@
-use tracewire::dial9::generate::{ModelEvent, ModelValue};
+use tracewire::dial9::generate::{Expected, ModelEvent, ModelValue};
 use tracewire::dial9::{Decoder, Event, Frame, FrameKind, HEADER, Schema, Storage, Value};
 use tracewire::{Limits, Text};
 
@@ -6,7 +6,9 @@ use super::outcome::Outcome;
 
 /// Any bytes go through every accessor and `Display`. Frames tile the input up to the verdict, the
 /// accessors agree with one another, and there are never more items to visit than there are bytes.
+/// The events are those that the kit's own reader finds.
 pub fn raw(input: &[u8]) {
+    crate::keep(input);
     let mut decoder = Decoder::new(input, Storage::heap());
     let (mut offset, mut outcome) = (0, Outcome::default());
     loop {
@@ -41,6 +43,9 @@ pub fn raw(input: &[u8]) {
         assert_eq!(events.next_event().unwrap().map(ModelEvent::from).as_ref(), Some(expected));
     }
     assert_eq!(events.next_event().map(|end| assert!(end.is_none())).err(), outcome.error);
+
+    let expected = Expected::of(input);
+    assert_eq!((expected.events(), expected.error()), (&outcome.events[..], outcome.error));
 
     let mut framer = Decoder::new(input, Storage::heap().without_pools());
     let framed = Outcome::drain(&mut framer);

@@ -29,6 +29,7 @@ pub fn recovery(Case { splits, skipped, limits, input, appended }: Case) {
     let mut input = input.bytes();
     input.drain(..usize::from(skipped.saturating_sub(192)).min(input.len()));
     input.extend(appended.iter().flat_map(Trace::bytes));
+    crate::keep(&input);
 
     let mut starts =
         Vec::from_iter((0..input.len()).filter(|&at| at == 0 || input[at..].starts_with(&HEADER)));

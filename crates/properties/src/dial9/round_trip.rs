@@ -20,6 +20,7 @@ pub struct Case {
 /// A generated trace decodes to the events that it was made from. So does what the encoders make
 /// of them: written afresh, copied frame by frame, or written on behind a decoded part.
 pub fn round_trip(Case { place, trace }: Case) {
+    crate::keep(trace.bytes());
     // Raw bytes seldom nest, so every accessor is tried on these too.
     super::raw(trace.bytes());
     let outcome = Outcome::of(trace.bytes(), Limits::new());

@@ -7,20 +7,56 @@ use proptest::sample::select;
 use proptest::{bool, option};
 use tracewire::Limits;
 use tracewire::dial9::FieldType;
-use tracewire::dial9::generate::plan::{Annotations, Event, Forms, Frame, Schema, Type, Value};
+use tracewire::dial9::generate::plan::{Annotations, Event, Frame, Schema, Time, Type, Value};
 use tracewire::dial9::generate::{Damage, Trace};
 
 use crate::strategy::{bytes, number};
 
 pub(super) fn trace() -> impl Strategy<Value = Trace> {
-    trace_in(prop_oneof![1 => Just(Forms::Plain), 3 => Just(Forms::Any)])
+    prop_oneof![1 => plain_trace(), 3 => plan().prop_map(|frames| Trace::from_plan(&frames))]
 }
 
-pub(super) fn trace_in(forms: impl Strategy<Value = Forms>) -> impl Strategy<Value = Trace> {
+/// A trace with none of the odd forms.
+pub(super) fn plain_trace() -> impl Strategy<Value = Trace> {
+    plan().prop_map(|mut frames| {
+        frames.iter_mut().for_each(make_plain);
+        Trace::from_plan(&frames)
+    })
+}
+
+fn plan() -> impl Strategy<Value = Vec<Frame>> {
     // Definitions come first, as an event with no schema is left out.
     let definition = prop_oneof![2 => schema(), 1 => string_pool(), 1 => stack_pool()];
-    (frames(definition, 6), frames(frame(), 20), forms)
-        .prop_map(|(first, rest, forms)| Trace::from_plan(&[first, rest].concat(), forms))
+    (frames(definition, 6), frames(frame(), 20)).prop_map(|(first, rest)| [first, rest].concat())
+}
+
+fn make_plain(frame: &mut Frame) {
+    match frame {
+        Frame::Schema(schema) => {
+            (schema.may_repeat, schema.timestamp_flag) = (false, 1);
+            make_utf8(schema.fields.iter_mut().map(|(name, _)| name).chain([&mut schema.name]));
+        }
+        Frame::Annotations(annotations) => {
+            (annotations.may_be_undefined, annotations.padding) = (false, 0);
+            make_utf8(annotations.entries.iter_mut().flat_map(|(_, key, value)| [key, value]));
+        }
+        Frame::StringPool(entries) => make_utf8(entries.iter_mut().map(|(_, text)| text)),
+        Frame::Event(event) => event.values.iter_mut().for_each(make_value_plain),
+        _ => {}
+    }
+}
+
+fn make_value_plain(value: &mut Value) {
+    (value.presence, value.padding, value.may_be_undefined) = (value.presence.min(1), 0, false);
+    make_utf8(value.pairs.iter_mut().flatten().chain([&mut value.bytes]));
+    for (of, element) in &mut value.elements {
+        of.optional = false;
+        make_value_plain(element);
+    }
+}
+
+fn make_utf8<'a>(texts: impl Iterator<Item = &'a mut Vec<u8>>) {
+    texts.for_each(|text| *text = String::from_utf8_lossy(text).into_owned().into());
 }
 
 /// proptest tries to drop each frame only once. As an `Option`, a frame has a second chance to go,
@@ -34,6 +70,7 @@ pub(super) fn damage() -> impl Strategy<Value = Damage> {
     let offset = || 0..4096usize;
     prop_oneof![
         offset().prop_map(Damage::Cut),
+        offset().prop_map(Damage::Restart),
         (offset(), 1..=u8::MAX).prop_map(|(at, bits)| Damage::Flip(at, bits)),
         (offset(), 1..=32u8).prop_map(|(at, len)| Damage::Drop(at, len)),
         (offset(), 1..=8u8).prop_map(|(at, len)| Damage::SpliceHeader(at, len)),
@@ -63,14 +100,17 @@ fn frame() -> impl Strategy<Value = Frame> {
 fn schema() -> impl Strategy<Value = Frame> {
     let fields = vec((text(), any_type(0.25)), 0..=6);
     (type_id(), text(), flag(), fields).prop_map(|(type_id, name, timestamp_flag, fields)| {
-        Frame::Schema(Schema { type_id, name, timestamp_flag, fields })
+        Frame::Schema(Schema { type_id, may_repeat: true, name, timestamp_flag, fields })
     })
 }
 
 fn annotations() -> impl Strategy<Value = Frame> {
     let entries = vec((0..7u16, text(), text()), 0..=4);
     (type_id(), odd(), padding(), entries).prop_map(|(type_id, is_stray, padding, entries)| {
-        Frame::Annotations(Annotations { type_id, is_stray, padding, entries })
+        // Only a decoder that narrows a stray id finds a schema.
+        let type_id = u64::from(type_id) | u64::from(is_stray) << 16;
+        let may_be_undefined = is_stray || entries.len() % 2 == 1;
+        Frame::Annotations(Annotations { type_id, may_be_undefined, padding, entries })
     })
 }
 
@@ -84,7 +124,7 @@ fn stack_pool() -> impl Strategy<Value = Frame> {
 
 fn event() -> impl Strategy<Value = Frame> {
     (type_id(), number(), vec(value(), 1..=3)).prop_map(|(type_id, delta, values)| {
-        Frame::Event(Event { type_id, delta: delta as u32, values })
+        Frame::Event(Event { type_id, time: Time::After(delta as u32), values })
     })
 }
 

@@ -67,6 +67,7 @@ pub fn tracer(Case { spare, batch_len, calls }: Case) {
     assert!(tracer.report_drops(0).unwrap(), "an empty queue has no room for the mark");
     send(&mut tracer, usize::MAX);
 
+    crate::keep(&stream);
     let (mut decoder, mut next, mut dropped) =
         (Decoder::new(&stream, Storage::heap()).with_limits(limits), 0, 0);
     while !stream.is_empty()

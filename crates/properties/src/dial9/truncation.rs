@@ -17,6 +17,7 @@ pub struct Case {
 /// Any cut gives exactly the whole frames before it, and is called truncated exactly when it falls
 /// inside a frame.
 pub fn truncation(Case { cuts, trace }: Case) {
+    crate::keep(trace.bytes());
     let (bytes, boundaries) = (trace.bytes(), trace.boundaries());
     let whole_frames = |cut| boundaries.partition_point(|&end| end <= cut);
     let verdict = |cut| match boundaries[..whole_frames(cut)].last() {

@@ -141,6 +141,7 @@ fn derived(events: &[Known<'_>], sink_len: usize, limits: Limits) {
     }));
     let trace = encoder.sink().written();
     assert_eq!(encoder.offset(), trace.len() as u64);
+    crate::keep(trace);
     let mut decoder = Decoder::new(trace, Storage::heap()).with_limits(limits);
     for expected in accepted {
         assert_eq!(

@@ -6,6 +6,7 @@ mod raw;
 mod round_trip;
 pub(crate) mod strategy;
 
+pub use model::Case;
 pub use raw::raw;
 pub(crate) use raw::{examine, examine_item};
 pub(crate) use round_trip::overwrite;

@@ -15,6 +15,7 @@ const LIMITS: Limits =
 /// Any bytes give sound records and then an end that repeats, in one slice or in chunks. Each event
 /// is examined, and a sound one survives being written again.
 pub fn raw(data: &[u8]) {
+    crate::keep(data);
     let mut decoder = Decoder::new(data).with_limits(LIMITS);
     let end = loop {
         let mut by_event = decoder;

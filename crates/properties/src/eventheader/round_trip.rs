@@ -8,7 +8,7 @@ use super::model::{Case, OwnedArg, OwnedField};
 /// The encoder writes nothing, or what a decoder with its limits reads back value for value. What
 /// it wrote is then damaged, and goes to [`raw`](super::raw).
 pub fn round_trip(case: Case) {
-    round_trip_with(case, &mut |_| {});
+    round_trip_with(case, &mut crate::keep);
 }
 
 /// The same, showing `take` what the encoder wrote.

@@ -13,6 +13,7 @@ const LIMITS: Limits =
 /// Any bytes read the same from a slice as from the least windows or, in pipe mode, from chunks; and in fixed storage of the size
 /// reported as in heap storage. Every sample's fields are examined.
 pub fn raw(data: &[u8]) {
+    crate::keep(data);
     let mut decoder = Decoder::new(data, Storage::heap()).with_limits(LIMITS);
     let (samples, end) = read(&mut decoder, true);
     let usage = decoder.parser().usage();

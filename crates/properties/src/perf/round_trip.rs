@@ -8,7 +8,7 @@ use crate::eventheader::overwrite;
 /// The encoder writes nothing, or what reads back part for part, and a cut file gives a prefix of
 /// that. The file then gains records and damage, and goes to [`raw`](super::raw).
 pub fn round_trip(case: Case) {
-    round_trip_with(case, &mut |_| {});
+    round_trip_with(case, &mut crate::keep);
 }
 
 /// The same, showing `take` what the encoder wrote.

@@ -6,24 +6,25 @@ mod rewrite;
 use tracewire::Limits;
 use tracewire::protobuf::{Decoder, Encoder, Field, Fields, StreamDecoder, Value};
 
-use super::view::View;
+use super::view::{read, renumbered};
 use crate::stream::check_against;
 
 /// Any bytes give a profile in which every id resolves, or an error that repeats. The encoder
 /// writes whatever the decoder accepts, and it reads back the same, as does a copy field by field.
 /// Those fields are the same from chunks as from a slice.
 pub fn raw(input: &[u8]) {
+    crate::keep(input);
     let low = Limits::new().with_max_frame_len(input.len() % 300);
     check_against!(input, Decoder, StreamDecoder, next_field, with_limits(low));
-    let (view, end) = View::of(input, Limits::new());
+    let (view, end) = read(input, Limits::new());
     if let Err(error) = end {
         return assert!(error.offset() <= input.len() as u64);
     }
     let mut rewritten = Vec::new();
     rewrite::rewrite(input, &mut rewritten).unwrap();
     for copy in [rewritten, copy_fields(input)] {
-        let (again, end) = View::of(&copy, Limits::new());
-        assert_eq!((&again, end), (&view, Ok(())));
+        let (again, end) = read(&copy, Limits::new());
+        assert_eq!((renumbered(&again), end), (renumbered(&view), Ok(())));
     }
 }
 

@@ -4,6 +4,7 @@ use arbitrary::Arbitrary;
 use proptest::collection::vec;
 use proptest::prelude::{Strategy, any};
 use proptest::{option, prop_oneof};
+use tracewire::pprof::generate::{ModelProfile, ModelSample};
 use tracewire::pprof::{
     Encoder, Function, FunctionId, Header, Label, LabelValue, Line, Location, LocationId, Mapping,
     MappingId, StringId, ValueType,
@@ -11,7 +12,7 @@ use tracewire::pprof::{
 use tracewire::sink::SliceSink;
 use tracewire::{Error, Limits};
 
-use super::view::View;
+use super::view::{read, renumbered};
 use crate::calls::{run_of_bytes, until_empty};
 use crate::strategy::{bytes, number, signed};
 
@@ -88,7 +89,7 @@ pub enum Call {
 /// Whatever calls the encoder accepts make a valid profile that holds just what they gave, and the
 /// others write nothing. That profile, cut or damaged, passes [`raw`](super::raw).
 pub fn structured(case: Case) {
-    structured_with(case, &mut |_| {});
+    structured_with(case, &mut crate::keep);
 }
 
 /// The same, showing `take` what the encoder wrote.
@@ -97,7 +98,8 @@ pub fn structured_with(case: Case, take: &mut dyn FnMut(&[u8])) {
     let limits = Limits::new().with_max_frame_len(256 - usize::from(less_frame_len));
     let mut buffer = vec![0; 4096 - usize::from(less_room % 4096)];
     let mut encoder = Encoder::new(SliceSink::new(&mut buffer)).with_limits(limits);
-    let mut model = View { strings: vec![Vec::new()], ..View::default() };
+    let mut model = ModelProfile::default();
+    model.strings.push(Vec::new());
     let mut spare_empty = None;
     for call in calls {
         let before = encoder.sink_mut().written().len();
@@ -113,10 +115,11 @@ pub fn structured_with(case: Case, take: &mut dyn FnMut(&[u8])) {
         return;
     }
     take(&output);
-    let (view, end) = View::of(&output, limits);
+    let (view, end) = read(&output, limits);
     assert_eq!((&view, end), (&model, Ok(())));
+    assert_eq!(renumbered(&view), view);
 
-    let (part, _) = View::of(&output[..usize::from(cut) % output.len()], limits);
+    let (part, _) = read(&output[..usize::from(cut) % output.len()], limits);
     assert!(model.samples.starts_with(&part.samples));
     let at = usize::from(damage.0) % output.len();
     output[at] ^= damage.1;
@@ -127,7 +130,7 @@ pub fn structured_with(case: Case, take: &mut dyn FnMut(&[u8])) {
 fn apply(
     call: Call,
     encoder: &mut Encoder<SliceSink<'_>>,
-    model: &mut View,
+    model: &mut ModelProfile,
     spare_empty: &mut Option<StringId>,
 ) -> Result<(), Error> {
     let value_type = |[name, unit]: [Id; 2]| ValueType::new(name.string(), unit.string());
@@ -159,15 +162,13 @@ fn apply(
             [new.filename, new.build_id] = strings.map(Id::string);
             [new.has_functions, new.has_filenames, new.has_line_numbers, new.has_inline_frames] =
                 flags;
-            assert_eq!(encoder.write_mapping(&new)?.0, model.mappings.len() as u64 + 1);
-            model.mappings.push(new);
+            model.mappings.push((encoder.write_mapping(&new)?, new));
         }
         Call::Function([name, system_name, filename], start_line) => {
             let mut new = Function::new(name.string());
             (new.system_name, new.filename, new.start_line) =
                 (system_name.string(), filename.string(), start_line);
-            assert_eq!(encoder.write_function(&new)?.0, model.functions.len() as u64 + 1);
-            model.functions.push(new);
+            model.functions.push((encoder.write_function(&new)?, new));
         }
         Call::Location(mapping, address, is_folded, lines) => {
             let mut new = Location::new(address);
@@ -177,8 +178,7 @@ fn apply(
                 line.column = column;
                 line
             }));
-            assert_eq!(encoder.write_location(&new, &lines)?.0, model.locations.len() as u64 + 1);
-            model.locations.push((new, lines));
+            model.locations.push((encoder.write_location(&new, &lines)?, new, lines));
         }
         Call::Sample(stack, values, labels) => {
             let stack = Vec::from_iter(stack.into_iter().map(|id| LocationId(id.get())));
@@ -198,7 +198,7 @@ fn apply(
                     });
                 }
             }
-            model.samples.push((stack.iter().map(|id| id.0).collect(), values, labels));
+            model.samples.push(ModelSample { locations: stack, values, labels });
         }
     }
     Ok(())
