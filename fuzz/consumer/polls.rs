@@ -25,13 +25,8 @@ struct Polls {
     busy_ns: u64,
 }
 
-/// Like a service, it refuses a trace that is not sound before it looks at any event.
+/// Takes the events up to any error.
 pub(crate) fn consume(trace: &[u8]) {
-    let mut decoder = Decoder::new(trace, Storage::heap());
-    while let Ok(Some(_)) = decoder.next_frame() {}
-    if decoder.next_frame().is_err() {
-        return;
-    }
     let (mut decoder, mut polls) = (Decoder::new(trace, Storage::heap()), Polls::default());
     while let Ok(Some(frame)) = decoder.next_frame() {
         match frame.kind() {
