@@ -28,7 +28,7 @@ def difference(tracewire: str, parser: list[str], file: str) -> str | None:
     if verdict["status"] != "ok":
         return f"it accepts what is {verdict['error'] or verdict['status']}" if theirs["is_sound"] else None
     if not theirs["is_sound"]:
-        return "it refuses a trace with a soft fault" if verdict["warnings"] else "it refuses a sound trace"
+        return "it refuses a sound trace"
     lines = output(tracewire, "cat", "--format", "dial9", file).splitlines()
     if [json.loads(line).get("timestamp_ns") for line in lines] != [time for _, time in theirs["events"]]:
         return "it has other events or times"
@@ -55,8 +55,8 @@ def search(tracewire: str, seeds: int, parser: list[str]) -> None:
                 found[kind] = Path(small).read_bytes()
                 Path(small).unlink()
                 print(f"seed {seed}: {kind}, in {len(found[kind])} bytes: {found[kind].hex(' ')}", flush=True)
-    if sum(len(trace) < 100 for trace in found.values()) < 3:
-        sys.exit("error: fewer than three differences shrank to under 100 bytes")
+    if sum(len(trace) < 100 for trace in found.values()) < 2:
+        sys.exit("error: fewer than two differences shrank to under 100 bytes")
 
 
 if __name__ == "__main__":

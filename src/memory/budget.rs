@@ -113,3 +113,65 @@ fn total(extents: &[Extent], count: fn(&Extent) -> usize) -> usize {
     let sizes = extents.iter().map(|extent| count(extent).saturating_mul(extent.item_size));
     sizes.fold(0, usize::saturating_add)
 }
+
+#[cfg(all(test, feature = "alloc"))]
+mod tests {
+    use alloc::vec::Vec;
+    use core::cell::RefCell;
+
+    use super::*;
+
+    /// A table of two-byte items, which notes each capacity that it is given.
+    struct Noting<'l>(Extent, &'l RefCell<Vec<usize>>);
+
+    impl Growable for Noting<'_> {
+        fn extent(&self) -> Option<Extent> {
+            Some(self.0)
+        }
+
+        fn set_capacity(&mut self, capacity: usize) -> bool {
+            self.1.borrow_mut().push(capacity);
+            self.0.capacity = capacity;
+            true
+        }
+    }
+
+    /// The capacities that are set, in order, for tables of a length, a capacity and further items.
+    fn grow(budget: &mut Budget, tables: [[usize; 3]; 2]) -> Result<Vec<usize>, Resource> {
+        let log = RefCell::default();
+        let [mut first, mut second] =
+            tables.map(|[len, capacity, _]| Noting(Extent { item_size: 2, len, capacity }, &log));
+        budget.grow([(&mut first, tables[0][2]), (&mut second, tables[1][2])], Resource::Text)?;
+        Ok(log.take())
+    }
+
+    #[test]
+    fn a_full_table_doubles_up_to_its_share_of_what_is_free() {
+        let budget = &mut Budget::new(1000);
+        assert_eq!(grow(budget, [[10, 10, 1], [5, 6, 1]]), Ok([20].into()));
+        assert_eq!(grow(budget, [[299, 299, 1], [40, 40, 0]]), Ok([320].into()));
+    }
+
+    #[test]
+    fn spare_room_is_given_back_first_and_only_when_it_is_needed() {
+        let budget = &mut Budget::new(1000);
+        assert_eq!(grow(budget, [[10, 10, 1], [9, 480, 0]]), Ok([20].into()));
+        assert_eq!(grow(budget, [[10, 10, 1], [9, 481, 0]]), Ok([69, 20].into()));
+    }
+
+    #[test]
+    fn only_further_items_past_the_ceiling_are_refused_and_explained() {
+        let budget = &mut Budget::new(1000);
+        let needed = |budget: &Budget, resource| {
+            budget.explain(Error::new(ErrorKind::StorageFull(resource), 0)).needed()
+        };
+        assert_eq!(grow(budget, [[499, 499, 1], [0, 0, 0]]), Ok([500].into()));
+        assert_eq!(needed(budget, Resource::Heap), None);
+        assert_eq!(grow(budget, [[500, 500, 1], [0, 0, 0]]), Err(Resource::Heap));
+        assert_eq!(
+            [Resource::Heap, Resource::Text].map(|lack| needed(budget, lack)),
+            [Some(1002), None]
+        );
+        assert_eq!(grow(budget, [[600, 700, 0], [0, 0, 0]]), Ok([600].into()));
+    }
+}
