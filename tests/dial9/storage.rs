@@ -4,7 +4,7 @@ use tracewire::dial9::{
     Annotation, Decoder, FieldDef, FieldType, FixedStorage, FrameEncoder, FrameKind, SchemaDef,
     Slot,
 };
-use tracewire::dial9::{Arg, StackId, Storage, StreamDecoder, StringId, TypeId, Usage};
+use tracewire::dial9::{Arg, OwnedEvent, StackId, Storage, StreamDecoder, StringId, TypeId, Usage};
 use tracewire::heapless::String;
 use tracewire::{Error, ErrorKind, Resource};
 
@@ -264,4 +264,63 @@ fn moving_needs_room_in_every_part() {
     );
     assert_eq!(refusal((&mut FixedStorage::<2, 1, 1, 8, 15>::new()).into()), full(Resource::Bytes));
     assert_eq!(refusal((&mut FixedStorage::<2, 1, 1, 8, 16>::new()).into()), None);
+}
+
+fn owned_events(trace: &[u8]) -> Vec<Result<OwnedEvent, Error>> {
+    let mut decoder = StreamDecoder::heap(Storage::heap());
+    let chunk = &mut &trace[..];
+    std::iter::from_fn(|| decoder.next_event(chunk).unwrap().map(|event| event.to_owned_event()))
+        .collect()
+}
+
+fn write_pooled(frames: &mut Frames) -> Result<(), Error> {
+    frames.write_event(ID, &POOLED, Some(0), &[Arg::PooledString(StringId(0))])
+}
+
+#[test]
+fn owned_events_share_a_pool_entry_of_over_128_bytes_within_its_batch() {
+    for (len, is_shared) in [(128, false), (129, true)] {
+        let batch = |letter: &str| {
+            trace(|frames| {
+                frames.write_string_pool(&[(StringId(0), letter.repeat(len).as_str().into())])?;
+                write_pooled(frames).and_then(|()| write_pooled(frames))
+            })
+        };
+        let events = owned_events(&[batch("a"), batch("b")].concat());
+        let text = |nth: usize| events[nth].as_ref().unwrap().as_event().value(0)?.as_str();
+        assert_eq!(text(0).unwrap().as_ptr() == text(1).unwrap().as_ptr(), is_shared);
+        assert_eq!([text(1), text(2)], [Some(&*"a".repeat(len)), Some(&*"b".repeat(len))]);
+    }
+}
+
+#[test]
+fn owned_events_share_a_schema_of_over_2_kib_until_it_is_annotated() {
+    // The schema, its field and the annotation take four slots, and their text.
+    let rest = 4 * size_of::<Slot>() + "Evk".len();
+    for (len, is_shared) in [(2048 - rest, false), (2049 - rest, true)] {
+        let events = owned_events(&trace(|frames| {
+            frames.write_annotations(ID, &[note(0, "k", &"x".repeat(len))])?;
+            write_pooled(frames).and_then(|()| write_pooled(frames))?;
+            frames.write_annotations(ID, &[note(0, "unit", "ns")])?;
+            write_pooled(frames)
+        }));
+        let field =
+            |nth: usize| events[nth].as_ref().unwrap().as_event().schema().field(0).unwrap();
+        let address = |nth| field(nth).annotation("k").unwrap().as_bytes().as_ptr();
+        assert_eq!(address(0) == address(1), is_shared, "{len}");
+        assert_eq!([field(1).unit(), field(2).unit()], [None, Some("ns".into())]);
+    }
+}
+
+#[test]
+fn late_annotations_may_copy_a_large_schema_only_a_few_times() {
+    let events = owned_events(&trace(|frames| {
+        frames.write_annotations(ID, &[note(0, "k", &"x".repeat(100_000))])?;
+        (0..7).try_for_each(|nth| {
+            frames.write_annotations(ID, &[note(0, "n", &nth.to_string())])?;
+            write_pooled(frames)
+        })
+    }));
+    assert_eq!(events.iter().take_while(|event| event.is_ok()).count(), 5);
+    assert_eq!(events[6].as_ref().unwrap_err().kind(), ErrorKind::StorageFull(Resource::Heap));
 }

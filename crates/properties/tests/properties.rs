@@ -81,6 +81,7 @@ targets! {
         dial9_rewrite: dial9::rewrite,
         dial9_differential: dial9::differential,
         dial9_kit: dial9::kit,
+        dial9_symbols: dial9::symbols,
         dial9_tracer: dial9::tracer,
         dial9_typed: dial9::typed,
     }

@@ -274,6 +274,18 @@ mod tests {
     }
 
     #[test]
+    fn the_small_frames_between_events_take_the_quick_way() {
+        let mut machine = Machine::new(Storage::heap());
+        machine.step(&crate::dial9::HEADER).unwrap();
+        let (reset, pool) = (b"\0\0\0\0\0\0\0\0", b"\x01\0\0\0\0\0\0\0\0\0\0\0");
+        for frame in
+            [[&[5], &reset[..]].concat(), [&[3], &pool[..]].concat(), [&[4], &pool[..]].concat()]
+        {
+            assert_eq!(machine.try_small_frame(&frame, 64).map(|step| step.len), Some(frame.len()));
+        }
+    }
+
+    #[test]
     fn dial9s_two_runs_of_ids_keep_their_plans_side_by_side() {
         for ids in [Vec::from_iter((0..29).chain(256..285)), Vec::from_iter(256..313)] {
             assert!(takes(&ids, FieldDef::new("", FieldType::U8), Arg::U8(1)));

@@ -44,8 +44,8 @@ pub fn recovery(Case { splits, skipped, limits, input, appended }: Case) {
 
     let expected = Findings { frames: expected, gaps: expected_gaps, covered: input.len() as u64 };
 
-    let mut decoder =
-        RecoveringDecoder::new(StreamDecoder::heap(Storage::heap()).with_limits(limits));
+    let mut decoder = RecoveringDecoder::new(StreamDecoder::heap(Storage::heap()));
+    decoder.set_limits(limits);
     let mut found = Findings::default();
     for mut chunk in splits.chunks(&input) {
         while let Some(item) = decoder.next_frame(&mut chunk) {
@@ -65,7 +65,7 @@ pub fn recovery(Case { splits, skipped, limits, input, appended }: Case) {
     while let Some(item) = reader.next_frame().unwrap() {
         found.take(item);
     }
-    assert_eq!(found, expected);
+    assert_eq!((&found, reader.into_decoder().offset()), (&expected, expected.covered));
 }
 
 #[derive(Debug, Default, PartialEq)]

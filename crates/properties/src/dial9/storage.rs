@@ -81,6 +81,13 @@ pub fn storage(Case { splits, sizes, input }: Case) {
     assert!(ceiling <= slots.into_iter().sum::<usize>() + text);
     assert_eq!(outcome, expected);
 
+    // Storage that has served keeps nothing but its memory, whether it was borrowed or not.
+    for used in [decoder.into_storage(), exact.into_storage()] {
+        let mut again = Decoder::new(&input, used).with_limits(limits);
+        assert_eq!(Outcome::drain(&mut again), expected);
+        assert_eq!(again.usage().max(Usage::default()), ample.usage());
+    }
+
     let mut fixed = FixedStorage::<32, 4, 4, 256, 0>::default();
     let outcome = Outcome::drain(&mut Decoder::new(&input, &mut fixed).with_limits(limits));
     let fits = schema_slots <= 32 && string_slots <= 4 && stack_slots <= 4 && text <= 256;

@@ -1,4 +1,6 @@
 use std::collections::BTreeMap;
+use std::net::{IpAddr, Ipv6Addr};
+use std::time::Duration;
 
 use arbitrary::{Arbitrary, Unstructured};
 use proptest::collection::vec;
@@ -11,9 +13,10 @@ use serde_json::json;
 use tracewire::dial9::generate::ModelValue;
 use tracewire::dial9::{Decoder, Encoder, Event, Storage, Value};
 use tracewire::sink::SliceSink;
-use tracewire::{ErrorKind, Limits};
+use tracewire::{ErrorClass, ErrorKind, Limits};
 
 use super::input::{Input, draw_limits};
+use super::outcome::Outcome;
 use super::strategy;
 use crate::strategy::{bytes, number};
 
@@ -61,7 +64,9 @@ pub fn typed(Case(task): Case<'_>) {
     let mut decoder = Decoder::new(&input, Storage::heap());
     while let Ok(Some(event)) = decoder.next_event() {
         any_event(&event);
+        any_shape(&event);
     }
+    pooled_values_are_bounded(&input);
 }
 
 #[derive(Arbitrary, Debug, Deserialize, Event, PartialEq, proptest_derive::Arbitrary)]
@@ -99,12 +104,34 @@ struct Untimed {
     count: Option<u64>,
 }
 
+/// The types that are written as other ones.
+#[derive(Arbitrary, Debug, Deserialize, Event, PartialEq)]
+struct Converted {
+    address: IpAddr,
+    #[arbitrary(with = |noise: &mut Unstructured<'_>| noise.arbitrary().map(with_zeros))]
+    with_zeros: Ipv6Addr,
+    #[arbitrary(with = |noise: &mut Unstructured<'_>| noise.arbitrary().map(Duration::from_nanos))]
+    #[serde(deserialize_with = "nanoseconds")]
+    took: Duration,
+    names: Vec<String>,
+}
+
+/// Chance alone would hardly give runs of zeros, or a mapped IPv4 address.
+fn with_zeros(groups: [u8; 8]) -> Ipv6Addr {
+    groups.map(|group| [0, 0, 0xffff, group.into()][usize::from(group % 4)]).into()
+}
+
+fn nanoseconds<'de, D: serde::Deserializer<'de>>(value: D) -> Result<Duration, D::Error> {
+    u64::deserialize(value).map(Duration::from_nanos)
+}
+
 #[derive(Arbitrary, Debug, Deserialize, PartialEq)]
 enum Known<'a> {
     Short(Short),
     #[serde(borrow)]
     Long(Long<'a>),
     Untimed(Untimed),
+    Converted(Converted),
 }
 
 fn known() -> impl Strategy<Value = Known<'static>> {
@@ -116,7 +143,15 @@ fn known() -> impl Strategy<Value = Known<'static>> {
         let bytes = bytes.as_bytes();
         Long { timestamp_ns, text, pooled, bytes, owned_bytes, stack, pooled_stack, pairs, size }
     });
+    let converted = (any::<IpAddr>(), any::<[u8; 8]>(), number(), vec(".{0,4}", 0..3));
+    let converted = converted.prop_map(|(address, groups, took, names)| Converted {
+        address,
+        with_zeros: with_zeros(groups),
+        took: Duration::from_nanos(took),
+        names,
+    });
     prop_oneof![
+        converted.prop_map(Known::Converted),
         any::<Untimed>().prop_map(Known::Untimed),
         any::<Short>().prop_map(Known::Short),
         long.prop_map(Known::Long),
@@ -132,10 +167,15 @@ fn derived(events: &[Known<'_>], sink_len: usize, limits: Limits) {
             Known::Short(event) => encoder.write(event),
             Known::Long(event) => encoder.write(event),
             Known::Untimed(event) => encoder.write(event),
+            Known::Converted(event) => encoder.write(event),
         };
         outcome
             .map_err(|error| {
-                assert!(matches!(error.kind(), ErrorKind::SinkFull | ErrorKind::FrameTooLarge))
+                let is_too_deep = error.kind() == ErrorKind::TooDeep && limits.max_depth() == 0;
+                assert!(
+                    is_too_deep
+                        || matches!(error.kind(), ErrorKind::SinkFull | ErrorKind::FrameTooLarge)
+                )
             })
             .is_ok()
     }));
@@ -198,6 +238,60 @@ fn any_event(event: &Event<'_>) {
     #[derive(Deserialize)]
     struct Nothing {}
     assert!(event.deserialize::<Nothing>().is_ok() && event.deserialize::<IgnoredAny>().is_ok());
+}
+
+/// An event or a value fits the types that it should and no others, whatever their shape.
+fn any_shape(event: &Event<'_>) {
+    // The generator has these words for names.
+    #[derive(Deserialize)]
+    #[serde(rename_all = "lowercase")]
+    enum Word {
+        Unit,
+        Kind {},
+        Ns(IgnoredAny, IgnoredAny),
+    }
+    #[derive(Deserialize)]
+    struct Wrapper<T>(T);
+    #[derive(Deserialize)]
+    struct Empty;
+    #[derive(Deserialize)]
+    struct Field<T> {
+        a: T,
+    }
+
+    assert!(
+        event.deserialize::<Empty>().is_ok() && event.deserialize::<Wrapper<IgnoredAny>>().is_ok()
+    );
+    let is_variant = event.name() == "unit" || event.name() == "kind";
+    assert_eq!(event.deserialize::<Word>().is_ok(), is_variant);
+    let mut named = event.fields().filter(|(field, _)| field.name() == "a");
+    let (Some((_, value)), None) = (named.next(), named.next()) else { return };
+    assert_eq!(event.deserialize::<Field<Word>>().is_ok(), value.as_str() == Some("unit"));
+    let number = event.deserialize::<Field<Wrapper<u64>>>().ok().map(|field| field.a.0);
+    assert_eq!(number, value.as_u64());
+    if let Value::Map(map) = value {
+        let pairs = event.deserialize::<Field<Vec<(IgnoredAny, IgnoredAny)>>>();
+        assert_eq!(pairs.unwrap().a.len(), map.len());
+    }
+}
+
+/// With frames held to the longest that there is, serde takes just the events whose pooled values
+/// come to no more.
+fn pooled_values_are_bounded(input: &[u8]) {
+    let frames = Outcome::of(input, Limits::new()).frames;
+    let most = frames.iter().map(|(_, bytes)| bytes.len()).max().unwrap_or(0);
+    let mut decoder =
+        Decoder::new(input, Storage::heap()).with_limits(Limits::new().with_max_frame_len(most));
+    while let Ok(Some(event)) = decoder.next_event() {
+        let refusal =
+            event.deserialize::<IgnoredAny>().err().map(|error| (error.class(), error.offset()));
+        assert_eq!(
+            refusal,
+            (event.pooled_len() > most).then_some((ErrorClass::Limit, event.offset()))
+        );
+        let values_fit = event.values().all(|value| serde_json::to_value(value).is_ok());
+        assert!(values_fit || refusal.is_some());
+    }
 }
 
 fn to_json(value: Value<'_>) -> serde_json::Value {
