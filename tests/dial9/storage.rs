@@ -266,6 +266,15 @@ fn moving_needs_room_in_every_part() {
     assert_eq!(refusal((&mut FixedStorage::<2, 1, 1, 8, 16>::new()).into()), None);
 }
 
+#[test]
+fn storage_that_keeps_no_pools_keeps_none_when_it_is_used_again() {
+    let trace = trace(|frames| frames.write_string_pool(&[(StringId(0), "text".into())]));
+    let storage = Decoder::new(&trace, Storage::heap().without_pools()).into_storage();
+    let mut decoder = Decoder::new(&trace, storage);
+    assert!(decoder.next_event().unwrap().is_none());
+    assert_eq!(decoder.usage().string_slots, 0);
+}
+
 fn owned_events(trace: &[u8]) -> Vec<Result<OwnedEvent, Error>> {
     let mut decoder = StreamDecoder::heap(Storage::heap());
     let chunk = &mut &trace[..];
