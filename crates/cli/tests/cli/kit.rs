@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, data, json_lines};
+use crate::support::{Scratch, data, gzip, json_lines};
 
 fn names(events: &[Value]) -> BTreeSet<&str> {
     events.iter().map(|event| event["event"].as_str().unwrap()).collect()
@@ -82,6 +82,9 @@ fn a_torn_tail_is_left_out_and_other_input_is_refused() {
     scratch.ok("check out");
     scratch.write("bad", b"TRC\0\x01\x77");
     scratch.expect("mutate bad -o other", 1, "at byte 5");
+    let packed = gzip(b"TRC\0\x01\x77");
+    scratch.write("bad-and-cut", &packed[..packed.len() - 4]);
+    scratch.expect("mutate bad-and-cut -o other", 1, "at byte 5");
     scratch.fetch("pprof/go-cpu.pb.gz", "profile");
     scratch.expect(
         "generate --like profile -o other",

@@ -77,7 +77,9 @@ impl Common {
                 source.read_all(self.max_input.as_u64().saturating_sub(all.len() as u64));
             let report = check(reader, &mut bytes);
             all.append(&mut bytes);
-            Report { error: cut.or(report.error), ..report }
+            // A frame that is cut short is the result of what ended the bytes early.
+            let is_graver = report.error.as_ref().is_some_and(|error| !error.is_truncation());
+            if is_graver { report } else { Report { error: cut.or(report.error), ..report } }
         });
         (job.outcome.exit() == Exit::Done).then_some(all)
     }
