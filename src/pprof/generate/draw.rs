@@ -24,6 +24,8 @@ const WORDS: [&str; 9] = [
     "é\"\\;\n\u{1b}",
 ];
 
+const TYPE_NAMES: [&str; 4] = ["samples", "cpu", "alloc_objects", "alloc_space"];
+
 /// All of a profile but its samples.
 pub(super) fn tables(
     noise: &mut Unstructured<'_>,
@@ -85,6 +87,11 @@ pub(super) fn tables(
         doc_url: string(noise)?,
     };
     let (comments, samples) = (up_to(4, noise, string)?, Vec::new());
+    // Go's tool refuses a profile whose sample types have no names.
+    for (sample_type, name) in sample_types.iter_mut().zip(TYPE_NAMES).filter(|_| !odd_forms) {
+        sample_type.name = StringId(strings.len() as u64);
+        strings.push(name.into());
+    }
     Ok(ModelProfile {
         strings,
         header,
