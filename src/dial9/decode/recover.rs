@@ -211,3 +211,13 @@ fn before_header(bytes: &[u8]) -> usize {
     let may_begin_header = |&at: &usize| bytes.iter().skip(at).zip(&HEADER).all(|(a, b)| a == b);
     (0..bytes.len()).find(may_begin_header).unwrap_or(bytes.len())
 }
+
+#[cfg(test)]
+mod tests {
+    /// Passing bytes on one by one would be right too, and far slower.
+    #[test]
+    fn all_before_a_header_or_its_possible_start_is_passed_on_at_once() {
+        let inputs: [&[u8]; 3] = [b"abTRC\0\x01c", b"aTRxTR", b"none"];
+        assert_eq!(inputs.map(super::before_header), [2, 4, 4]);
+    }
+}

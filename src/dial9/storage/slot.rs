@@ -376,3 +376,21 @@ impl<'a> TypeSlot<'a> {
         TypeId(self.0.len.try_into().assumed_or(0))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Types whose keys are the same take each other's slot, and are written over and over.
+    #[test]
+    fn definitions_side_by_side_have_keys_of_their_own_that_no_position_has() {
+        let keys = [0x1000, 0x1008, 0x4_0000_1010].map(TypeSlot::key);
+        assert_eq!(keys, [0x8000_0200, 0x8000_0201, 0x8000_0202]);
+    }
+
+    #[test]
+    fn only_marked_slots_are_schemas() {
+        let slots = [SchemaSlot::key(TypeId(7)), 0].map(|key| Slot { key, ..Slot::EMPTY });
+        assert!(SchemaSlot::all(&slots).map(SchemaSlot::type_id).eq([TypeId(7)]));
+    }
+}

@@ -1,7 +1,18 @@
 use crate::support::Scratch;
 
-const COMMANDS: [&str; 8] =
-    ["cat", "check", "completions", "convert", "dump", "man", "slice", "stats"];
+const COMMANDS: [&str; 11] = [
+    "cat",
+    "check",
+    "generate",
+    "mutate",
+    "shrink",
+    "completions",
+    "convert",
+    "dump",
+    "man",
+    "slice",
+    "stats",
+];
 
 #[test]
 fn each_shell_gets_every_command_and_its_flags() {
