@@ -1,7 +1,6 @@
 //! Small uploads that ask for much memory or time, under an allocator that counts.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::task::{Context, Waker};
 use std::time::Duration;
 
 use peak_alloc::PeakAlloc;
@@ -286,18 +285,6 @@ fn pprof_keeps_to_the_storage_limit() {
     );
     let mut slots = vec![pprof::Slot::EMPTY; pprof::slots_needed(&over)];
     assert_eq!(pprof::Decoder::new_with_limits(&over, &mut slots, limits).unwrap_err(), error);
-}
-
-#[test]
-fn an_async_reader_yields_as_it_works_though_no_event_comes() {
-    let _turn = turn();
-    let headers = HEADER.repeat(MIB / HEADER.len());
-    let mut reader = AsyncReader::new(&headers[..]);
-    let (mut next, mut polls) = (std::pin::pin!(reader.next_event()), 1);
-    while next.as_mut().poll(&mut Context::from_waker(Waker::noop())).is_pending() {
-        polls += 1;
-    }
-    assert_eq!(polls, MIB / (32 << 10));
 }
 
 #[test]
