@@ -98,7 +98,7 @@ impl<'s> StreamDecoder<'s> {
             let (start, window) = (self.parser.offset(), self.assembler.window(chunk));
             let fault = |kind| Err(Error::new(kind, start));
             let (window_len, body_len) = match self.parser.step(window, false)? {
-                Step::Need(len) => match self.assembler.gather(len, chunk) {
+                Step::Need(len) => match self.assembler.gather_to_look(len, chunk) {
                     Ok(true) => continue,
                     Ok(false) => return Ok(None),
                     Err(kind) => return fault(kind),

@@ -49,6 +49,18 @@ impl<'s> Assembler<'s> {
         Ok(!consume(chunk, bytes.len()).is_empty())
     }
 
+    /// The same for a parser that may find a fault in part of a frame. It is shown all that the
+    /// buffer holds before that is called too small, as it would be if the frame came in one chunk.
+    #[cfg(feature = "perf")]
+    pub(crate) fn gather_to_look(
+        &mut self,
+        len: usize,
+        chunk: &mut &[u8],
+    ) -> Result<bool, ErrorKind> {
+        let has_room = self.held < self.capacity();
+        self.gather(if has_room { len.min(self.capacity()) } else { len }, chunk)
+    }
+
     /// Ends the current frame after `len` bytes of the window.
     #[inline]
     pub(crate) fn take<'c>(&mut self, len: usize, chunk: &mut &'c [u8]) -> Taken<'c> {

@@ -214,3 +214,13 @@ fn a_missing_file_does_not_stop_the_others() {
         cat.stderr
     );
 }
+
+#[test]
+fn a_batch_may_fill_nearly_all_of_max_storage() {
+    let text = vec![b'x'; 950_000];
+    let trace =
+        [&b"TRC\0\x01\x03\x01\0\0\0\0\0\0\0"[..], &950_000u32.to_le_bytes(), &text].concat();
+    for (limit, code) in [("1MB", 0), ("950kB", 1)] {
+        assert_eq!(run(&["cat", "--max-storage", limit, "-"], &trace.repeat(2)).code, code);
+    }
+}

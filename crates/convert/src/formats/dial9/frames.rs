@@ -51,6 +51,7 @@ fn strict(
     run: &mut Run<'_>,
     consumer: &mut impl FrameConsumer,
 ) -> Result<(), Error> {
+    let max_storage = run.options.limits().max_storage();
     let mut charge = run.options.budget().charge(STORAGE);
     let outcome = input.for_each_chunk(|mut chunk, _| {
         loop {
@@ -61,7 +62,7 @@ fn strict(
                 Err(error) => return Err(explain(*error)),
             }
         }
-        charge.raise_to(sizes::on_heap(decoder.usage()))?;
+        charge.raise_to(sizes::on_heap(decoder.usage(), max_storage))?;
         consumer.flush()
     });
     report(decoder.offset(), decoder.usage(), run);
@@ -94,6 +95,7 @@ fn recovering<C: FrameConsumer>(
     run: &mut Run<'_>,
     consumer: &mut C,
 ) -> Result<(), Error> {
+    let max_storage = run.options.limits().max_storage();
     let (mut leading_gap, mut charge) = (None, run.options.budget().charge(STORAGE));
     let most = charge.ceiling() / 2;
     let mut take = |found: Recovered<'_>, consumer: &mut C| match found {
@@ -113,7 +115,7 @@ fn recovering<C: FrameConsumer>(
             take(found, consumer)?;
         }
         // The usage counts what damage has asked for and been refused, which must not fail the run.
-        charge.raise_to(sizes::on_heap(decoder.usage()).min(most))?;
+        charge.raise_to(sizes::on_heap(decoder.usage(), max_storage).min(most))?;
         consumer.flush()
     });
     while let Some(found) = decoder.finish() {

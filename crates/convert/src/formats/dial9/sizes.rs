@@ -18,10 +18,14 @@ pub(super) fn of(usage: Usage) -> impl Iterator<Item = (&'static str, usize)> {
     KEYS.into_iter().zip([schema_slots, string_slots, stack_slots, text, bytes, buffer])
 }
 
-/// What the same takes on the heap, where it grows by doubling, with what the host keeps for each slot.
-pub(super) fn on_heap(usage: Usage) -> usize {
-    let slots = usage.schema_slots + usage.string_slots + usage.stack_slots;
-    3 * slots * size_of::<Slot>() + 2 * (usage.text + usage.bytes)
+/// About what the same takes on the heap, with what the host keeps for each slot. A table grows by
+/// doubling, but by no more than an eighth of what `max_storage` leaves free.
+pub(super) fn on_heap(usage: Usage, max_storage: usize) -> usize {
+    let slots = [usage.schema_slots, usage.string_slots, usage.stack_slots]
+        .map(|count| count * size_of::<Slot>());
+    let tables = slots.into_iter().chain([usage.text, usage.bytes]);
+    let share = max_storage.saturating_sub(tables.clone().sum()) / 8;
+    tables.map(|len| len + len.min(share)).chain(slots).sum()
 }
 
 pub(super) fn explain(sizes: &mut Sizes) -> Option<String> {
