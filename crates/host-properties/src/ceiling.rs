@@ -138,12 +138,19 @@ fn other_formats(file: &[u8], chunk_len: usize, limits: Limits) {
             })
         };
     }
+    // A buffer that is longer than a frame holds that much more while it moves, too.
+    let with_move = |buffer: usize| buffer + (buffer - frame);
     // The head of a protobuf field takes up to 20 bytes.
-    stream!("a query result", frame.max(20), cells::query::StreamDecoder::heap(), next_item);
+    stream!(
+        "a query result",
+        with_move(frame.max(20)),
+        cells::query::StreamDecoder::heap(),
+        next_item
+    );
     stream!("cells", frame, cells::StreamDecoder::heap(), next_chunk);
     stream!("EventHeader", frame, eventheader::StreamDecoder::heap(), next_event);
     // The header of file mode takes 104 bytes, and tracing data follows a record of its own.
-    let most = storage + (2 * frame).max(104);
+    let most = storage + with_move((2 * frame).max(104));
     stream!("perf.data", most, perf::StreamDecoder::heap(perf::Storage::heap()), next_sample);
     within("a perf.data file", storage, limits, || {
         let mut decoder = perf::Decoder::new(file, perf::Storage::heap()).with_limits(limits);
