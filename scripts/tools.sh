@@ -58,25 +58,26 @@ need_llvm() {
   LLVM_BIN=$TOOLS/llvm/bin
 }
 
-# cross_cargo TARGET SUBCOMMAND ARGUMENT...: runs cargo for another target. If rustup has not added
-# that target, `core` is built from source.
-cross_cargo() {
-  if [ -d "$(rustc --print target-libdir --target "$1")" ]; then
-    cargo "$2" --target "$1" "${@:3}"
-  else
-    cargo_with_core "$2" --target "$1" "${@:3}"
-  fi
+# for_target TARGET COMMAND...: runs a command that has cargo build for another target. If rustup has
+# not added that target, `core` is built from source.
+for_target() {
+  if [ -d "$(rustc --print target-libdir --target "$1")" ]; then "${@:2}"; else with_core "${@:2}"; fi
 }
 
-# cargo_with_core SUBCOMMAND ARGUMENT...: runs cargo, and has it build `core` from source.
-cargo_with_core() {
+# cross_cargo TARGET SUBCOMMAND ARGUMENT...
+cross_cargo() {
+  for_target "$1" cargo "$2" --target "$1" "${@:3}"
+}
+
+# with_core COMMAND...: runs a command, in which cargo builds `core` from source.
+with_core() {
   local library
   library=$(rustc --print sysroot)/lib/rustlib/src/rust/library
   if [ ! -d "$library" ]; then
     conda_prefix src "rust-src=$(rustc -vV | sed -n 's/^release: //p')"
     library=$TOOLS/src/lib/rustlib/src/rust/library
   fi
-  __CARGO_TESTS_ONLY_SRC_ROOT=$library RUSTC_BOOTSTRAP=1 cargo "$1" -Zbuild-std=core "${@:2}"
+  __CARGO_TESTS_ONLY_SRC_ROOT=$library RUSTC_BOOTSTRAP=1 CARGO_UNSTABLE_BUILD_STD=core "$@"
 }
 
 # build_fuzzers ARGUMENT...: runs `cargo fuzz build`, and sets FUZZERS to the folder of its programs.

@@ -1,7 +1,7 @@
 //! Decodes and encodes binary traces that cannot be trusted, on machines that may have no heap.
 //!
 //! Start at [`dial9`]. The other formats are modules behind features of their names: `pprof`,
-//! `protobuf`, `cells`, `eventheader` and `perf`. All share [`Error`], [`Limits`], [`Text`] and
+//! `protobuf`, `cells`, `eventheader`, `perf` and `link`. All share [`Error`], [`Limits`], [`Text`] and
 //! [`Sink`], and all promise the same:
 //!
 //! - No `unsafe`, and no allocation unless you turn on `alloc` and ask for it.
@@ -56,6 +56,9 @@ mod wire;
 pub mod eventheader;
 #[cfg(feature = "perf")]
 pub mod perf;
+
+#[cfg(feature = "link")]
+pub mod link;
 
 #[cfg(feature = "cells")]
 pub mod cells;

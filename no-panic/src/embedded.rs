@@ -1,8 +1,8 @@
-//! The queue, the tracer, and the readers and sinks for ports.
+//! The queue, and the readers and sinks for ports.
 //!
 //! The `async fn`s stay out: every such future panics if it is polled after it has finished.
 
-use tracewire::dial9::{EmbeddedReader, RecoveringDecoder, Storage, Tracer};
+use tracewire::dial9::{EmbeddedReader, RecoveringDecoder};
 use tracewire::sink::{AsyncEmbeddedSink, EmbeddedSink, QueueSink};
 
 use crate::common::sink;
@@ -10,7 +10,6 @@ use crate::{any, keep};
 
 pub const CHECKS: &[fn()] = &[
     queue,
-    tracer,
     reader,
     sink::<QueueSink<'_>>,
     sink::<EmbeddedSink<Port>>,
@@ -18,7 +17,7 @@ pub const CHECKS: &[fn()] = &[
 ];
 
 /// It may claim any length, even an impossible one.
-struct Port;
+pub struct Port;
 
 impl embedded_io::ErrorType for Port {
     type Error = embedded_io::ErrorKind;
@@ -46,16 +45,6 @@ fn queue() {
     keep((QueueSink::new(any()), queue().len(), queue().is_empty(), queue().capacity()));
     keep((queue().pending(), queue().pop()));
     queue().consume(any());
-}
-
-fn tracer() {
-    let tracer = any::<&mut Tracer<'_>>;
-    keep(Tracer::new(any(), any::<Storage<'_>>()).with_batch_len(any()).with_limits(any()));
-    keep(tracer().write_event(any(), any(), any()));
-    keep(tracer().write_with(any(), |_| any()));
-    keep(tracer().report_drops(any()));
-    keep((tracer().dropped(), tracer().queue(), tracer().queue_mut()));
-    tracer().end_batch();
 }
 
 fn reader() {

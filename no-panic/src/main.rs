@@ -13,6 +13,7 @@ mod derive;
 mod dial9;
 mod embedded;
 mod eventheader;
+mod link;
 mod perf;
 mod pprof;
 
@@ -27,6 +28,7 @@ const CHECKS: &[&[fn()]] = &[
     cells::CHECKS,
     embedded::CHECKS,
     eventheader::CHECKS,
+    link::CHECKS,
     perf::CHECKS,
     #[cfg(feature = "control")]
     &[|| keep(any::<&[u8]>()[any::<usize>()])],

@@ -13,7 +13,7 @@
 //! [`Frame`]s of every kind. A reader's `recovering` has it go on past damage.
 //!
 //! [`Encoder`] writes events and sees to ids, schemas and pools. [`FrameEncoder`] writes exactly
-//! the frames that it is told to. [`Tracer`] puts an encoder behind a fixed queue, for firmware.
+//! the frames that it is told to.
 //! With `alloc`, `Rewriter` keeps, drops or changes the events of a trace as it is decoded.
 
 mod decode;

@@ -8,6 +8,8 @@ mod resource;
 mod cells;
 #[cfg(feature = "eventheader")]
 mod eventheader;
+#[cfg(feature = "link")]
+mod link;
 #[cfg(feature = "perf")]
 mod perf;
 #[cfg(feature = "pprof")]
@@ -25,6 +27,8 @@ pub use resource::Resource;
 pub use cells::CellsErrorKind;
 #[cfg(feature = "eventheader")]
 pub use eventheader::EventHeaderErrorKind;
+#[cfg(feature = "link")]
+pub use link::LinkErrorKind;
 #[cfg(feature = "perf")]
 pub use perf::PerfErrorKind;
 #[cfg(feature = "pprof")]
@@ -66,7 +70,7 @@ impl Error {
         Self { offset, number: 0, allowed: 0, kind, clue: Clue::None }
     }
 
-    #[cfg(any(feature = "protobuf", feature = "perf"))]
+    #[cfg(any(feature = "protobuf", feature = "perf", feature = "link"))]
     pub(crate) const fn with_detail(self, detail: u64) -> Self {
         self.with_clue(Clue::Detail, detail)
     }

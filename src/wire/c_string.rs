@@ -36,6 +36,7 @@ fn around(input: &[u8], index: usize) -> Parsed<'_, &[u8]> {
 }
 
 /// The parts of `bytes` before and after the first `separator`.
+#[cfg(feature = "eventheader")]
 pub(crate) fn split_once(bytes: &[u8], separator: u8) -> Option<(&[u8], &[u8])> {
     let (before, rest) = bytes.split_at_checked(bytes.iter().position(|&b| b == separator)?)?;
     Some((before, rest.get(1..)?))

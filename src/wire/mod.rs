@@ -1,6 +1,6 @@
 //! The leaves that formats share: integers, varints and byte runs, read and written.
 
-#[cfg(feature = "eventheader")]
+#[cfg(any(feature = "eventheader", feature = "link"))]
 pub(crate) mod c_string;
 #[cfg(any(feature = "derive", feature = "eventheader"))]
 pub(crate) mod measure;
@@ -36,6 +36,20 @@ pub(crate) fn to_offset(len: usize) -> u64 {
 pub(crate) fn low_half(bits: u64) -> u32 {
     let [a, b, c, d, ..] = bits.to_le_bytes();
     u32::from_le_bytes([a, b, c, d])
+}
+
+/// The high 32 bits.
+#[cfg(feature = "link")]
+#[inline]
+pub(crate) fn high_half(bits: u64) -> u32 {
+    low_half(bits >> 32)
+}
+
+/// The number that has these halves.
+#[cfg(feature = "link")]
+#[inline]
+pub(crate) fn join_halves(low: u32, high: u32) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
 }
 
 /// Where `rest`, a tail of `whole`, begins in it.

@@ -1,7 +1,7 @@
-//! What firmware uses: the queue, the tracer, and the readers and sinks for ports.
+//! What firmware uses: the queue, and the readers and sinks for ports.
 
 mod ports;
-mod tracer;
+mod queue;
 
 use proptest::test_runner::{Config, RngSeed};
 use tracewire::dial9::{Decoder, FixedStorage};

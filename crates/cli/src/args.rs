@@ -18,7 +18,8 @@ use crate::{commands, window};
 pub(crate) const EXAMPLES: &str = "  tracewire stats traces/
   tracewire cat trace.0.bin.gz --event 'Poll*' --since +1.5s
   tracewire convert traces/ --to parquet -o tables
-  tracewire convert traces/ --to pprof -o cpu.pb.gz";
+  tracewire convert traces/ --to pprof -o cpu.pb.gz
+  tracewire record /dev/ttyACM0 --elf firmware.elf -o capture.bin";
 pub(crate) const EXIT_STATUS: &str =
     "  0  Done. Outside `check`, also after a truncated tail or a soft
      fault, each with a warning
@@ -29,7 +30,7 @@ pub(crate) const EXIT_STATUS: &str =
 
 /// Checks, prints and converts binary traces that cannot be trusted.
 ///
-/// It reads dial9, pprof, EventHeader, perf.data, Perfetto's cells and HDF5, plain or under gzip
+/// It reads dial9, captures from firmware, pprof, EventHeader, perf.data, Perfetto's cells and HDF5, plain or under gzip
 /// or zstd.
 #[derive(Debug, Parser)]
 #[command(name = "tracewire", version, after_help = format!("Examples:\n{EXAMPLES}\n\nExit status:\n{EXIT_STATUS}"))]
@@ -48,10 +49,12 @@ pub(crate) enum Command {
     Stats(Stats),
     /// Print the JSON of the format's reference tool
     Dump(Dump),
-    /// Write a smaller dial9 trace that stands alone
+    /// Write a smaller dial9 trace that stands alone, or unwrap a capture to dial9
     Slice(Slice),
     /// Write tables, a profile or a timeline
     Convert(Convert),
+    /// Capture what a firmware's recorder sends
+    Record(commands::Record),
     /// Write a sound trace, to test a parser with
     Generate(commands::Generate),
     /// Change a dial9 trace by its structure, or damage it
@@ -190,7 +193,7 @@ pub(crate) struct Output {
 
 #[derive(Debug, Args)]
 pub(crate) struct Inputs {
-    /// Files, directories of dial9 traces, or - for standard input
+    /// Files, directories of dial9 traces and captures, or - for standard input
     #[arg(required = true, value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
 }

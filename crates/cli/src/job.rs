@@ -18,7 +18,7 @@ use crate::files::{self, Argument};
 use crate::outcome::Outcome;
 use crate::progress::Progress;
 
-const NO_TRACE: &str = "this directory has no dial9 trace: no file in it is named like trace.bin, \
+const NO_TRACE: &str = "this directory has no dial9 trace or capture: no file in it is named like trace.bin, \
     or begins as a trace does";
 
 /// The inputs of one command, and how to read them.

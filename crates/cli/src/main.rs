@@ -27,6 +27,7 @@ fn main() -> ExitCode {
         Command::Dump(args) => commands::dump(&args),
         Command::Slice(args) => commands::slice(&args),
         Command::Convert(args) => commands::convert(&args),
+        Command::Record(args) => commands::record(&args),
         Command::Generate(args) => commands::generate(&args),
         Command::Mutate(args) => commands::mutate(&args),
         Command::Shrink(args) => commands::shrink(&args),

@@ -57,6 +57,17 @@ impl Progress {
         self.0.set_position(done);
     }
 
+    /// Shows a line that `message` keeps up to date, in place of a bar.
+    pub(crate) fn show(&self, message: impl FnOnce() -> String) {
+        if self.0.is_hidden() {
+            return;
+        }
+        if self.0.message().is_empty() {
+            self.start("", "{spinner} {elapsed_precise} {msg}", None);
+        }
+        self.0.set_message(message());
+    }
+
     /// Takes the bar away while `print` runs.
     pub(crate) fn aside<T>(&self, print: impl FnOnce() -> T) -> T {
         self.0.suspend(print)

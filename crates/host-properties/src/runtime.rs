@@ -24,7 +24,7 @@ const TYPES: &[(&str, &[&str])] = &[
     ("SpanCloseEvent", &["span_id"]),
     ("Query", &["span.start", "span.duration", "span_name"]),
     ("RuntimeMetricsEvent", &["runtime_name", "alive_tasks"]),
-    (tracewire::dial9::Tracer::DROPPED_EVENT, &["count"]),
+    ("DroppedEvents", &["count"]),
 ];
 
 const KEYS: &[&str] = &[

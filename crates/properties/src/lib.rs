@@ -13,6 +13,8 @@ pub mod dial9;
 pub mod eventheader;
 mod finding;
 #[cfg(feature = "other-formats")]
+pub mod link;
+#[cfg(feature = "other-formats")]
 pub mod perf;
 #[cfg(feature = "other-formats")]
 pub mod pprof;

@@ -7,7 +7,7 @@ use proptest::prelude::{Arbitrary, any};
 use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestRunner};
 use tracewire_properties::{Bytes, Property, dial9, from_bytes};
 #[cfg(feature = "other-formats")]
-use tracewire_properties::{cells, eventheader, perf, pprof};
+use tracewire_properties::{cells, eventheader, link, perf, pprof};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
@@ -82,7 +82,6 @@ targets! {
         dial9_differential: dial9::differential,
         dial9_kit: dial9::kit,
         dial9_symbols: dial9::symbols,
-        dial9_tracer: dial9::tracer,
         dial9_typed: dial9::typed,
     }
     #[cfg(feature = "other-formats")] {
@@ -93,6 +92,8 @@ targets! {
         cells_structured: cells::structured,
         eventheader_raw: |Bytes(input)| eventheader::raw(&input),
         eventheader_round_trip: eventheader::round_trip,
+        link_raw: |Bytes(input)| link::raw(&input),
+        link_recorder: link::recorder,
         perf_raw: |Bytes(input)| perf::raw(&input),
         perf_round_trip: perf::round_trip,
     }

@@ -13,7 +13,6 @@ mod layout;
 #[cfg(feature = "alloc")]
 mod rewrite;
 mod schema;
-mod tracer;
 #[cfg(feature = "derive")]
 mod typed;
 
@@ -23,7 +22,6 @@ pub use frames::FrameEncoder;
 #[cfg(feature = "alloc")]
 pub use rewrite::{Edit, REDACTED, Rewriter};
 pub use schema::{FieldDef, SchemaDef};
-pub use tracer::Tracer;
 #[cfg(feature = "derive")]
 pub use {tracewire_derive::Event, typed::Encode};
 

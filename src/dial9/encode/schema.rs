@@ -14,9 +14,9 @@ use crate::dial9::vocabulary::{Declared, FieldType};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SchemaDef<'a> {
-    pub(super) name: &'a str,
-    pub(super) has_timestamp: bool,
-    pub(super) fields: &'a [FieldDef<'a>],
+    pub(crate) name: &'a str,
+    pub(crate) has_timestamp: bool,
+    pub(crate) fields: &'a [FieldDef<'a>],
 }
 
 impl<'a> SchemaDef<'a> {
@@ -35,15 +35,18 @@ impl<'a> SchemaDef<'a> {
 /// One field of a [`SchemaDef`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FieldDef<'a> {
-    pub(super) name: &'a str,
-    pub(super) declared: Declared,
-    pub(super) annotations: &'a [(&'a str, &'a str)],
+    pub(crate) name: &'a str,
+    pub(crate) declared: Declared,
+    pub(crate) annotations: &'a [(&'a str, &'a str)],
+    /// Whether it has only 32 bits on a recorder's link. That makes no difference to dial9.
+    pub(crate) is_narrow: bool,
 }
 
 impl<'a> FieldDef<'a> {
     /// A field that every event has.
     pub const fn new(name: &'a str, field_type: FieldType) -> Self {
-        Self { name, declared: Declared { field_type, optional: false }, annotations: &[] }
+        let declared = Declared { field_type, optional: false };
+        Self { name, declared, annotations: &[], is_narrow: false }
     }
 
     /// The same field, which an event may leave out with [`Arg::Absent`](super::Arg::Absent).

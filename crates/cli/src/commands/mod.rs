@@ -8,6 +8,7 @@ mod dump;
 mod hdf5;
 mod kit;
 mod manual;
+mod record;
 mod stats;
 #[cfg(feature = "tables")]
 mod tables;
@@ -18,6 +19,7 @@ pub(crate) use convert::{convert, slice};
 pub(crate) use dump::dump;
 pub(crate) use kit::{Generate, Mutate, Shrink, generate, mutate, shrink};
 pub(crate) use manual::{completions, man};
+pub(crate) use record::{Record, record};
 pub(crate) use stats::stats;
 #[cfg(feature = "tables")]
 pub(crate) use tables::TableArgs;

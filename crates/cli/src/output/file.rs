@@ -102,7 +102,7 @@ pub(crate) fn write(output: &args::Output, job: &Job<'_>, kind: Kind<'_>) -> Exi
 }
 
 /// What is written to as it is and never replaced: a pipe, a device, or a file that the shell opened.
-fn stream(path: &Path) -> Result<Option<Box<dyn Write>>, Error> {
+pub(super) fn stream(path: &Path) -> Result<Option<Box<dyn Write>>, Error> {
     if files::is_stream(path) {
         if io::stdout().is_terminal() {
             return Err(usage("this is a terminal; redirect it, or give -o a file"));

@@ -7,6 +7,7 @@
 
 use std::collections::BTreeMap;
 use std::mem;
+use std::ops::RangeInclusive;
 
 use super::Origins;
 use super::texts::TextId;
@@ -19,6 +20,10 @@ pub(crate) enum Lane {
     /// A worker does one thing at a time, of some `kind`. A stand-in is any number of threads,
     /// unless the trace lists it as a worker.
     Worker { id: u64, kind: TextId, is_stand_in: bool },
+    /// A task or an executor has one turn at a time, of this `kind`.
+    Turn { id: u64, kind: TextId },
+    /// Intervals that lie within one another, so that an end belongs to the latest start.
+    Nested,
     /// Each visitor can be in a span any number of times.
     Span { id: u64, visitor: Option<u64> },
     /// The two ends of one event, which share this number.
@@ -50,8 +55,16 @@ struct Open<T> {
     is_ambiguous: bool,
 }
 
-/// The origin, whether it is one event, the span, the visitor, and a number that counts the visits.
-type Visit = (usize, bool, u64, Option<u64>, u64);
+/// The origin, the kind of lane, its id, the visitor, and a number that counts the visits.
+type Visit = (usize, Sort, u64, Option<u64>, u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Sort {
+    Span,
+    Whole,
+    Turn(TextId),
+    Nested,
+}
 
 #[derive(Debug)]
 pub(crate) struct Pairing<'a, T> {
@@ -102,9 +115,13 @@ impl<'a, T> Pairing<'a, T> {
         let displaced = match start.lane {
             Lane::Worker { id, .. } => self.workers.insert((origin, id), open),
             Lane::Span { id, visitor } => {
-                self.spans.insert((origin, false, id, visitor, self.visits), open)
+                self.spans.insert((origin, Sort::Span, id, visitor, self.visits), open)
             }
-            Lane::Whole(id) => self.spans.insert((origin, true, id, None, 0), open),
+            Lane::Whole(id) => self.spans.insert((origin, Sort::Whole, id, None, 0), open),
+            Lane::Turn { id, kind } => {
+                self.spans.insert((origin, Sort::Turn(kind), id, None, 0), open)
+            }
+            Lane::Nested => self.spans.insert((origin, Sort::Nested, 0, None, self.visits), open),
         };
         Ok(displaced.map(|open| self.close(open, Some(start), false)))
     }
@@ -122,10 +139,7 @@ impl<'a, T> Pairing<'a, T> {
                 (self.workers.remove(&(origin, id))?, is_its_end)
             }
             Lane::Span { id, visitor } => {
-                let latest = |from, to| {
-                    let visits = (origin, false, id, from, 0)..=(origin, false, id, to, u64::MAX);
-                    self.spans.range(visits).next_back().map(|(&visit, _)| visit)
-                };
+                let latest = |from, to| self.latest(origin, Sort::Span, id, from..=to);
                 // A visitor that is not named may be any.
                 let visit = match visitor.filter(|_| edge == Edge::End) {
                     Some(_) => latest(visitor, visitor).or_else(|| latest(None, None)),
@@ -133,7 +147,13 @@ impl<'a, T> Pairing<'a, T> {
                 };
                 (self.spans.remove(&visit?)?, edge == Edge::End)
             }
-            Lane::Whole(id) => (self.spans.remove(&(origin, true, id, None, 0))?, true),
+            Lane::Whole(id) => (self.spans.remove(&(origin, Sort::Whole, id, None, 0))?, true),
+            Lane::Turn { id, kind } => {
+                (self.spans.remove(&(origin, Sort::Turn(kind), id, None, 0))?, true)
+            }
+            Lane::Nested => {
+                (self.spans.remove(&self.latest(origin, Sort::Nested, 0, None..=None)?)?, true)
+            }
         };
         Some(self.close(open, Some(end), is_its_end))
     }
@@ -144,6 +164,19 @@ impl<'a, T> Pairing<'a, T> {
         workers
             .chain(mem::take(&mut self.spans).into_values())
             .map(move |open| self.close(open, None, false))
+    }
+
+    /// The visit that began last, of the last of these `visitors` that has one.
+    fn latest(
+        &self,
+        origin: usize,
+        sort: Sort,
+        id: u64,
+        visitors: RangeInclusive<Option<u64>>,
+    ) -> Option<Visit> {
+        let visits = (origin, sort, id, *visitors.start(), 0)
+            ..=(origin, sort, id, *visitors.end(), u64::MAX);
+        self.spans.range(visits).next_back().map(|(&visit, _)| visit)
     }
 
     fn origin(&self, point: Point) -> usize {

@@ -329,6 +329,14 @@ impl Tracker for Segments {
             Sign::Opening => _ = self.open_segment(),
             Sign::Anchor(anchor) => self.anchor(anchor)?,
             Sign::BootId(id) => self.boot_id(id)?,
+            Sign::Boot(name) => {
+                self.open_segment();
+                let mut id = XxHash64::with_seed(0);
+                (&self.input, self.ordinal, name).hash(&mut id);
+                let origin = Origin { id: id.finish(), name: name.to_owned(), host: None };
+                self.open_segment().known = Some(origin);
+                self.decide()?;
+            }
             Sign::Setting(setting) => self.setting(setting)?,
             Sign::Known { origin, file, follows_gap } => {
                 let open = self.open_segment();

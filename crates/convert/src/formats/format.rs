@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::Write;
 
+use super::dial9::FrameConsumer;
 use super::report::Sizes;
 use super::run::Run;
 use crate::input::Input;
@@ -11,6 +12,9 @@ use crate::model::{Consumer, Error, Status};
 pub(super) type Read = fn(&mut Input<'_>, &mut Run<'_>, &mut dyn Consumer) -> Result<(), Error>;
 /// The flag asks for each field's tag in its key.
 pub(super) type Dump = fn(&mut Input<'_>, &mut Run<'_>, bool, &mut dyn Write) -> Result<(), Error>;
+
+pub(super) type Frames =
+    fn(&mut Input<'_>, &mut Run<'_>, &mut dyn FrameConsumer) -> Result<(), Error>;
 
 /// A format that can be read. Start from `Format::new`, and add what it has.
 pub struct Format {
@@ -25,6 +29,8 @@ pub struct Format {
     pub(crate) is_stream: fn(&mut Input<'_>) -> bool,
     /// Writes the JSON of its reference tool.
     pub(crate) dump: Option<Dump>,
+    /// Gives it as dial9's frames, which is what a slice is made of.
+    pub(super) frames: Option<Frames>,
     /// Whether it says of any type that it is a sample.
     pub(crate) has_samples: bool,
     /// The keys under which it reports [`Sizes`], up to the first dot.
@@ -58,6 +64,7 @@ impl Format {
             has_late_marks: |_| false,
             is_stream: |_| true,
             dump: None,
+            frames: None,
             has_samples: false,
             size_keys: &[],
             explain_sizes: |_| None,

@@ -6,6 +6,7 @@ mod eventheader;
 mod format;
 #[cfg(feature = "hdf5")]
 pub mod hdf5;
+mod link;
 mod options;
 mod perf;
 mod pprof;
@@ -19,12 +20,15 @@ pub use report::{Report, Sizes};
 pub(crate) use run::Run;
 pub use run::Warning;
 
+use tracewire::link::{MAX_PACKET_LEN, has_packet};
+
 use crate::input::{Input, Source, foreign};
 use crate::model::Error;
 
 /// Every format, in the order in which their magics are tried.
 pub static FORMATS: &[&Format] = &[
     &dial9::FORMAT,
+    &link::FORMAT,
     &perf::FORMAT,
     &eventheader::FORMAT,
     #[cfg(feature = "hdf5")]
@@ -44,12 +48,11 @@ pub(crate) fn detect(input: &mut Input<'_>, options: &Options) -> Result<&'stati
     if let Some(format) = options.format.or_else(by_magic) {
         return Ok(format);
     }
-    // A trace that is joined in the middle has no magic. It may be live, so nothing waits for
-    // more of it than its first header.
-    let is_joined = options.recover && dial9::header_comes_within(input, LOOK_AHEAD);
-    if !is_joined {
-        input.peek(LOOK_AHEAD);
-    }
+    // A capture has no magic, and nor has a trace that is joined in the middle. Either may be live, so
+    // nothing waits for more of it than its first packet or header.
+    let has_header = |bytes: &[u8]| options.recover && dial9::has_header(bytes);
+    look_ahead(input, |bytes| has_packet(bytes) || has_header(bytes));
+    let is_joined = has_header(input.peek(0));
     if let Some(format) = FORMATS.iter().find(|format| (format.has_late_marks)(input)) {
         return Ok(format);
     }
@@ -63,6 +66,18 @@ pub(crate) fn detect(input: &mut Input<'_>, options: &Options) -> Result<&'stati
     let max_len = options.limits().max_storage() / 4;
     let is_profile = !is_joined && pprof::is_protobuf_throughout(input, max_len, dial9::has_header);
     Ok(if is_profile { &pprof::FORMAT } else { &dial9::FORMAT })
+}
+
+/// Reads ahead until the bytes have what `is_found` looks for, which is no longer than a packet.
+fn look_ahead(input: &mut Input<'_>, is_found: impl Fn(&[u8]) -> bool) {
+    let mut seen = 0;
+    while seen < LOOK_AHEAD {
+        let bytes = input.peek(seen + 1);
+        if bytes.len() == seen || is_found(&bytes[seen.saturating_sub(2 * MAX_PACKET_LEN)..]) {
+            return;
+        }
+        seen = bytes.len();
+    }
 }
 
 /// The name of the format that surely begins with `start`.

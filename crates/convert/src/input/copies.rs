@@ -15,7 +15,7 @@ use crate::model::{Error, Status};
 /// Names the format of a file that begins with these bytes, if they leave no doubt.
 pub type NameOf = fn(&[u8]) -> Option<&'static str>;
 
-/// How the traces begin that a directory stands for.
+/// How a dial9 trace begins.
 const MAGIC: &[u8] = b"TRC\0";
 const SMALL_LOT: usize = 8;
 const OPENING_LEN: usize = 4096;
@@ -207,7 +207,7 @@ fn open_fullest(
             Ok(Some(file)) if !opened.contains(file.id()) => {
                 opened.push(file.id().clone());
                 // A file is a trace if its name or its content says so.
-                if is_named || names::is_trace(&path) || opening(&file).starts_with(MAGIC) {
+                if is_named || names::is_trace(&path) || is_trace(&opening(&file)) {
                     found.extend(keep_fullest(&mut traces, file, max_len));
                 } else {
                     found.extend(why_left_out(&file, name_of).map(|why| Found::Skipped(path, why)));
@@ -235,6 +235,11 @@ pub(crate) fn later_names(path: &Path) -> impl Iterator<Item = PathBuf> + use<> 
         name.extend([".".as_ref(), std::ffi::OsStr::new(ending)]);
         name.into()
     })
+}
+
+/// Whether these first bytes are those of a trace that a directory stands for: dial9, or a capture.
+fn is_trace(opening: &[u8]) -> bool {
+    opening.starts_with(MAGIC) || tracewire::link::has_packet(opening)
 }
 
 /// The first bytes, decompressed.

@@ -62,14 +62,30 @@ pub enum Role {
     },
     /// That a worker began or ended something. It does one thing at a time.
     Activity(Activity),
+    /// That a part of a firmware began or ended its turn on the CPU.
+    Turn(Turn),
+    /// What a task or an interrupt is called.
+    Name {
+        /// Which of the two.
+        runner: Runner,
+        /// Its id.
+        id: usize,
+        /// Its name.
+        name: usize,
+    },
+    /// A message for people.
+    Log {
+        /// The text.
+        message: usize,
+    },
     /// That a span was entered, left or closed.
     SpanEdge(SpanEdge),
     /// A whole span.
     Span(Span),
     /// That a task was woken.
     Wake {
-        /// Who woke it.
-        sender: Worker,
+        /// Who woke it, if that is known.
+        sender: Option<Worker>,
         /// Its id.
         task: Option<usize>,
     },
@@ -78,17 +94,19 @@ pub enum Role {
         /// Its id.
         task: usize,
     },
-    /// That events were dropped before it.
+    /// That events are missing before it.
     Gap {
         /// How many.
         count: Option<usize>,
+        /// Why, in words.
+        cause: Option<usize>,
     },
 }
 
 impl Role {
     /// Whether it describes other events, and so outlives any filter.
     pub fn is_context(&self) -> bool {
-        matches!(self, Self::Anchor { .. } | Self::Metadata | Self::Symbol(_))
+        matches!(self, Self::Anchor { .. } | Self::Metadata | Self::Symbol(_) | Self::Name { .. })
     }
 
     /// Whether its timestamps are on the trace's clock.
@@ -195,6 +213,30 @@ pub struct Activity {
     pub task: Option<usize>,
     /// The thread that is the worker at that moment.
     pub thread: Option<usize>,
+}
+
+/// What has turns on the CPU of a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Runner {
+    /// A task, which has one turn at a time.
+    Task,
+    /// An interrupt's handler. They nest, so an end belongs to the latest start.
+    Interrupt,
+    /// An executor that has no task to run.
+    Idle,
+}
+
+/// One end of a turn.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn {
+    /// Which end.
+    pub edge: Edge,
+    /// Whose turn it is.
+    pub runner: Runner,
+    /// The id of the task, the interrupt or the executor.
+    pub id: Option<usize>,
+    /// What it is called, if the event itself says.
+    pub name: Option<usize>,
 }
 
 /// One end of a visit to a span. Several tasks can be in one span at once.

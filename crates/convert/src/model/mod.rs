@@ -23,7 +23,7 @@ pub use escape::printable;
 pub use event::{Consumer, DatasetInfo, Event, Interest};
 pub use json::write as write_json;
 pub use meaning::Meaning;
-pub use origin::{Anchor, Position, Rates};
+pub use origin::{Anchor, Missing, Position, Rates};
 pub(crate) use origin::{FileNumber, Origin, Place, Segment, Setting, Sign, Tracker};
 pub use selection::{Bound, Filter, Window};
 pub(crate) use selection::{InputKey, Windows};

@@ -4,6 +4,7 @@
 //! mean nothing outside theirs. A **segment** is a run of events of one origin in one input, with
 //! no gap in it. Formats give the [`Sign`]s of both, and a [`Tracker`] draws the lines.
 
+use std::fmt;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
@@ -109,6 +110,9 @@ pub(crate) enum Sign<'a> {
     Anchor(Anchor),
     /// The id that the process gave itself.
     BootId(&'a str),
+    /// A device has started, and goes by this name. The id that it gives a boot may well come again,
+    /// so nothing that has been read so far is of the same origin.
+    Boot(&'a str),
     Setting(Setting<'a>),
     /// An earlier run has worked out what the segment is.
     Known {
@@ -147,4 +151,23 @@ pub(crate) trait Tracker {
 
     /// A segment and its origin, once that is decided.
     fn segment(&self, index: usize) -> Option<(Segment, &Origin)>;
+}
+
+/// The words in which a gap is warned of.
+#[derive(Clone, Copy, Debug)]
+pub struct Missing<'a> {
+    /// How many events, if that is known.
+    pub count: Option<u64>,
+    /// Why, as a clause.
+    pub cause: &'a str,
+}
+
+impl fmt::Display for Missing<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.count {
+            None => write!(f, "events may be missing, as {}", self.cause),
+            Some(1) => write!(f, "1 event is missing, as {}", self.cause),
+            Some(count) => write!(f, "{count} events are missing, as {}", self.cause),
+        }
+    }
 }

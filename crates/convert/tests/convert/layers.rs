@@ -45,14 +45,15 @@ fn a_layer_imports_only_those_below_it() {
 }
 
 #[test]
-fn a_format_imports_no_other_but_for_perf_which_carries_eventheader() {
-    let formats = ["cells", "dial9", "eventheader", "hdf5", "perf", "pprof"];
+fn a_format_imports_no_other_but_the_one_that_it_carries() {
+    let formats = ["cells", "dial9", "eventheader", "hdf5", "link", "perf", "pprof"];
     for format in formats {
         let siblings = paths_after("super::", &format!("formats/{format}/mod.rs"));
         for (file, target) in
             paths_after("formats::", &format!("formats/{format}")).into_iter().chain(siblings)
         {
-            let is_allowed = target == format || (format, &*target) == ("perf", "eventheader");
+            let is_allowed = target == format
+                || matches!((format, &*target), ("perf", "eventheader") | ("link", "dial9"));
             assert!(is_allowed || !formats.contains(&&*target), "{file} imports {target}");
         }
     }
@@ -63,7 +64,7 @@ fn only_formats_know_the_decoders() {
     for layer in ["model", "analysis", "outputs"] {
         for (file, target) in paths_after("tracewire::", layer) {
             assert!(
-                !["cells", "dial9", "eventheader", "perf"].contains(&&*target),
+                !["cells", "dial9", "eventheader", "link", "perf"].contains(&&*target),
                 "{file} imports {target}"
             );
         }

@@ -14,7 +14,6 @@ mod round_trip;
 mod storage;
 mod strategy;
 mod symbols;
-mod tracer;
 mod truncation;
 mod typed;
 
@@ -30,6 +29,5 @@ pub use rewrite::{Case as RewriteCase, rewrite};
 pub use round_trip::{Case as RoundTripCase, round_trip};
 pub use storage::{Case as StorageCase, storage};
 pub use symbols::{Case as SymbolsCase, symbols};
-pub use tracer::{Case as TracerCase, tracer};
 pub use truncation::{Case as TruncationCase, truncation};
 pub use typed::{Case as TypedCase, typed};

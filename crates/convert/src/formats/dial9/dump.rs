@@ -12,7 +12,7 @@ use tracewire::Text;
 use tracewire::dial9::{Event, Frame, FrameKind, Schema, Value};
 
 use super::by_type::ByType;
-use super::frames::{self, FrameConsumer};
+use super::frames::{Extent, FrameConsumer, FrameSource};
 use super::values::unresolved;
 use crate::formats::Run;
 use crate::input::Input;
@@ -20,7 +20,7 @@ use crate::model::json::{self, Keys};
 use crate::model::{Charge, Error};
 
 /// Whatever stops the input, the document is closed, unless there was no trace in it at all.
-pub(super) fn dump(
+pub(super) fn dump<S: FrameSource>(
     input: &mut Input<'_>,
     run: &mut Run<'_>,
     _: bool,
@@ -29,7 +29,7 @@ pub(super) fn dump(
     let out = BufWriter::with_capacity(json::BUFFER_LEN, out);
     let mut dump =
         Dump { out, separator: b"\n", templates: ByType::default(), batch: Batch::new(run) };
-    let outcome = frames::for_each(input, run, &mut dump);
+    let outcome = S::for_each(input, run, &mut dump);
     if run.report.batches > 0 {
         dump.close().map_err(Error::Write)?;
     }
@@ -60,7 +60,7 @@ impl Batch {
 
 impl FrameConsumer for Dump<'_> {
     #[inline]
-    fn frame(&mut self, frame: &Frame<'_>, run: &mut Run<'_>) -> Result<(), Error> {
+    fn frame(&mut self, frame: &Frame<'_>, _: Extent, run: &mut Run<'_>) -> Result<(), Error> {
         let Batch { strings, stacks, charge } = &mut self.batch;
         match frame.kind() {
             FrameKind::Event(event) => {

@@ -3,20 +3,20 @@
 use bumpalo::Bump;
 use tracewire::dial9::{self, Frame, FrameKind};
 
-use super::frames::{self, FrameConsumer, examine, is_plain};
+use super::frames::{Extent, FrameConsumer, FrameSource, examine, is_plain};
 use super::types::TypeTable;
 use super::values::Pools;
 use crate::formats::Run;
 use crate::input::Input;
 use crate::model::{Consumer, Error, Interest, Value};
 
-pub(super) fn read(
+pub(super) fn read<S: FrameSource>(
     input: &mut Input<'_>,
     run: &mut Run<'_>,
     consumer: &mut dyn Consumer,
 ) -> Result<(), Error> {
     let (types, pools, arena) = Default::default();
-    frames::for_each(input, run, &mut Events { consumer, types, pools, arena })
+    S::for_each(input, run, &mut Events { consumer, types, pools, arena })
 }
 
 struct Events<'c> {
@@ -28,21 +28,23 @@ struct Events<'c> {
 }
 
 impl FrameConsumer for Events<'_> {
-    const EXAMINES_EVENTS: bool = true;
+    fn examines_events(&self) -> bool {
+        true
+    }
 
     #[inline]
-    fn frame(&mut self, frame: &Frame<'_>, run: &mut Run<'_>) -> Result<(), Error> {
+    fn frame(&mut self, frame: &Frame<'_>, extent: Extent, run: &mut Run<'_>) -> Result<(), Error> {
         let event = match frame.kind() {
             FrameKind::Event(event) => event,
             definition => {
                 if matches!(definition, FrameKind::Header) {
-                    self.consumer.batch(frame.offset());
+                    self.consumer.batch(extent.offset);
                 }
                 self.pools.observe(&definition, run);
                 return self.types.observe(&definition, run);
             }
         };
-        let head = self.types.head(&event, frame, run)?;
+        let head = self.types.head(&event, extent, run)?;
         let interest = run.admit(&head, self.consumer)?;
         if matches!(interest, Interest::Values | Interest::Always) {
             let mut room = [Value::Null; 12];
@@ -51,7 +53,7 @@ impl FrameConsumer for Events<'_> {
             }
         }
         if !event.values().all(is_plain) {
-            examine(frame, run);
+            examine(frame, extent, run);
         }
         match interest {
             Interest::Nothing => Ok(()),

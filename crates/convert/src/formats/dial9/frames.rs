@@ -14,42 +14,76 @@ use crate::model::{Error, Status};
 
 const STORAGE: &str = "the schemas and pools of one batch";
 
+/// Where in the input a frame comes from.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extent {
+    pub(crate) offset: u64,
+    /// See [`Event::len`](crate::model::Event::len) and [`Event::end`](crate::model::Event::end).
+    pub(crate) len: usize,
+    pub(crate) end: u64,
+}
+
+impl Extent {
+    /// Of a frame that the input holds as it is.
+    #[inline(always)]
+    fn of(frame: &Frame<'_>) -> Self {
+        let (offset, len) = (frame.offset(), frame.bytes().len());
+        Self { offset, len, end: offset + len as u64 }
+    }
+}
+
+/// A format that is dial9, or that unwraps to it.
+pub(crate) trait FrameSource {
+    /// Hands every whole frame to `consumer`, warns of soft faults, and fills in the report but for
+    /// its count of events.
+    fn for_each(
+        input: &mut Input<'_>,
+        run: &mut Run<'_>,
+        consumer: &mut (impl FrameConsumer + ?Sized),
+    ) -> Result<(), Error>;
+}
+
+pub(super) struct Plain;
+
 /// Takes the frames of a trace.
 pub(crate) trait FrameConsumer {
     /// Whether it calls [`examine`] itself for events that are not [plain](is_plain), which saves
     /// a second pass over their values.
-    const EXAMINES_EVENTS: bool = false;
+    fn examines_events(&self) -> bool {
+        false
+    }
 
-    fn frame(&mut self, frame: &Frame<'_>, run: &mut Run<'_>) -> Result<(), Error>;
+    fn frame(&mut self, frame: &Frame<'_>, extent: Extent, run: &mut Run<'_>) -> Result<(), Error>;
 
     /// Called before the input may have to be waited for.
     fn flush(&mut self) -> Result<(), Error>;
 }
 
-/// Hands every whole frame to `consumer`, warns of soft faults, and fills in the report but for
-/// its count of events.
-pub(crate) fn for_each(
-    input: &mut Input<'_>,
-    run: &mut Run<'_>,
-    consumer: &mut impl FrameConsumer,
-) -> Result<(), Error> {
-    let decoder = StreamDecoder::heap(Storage::heap()).with_limits(run.options.limits());
-    let limits = run.options.limits();
-    let outcome =
-        if run.options.recover && !input.reopen().is_some_and(|again| is_sound(again, limits)) {
+impl FrameSource for Plain {
+    fn for_each(
+        input: &mut Input<'_>,
+        run: &mut Run<'_>,
+        consumer: &mut (impl FrameConsumer + ?Sized),
+    ) -> Result<(), Error> {
+        let decoder = StreamDecoder::heap(Storage::heap()).with_limits(run.options.limits());
+        let limits = run.options.limits();
+        let outcome = if run.options.recover
+            && !input.reopen().is_some_and(|again| is_sound(again, limits))
+        {
             recovering(RecoveringDecoder::new(decoder), input, run, consumer)
         } else {
             strict(decoder, input, run, consumer)
         };
-    // Nothing can be found behind damage to the compression.
-    if run.report.batches == 0 { outcome } else { run.forgive(outcome, REST_LOST) }
+        // Nothing can be found behind damage to the compression.
+        if run.report.batches == 0 { outcome } else { run.forgive(outcome, REST_LOST) }
+    }
 }
 
 fn strict(
     mut decoder: StreamDecoder<'_>,
     input: &mut Input<'_>,
     run: &mut Run<'_>,
-    consumer: &mut impl FrameConsumer,
+    consumer: &mut (impl FrameConsumer + ?Sized),
 ) -> Result<(), Error> {
     let max_storage = run.options.limits().max_storage();
     let mut charge = run.options.budget().charge(STORAGE);
@@ -57,7 +91,7 @@ fn strict(
         loop {
             // By reference, as a frame is large enough for a move to show.
             match &decoder.next_frame(&mut chunk) {
-                Ok(Some(frame)) => deliver(frame, run, consumer)?,
+                Ok(Some(frame)) => deliver(frame, Extent::of(frame), run, consumer)?,
                 Ok(None) => break,
                 Err(error) => return Err(explain(*error)),
             }
@@ -89,7 +123,7 @@ fn empty() -> Error {
     Error::input(Status::Truncated, ErrorKind::Truncated.name(), "at byte 0: the input is empty")
 }
 
-fn recovering<C: FrameConsumer>(
+fn recovering<C: FrameConsumer + ?Sized>(
     mut decoder: RecoveringDecoder<'_>,
     input: &mut Input<'_>,
     run: &mut Run<'_>,
@@ -107,7 +141,7 @@ fn recovering<C: FrameConsumer>(
         Recovered::Frame(frame) => {
             // Only now is it known to be a gap in a trace, and not something else altogether.
             leading_gap.take().map_or(Ok(()), |gap| run.gap(gap))?;
-            deliver(&frame, run, consumer)
+            deliver(&frame, Extent::of(&frame), run, consumer)
         }
     };
     let outcome = input.for_each_chunk(|mut chunk, _| {
@@ -151,17 +185,18 @@ fn explain(error: tracewire::Error) -> Error {
 }
 
 #[inline]
-fn deliver<C: FrameConsumer>(
+pub(crate) fn deliver(
     frame: &Frame<'_>,
+    extent: Extent,
     run: &mut Run<'_>,
-    consumer: &mut C,
+    consumer: &mut (impl FrameConsumer + ?Sized),
 ) -> Result<(), Error> {
     match frame.kind() {
-        FrameKind::Event(event) if C::EXAMINES_EVENTS || event.values().all(is_plain) => {}
+        FrameKind::Event(event) if consumer.examines_events() || event.values().all(is_plain) => {}
         FrameKind::Header => run.report.batches += 1,
-        _ => examine(frame, run),
+        _ => examine(frame, extent, run),
     }
-    consumer.frame(frame, run)
+    consumer.frame(frame, extent, run)
 }
 
 /// Whether a value is sound at a glance, as nearly all are.
@@ -177,7 +212,7 @@ pub(super) fn is_plain(value: Value<'_>) -> bool {
 
 /// Warns of the first soft fault in a frame.
 #[inline(never)]
-pub(super) fn examine(frame: &Frame<'_>, run: &mut Run<'_>) {
+pub(super) fn examine(frame: &Frame<'_>, extent: Extent, run: &mut Run<'_>) {
     let found = match frame.kind() {
         FrameKind::Event(event) => event.values().flat_map(|value| value.walk()).find_map(fault),
         FrameKind::Schema(schema) => {
@@ -189,7 +224,7 @@ pub(super) fn examine(frame: &Frame<'_>, run: &mut Run<'_>) {
         _ => None,
     };
     if let Some(fault) = found {
-        run.warn(format_args!("at byte {}: {fault}", frame.offset()));
+        run.warn(format_args!("at byte {}: {fault}", extent.offset));
     }
 }
 

@@ -1,20 +1,26 @@
 //! What dial9's event types mean. Types and fields go by name, as their ids and widths vary. A
-//! built-in name with other fields than dial9's means nothing special.
-
-use tracewire::dial9::Tracer;
+//! built-in name with other fields than dial9's means nothing special. The recorder's events are here
+//! too, as a capture unwraps to dial9 and must mean the same then.
 
 use crate::model::meaning::{
-    Activity, Edge, Role, Sample, SampleKind, Span, SpanEdge, Symbol, Worker,
+    Activity, Edge, Role, Runner, Sample, SampleKind, Span, SpanEdge, Symbol, Turn, Worker,
 };
 use crate::model::{EventType, Meaning};
 
 pub(super) const METADATA: &str = "SegmentMetadataEvent";
 
+/// The events that stand for a capture's gaps and restarts.
+pub(crate) const GAP: &str = "TraceGap";
+pub(crate) const RESTART: &str = "TraceRestart";
+
 const STAND_INS: &[(u64, &str)] = &[(254, "blocking pool"), (255, "other threads")];
 
 pub(super) fn of(event_type: &EventType) -> Meaning {
     let mut meaning = Meaning::from_annotations(&event_type.fields);
-    meaning.role = role(event_type).or_else(|| whole_span(event_type)).unwrap_or_default();
+    meaning.role = role(event_type)
+        .or_else(|| firmware_role(event_type))
+        .or_else(|| whole_span(event_type))
+        .unwrap_or_default();
     // Some of dial9's own gauges have no `kind`, and no annotation says what a gauge belongs to.
     let (gauges, series): (&[&str], &[&str]) = match event_type.name.as_str() {
         "RuntimeMetricsEvent" => (&["global_queue_depth", "alive_tasks"], &["runtime_name"]),
@@ -93,10 +99,10 @@ fn role(event_type: &EventType) -> Option<Role> {
         "WorkerUnparkEvent" => activity(Edge::EndOfAll, "park", None)?,
         // Despite its name, this is the worker that sent the wake.
         "WakeEventEvent" if event_type.has_timestamp => {
-            Role::Wake { sender: worker("target_worker")?, task: field("woken_task_id") }
+            Role::Wake { sender: Some(worker("target_worker")?), task: field("woken_task_id") }
         }
         "TaskTerminateEvent" => Role::TaskEnd { task: field("task_id")? },
-        Tracer::DROPPED_EVENT => Role::Gap { count: field("count") },
+        "DroppedEvents" | GAP => Role::Gap { count: field("count"), cause: field("cause") },
         // Without its time, no edge can be paired.
         name if event_type.has_timestamp => Role::SpanEdge(SpanEdge {
             edge: span_edge(name)?,
@@ -109,13 +115,34 @@ fn role(event_type: &EventType) -> Option<Role> {
     })
 }
 
-/// A paired span has a type for each call site.
+fn firmware_role(event_type: &EventType) -> Option<Role> {
+    let field = |name: &str| event_type.position(name);
+    let turn = |edge, runner, id| Role::Turn(Turn { edge, runner, id, name: field("name") });
+    let name = |runner, id| Some(Role::Name { runner, id: field(id)?, name: field("name")? });
+    Some(match Some(event_type.name.as_str()).filter(|_| event_type.has_timestamp)? {
+        "TaskName" => name(Runner::Task, "task")?,
+        "TaskReady" => Role::Wake { sender: None, task: Some(field("task")?) },
+        "TaskRun" => turn(Edge::Start, Runner::Task, Some(field("task")?)),
+        "TaskBlock" => turn(Edge::End, Runner::Task, Some(field("task")?)),
+        "TaskEnd" => Role::TaskEnd { task: field("task")? },
+        "IdleStart" => turn(Edge::Start, Runner::Idle, Some(field("executor")?)),
+        "IdleEnd" => turn(Edge::End, Runner::Idle, Some(field("executor")?)),
+        "InterruptName" => name(Runner::Interrupt, "number")?,
+        "InterruptEnter" => turn(Edge::Start, Runner::Interrupt, field("number")),
+        "InterruptExit" => turn(Edge::End, Runner::Interrupt, None),
+        "Log" => Role::Log { message: field("message")? },
+        _ => return None,
+    })
+}
+
+/// A paired span may have a type for each call site.
 fn span_edge(type_name: &str) -> Option<Edge> {
     let edges =
         [("SpanEnter", Edge::Start), ("SpanExit", Edge::End), ("SpanClose", Edge::EndOfAll)];
     edges.into_iter().find_map(|(prefix, edge)| {
         let site = type_name.strip_prefix(prefix)?;
-        (site == "Event" || site.starts_with(':') || site.starts_with("__")).then_some(edge)
+        (matches!(site, "" | "Event") || site.starts_with(':') || site.starts_with("__"))
+            .then_some(edge)
     })
 }
 

@@ -9,21 +9,6 @@ pub(crate) fn has_header(bytes: &[u8]) -> bool {
     bytes.windows(HEADER.len()).any(|window| window == HEADER)
 }
 
-/// Whether a header lies in about the next `len` bytes. It waits for none past the header.
-pub(crate) fn header_comes_within(input: &mut Input<'_>, len: usize) -> bool {
-    let mut seen = 0;
-    loop {
-        let bytes = input.peek(seen + 1);
-        if has_header(&bytes[seen.saturating_sub(HEADER.len())..]) {
-            return true;
-        }
-        if bytes.len() == seen || bytes.len() >= len {
-            return false;
-        }
-        seen = bytes.len();
-    }
-}
-
 /// Whether the trace needs no recovery, which takes a header for one wherever it lies, and so would
 /// drop a sound frame that has those bytes in its text.
 pub(super) fn is_sound(mut input: Input<'_>, limits: Limits) -> bool {

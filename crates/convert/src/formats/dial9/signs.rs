@@ -4,7 +4,7 @@ use tracewire::dial9::{Event, StringMap, Value};
 
 use crate::formats::Run;
 use crate::model::meaning::{Role, SampleKind};
-use crate::model::{Anchor, Error, FileNumber, Origin, Segment, Setting, Sign, cut};
+use crate::model::{Anchor, Error, FileNumber, Missing, Origin, Segment, Setting, Sign, cut};
 
 /// The keys with which a slice says whose the events around them are.
 const ORIGIN_ID: &str = "tracewire.origin.id";
@@ -23,6 +23,7 @@ const MAX_TEXT_LEN: usize = 256;
 #[cold]
 pub(super) fn give(
     event: &Event<'_>,
+    offset: u64,
     role: &Role,
     opens_batch: bool,
     run: &mut Run<'_>,
@@ -39,11 +40,14 @@ pub(super) fn give(
             run.sign(Sign::Anchor(Anchor { timestamp_ns, unix_ns }))
         }
         (Role::Metadata, Some(Value::StringMap(entries))) => metadata(entries, opens_batch, run),
-        (&Role::Gap { count }, _) => {
-            let count =
-                count.and_then(integer).map_or("some".to_owned(), |count| count.to_string());
+        (&Role::Gap { count, cause }, _) => {
+            let cause = cause.and_then(|position| event.value(position)?.as_str()).map(shortened);
+            let missing = Missing {
+                count: count.and_then(integer),
+                cause: cause.unwrap_or("the writer dropped them"),
+            };
             run.sign(Sign::Due)?;
-            run.gap(format_args!("at byte {}: the writer dropped {count} events", event.offset()))
+            run.gap(format_args!("at byte {offset}: {missing}"))
         }
         _ => Ok(()),
     }

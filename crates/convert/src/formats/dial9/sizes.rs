@@ -20,7 +20,7 @@ pub(super) fn of(usage: Usage) -> impl Iterator<Item = (&'static str, usize)> {
 
 /// About what the same takes on the heap, with what the host keeps for each slot. A table grows by
 /// doubling, but by no more than an eighth of what `max_storage` leaves free.
-pub(super) fn on_heap(usage: Usage, max_storage: usize) -> usize {
+pub(crate) fn on_heap(usage: Usage, max_storage: usize) -> usize {
     let slots = [usage.schema_slots, usage.string_slots, usage.stack_slots]
         .map(|count| count * size_of::<Slot>());
     let tables = slots.into_iter().chain([usage.text, usage.bytes]);

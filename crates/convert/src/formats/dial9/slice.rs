@@ -11,7 +11,7 @@ use tracewire::{ErrorClass, Limits};
 use wildmatch::WildMatch;
 
 use super::by_type::ByType;
-use super::frames::{self, FrameConsumer};
+use super::frames::{Extent, FrameConsumer};
 use super::meaning::METADATA;
 use super::signs;
 use super::types::TypeTable;
@@ -100,14 +100,14 @@ impl<W: Write> Slice<W> {
         input: &mut Input<'_>,
         run: &mut Run<'_>,
     ) -> Result<(), Error> {
-        if *format != super::FORMAT {
+        let Some(for_each_frame) = format.frames else {
             let name = format.name();
             return Err(Error::Usage(format!(
-                "a slice is made from dial9 traces, and this is {name}"
+                "a slice is made from dial9 traces and captures, and this is {name}"
             )));
-        }
+        };
         let mut pass = Pass { slice: self, types: TypeTable::default(), masks: ByType::default() };
-        let outcome = frames::for_each(input, run, &mut pass);
+        let outcome = for_each_frame(input, run, &mut pass);
         if run.report.batches > 0 && !matches!(outcome, Err(Error::Write(_))) {
             run.end_input(outcome.is_err())?;
             self.record_segments(run)?;
@@ -197,7 +197,7 @@ struct Pass<'a, W: Write> {
 }
 
 impl<W: Write> FrameConsumer for Pass<'_, W> {
-    fn frame(&mut self, frame: &Frame<'_>, run: &mut Run<'_>) -> Result<(), Error> {
+    fn frame(&mut self, frame: &Frame<'_>, extent: Extent, run: &mut Run<'_>) -> Result<(), Error> {
         let slice = &mut *self.slice;
         let observed = slice.out.observe(frame).map_err(|error| explain(&mut slice.out, error))?;
         let Some(event) = observed else {
@@ -207,7 +207,7 @@ impl<W: Write> FrameConsumer for Pass<'_, W> {
             self.types.observe(&frame.kind(), run)?;
             return slice.spill();
         };
-        let head = self.types.head(&event, frame, run)?;
+        let head = self.types.head(&event, extent, run)?;
         run.admit(&head, &mut ())?;
         if run.position.segment + usize::from(run.position.origin.is_some()) > slice.segments {
             slice.record_segments(run)?;

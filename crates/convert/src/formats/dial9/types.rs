@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
-use tracewire::dial9::{Annotations, Event, FieldType, Frame, FrameKind, Schema, TypeId};
+use tracewire::dial9::{Annotations, Event, FieldType, FrameKind, Schema, TypeId};
 
 use super::by_type::ByType;
+use super::frames::Extent;
 use super::{meaning, signs};
 use crate::formats::Run;
 use crate::formats::run::Head;
@@ -25,7 +26,7 @@ impl TypeTable {
     pub(super) fn head(
         &mut self,
         event: &Event<'_>,
-        frame: &Frame<'_>,
+        Extent { offset, len, end }: Extent,
         run: &mut Run<'_>,
     ) -> Result<Head<'_>, Error> {
         let schema = event.schema();
@@ -33,16 +34,10 @@ impl TypeTable {
             self.types.get_or_make(schema.type_id(), || intern(&schema, run))?;
         let role = &event_type.meaning.role;
         if matches!(role, Role::Anchor { .. } | Role::Metadata | Role::Gap { .. }) {
-            signs::give(event, role, !self.has_events, run)?;
+            signs::give(event, offset, role, !self.has_events, run)?;
         }
         self.has_events = true;
-        let len = frame.bytes().len();
-        Ok(Head {
-            event_type,
-            timestamp_ns: event.timestamp_ns(),
-            len,
-            end: frame.offset() + len as u64,
-        })
+        Ok(Head { event_type, timestamp_ns: event.timestamp_ns(), len, end })
     }
 
     /// Takes note of a frame. It must see all but the events.

@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use super::arguments::{Arguments, MAX_INLINE_LEN};
 use super::mark::{Action, LaneKind, Mark};
+use super::runners::RunnerNames;
 use super::tracks::{Content, ContentId};
 use crate::analysis::sorter::Sorter;
 use crate::analysis::symbols::Symbols;
 use crate::analysis::texts::{TextId, Texts};
-use crate::model::meaning::{Activity, Edge, Role, Worker};
+use crate::model::meaning::{Activity, Edge, Role, Runner, Turn, Worker};
 use crate::model::{Budget, Charge, Error, Event, EventType, Interest, Numbered, Value};
 
 /// What the numbers in marks stand for.
@@ -18,6 +19,7 @@ pub(super) struct Names {
     pub(super) texts: Texts,
     pub(super) symbols: Symbols,
     pub(super) contents: Numbered<Content>,
+    pub(super) runners: RunnerNames,
     charge: Charge,
 }
 
@@ -51,7 +53,12 @@ impl Plan {
     fn of(event_type: &EventType, texts: &mut Texts) -> Result<Self, Error> {
         let (category, default_name) = match event_type.meaning.role {
             Role::Activity(activity) => (activity.kind, activity.default_name),
+            Role::Turn(Turn { runner: Runner::Task, .. }) => ("task", None),
+            Role::Turn(Turn { runner: Runner::Interrupt, .. }) => ("interrupt", Some("interrupt")),
+            Role::Turn(Turn { runner: Runner::Idle, .. }) => ("idle", Some("idle")),
+            Role::Wake { sender: None, .. } => ("wake", Some("ready")),
             Role::Wake { .. } => ("wake", Some("wake")),
+            Role::Log { .. } => ("log", None),
             Role::SpanEdge(_) | Role::Span(_) => ("span", None),
             _ => ("event", None),
         };
@@ -100,6 +107,7 @@ impl Gatherer {
                 texts,
                 symbols,
                 contents: Numbered::default(),
+                runners: RunnerNames::new(budget),
                 charge: budget.charge("the tracks"),
             },
             arguments: Arguments::new(budget),
@@ -116,6 +124,8 @@ impl Gatherer {
             Role::Metadata
             | Role::Symbol(_)
             | Role::Activity(_)
+            | Role::Turn(_)
+            | Role::Name { .. }
             | Role::SpanEdge(_)
             | Role::Span(_) => Interest::Always,
             _ => Interest::Values,
@@ -150,9 +160,11 @@ impl Gatherer {
     fn draw(&mut self, mark: Mark, plan: &Plan, event: &Event<'_>) -> Result<(), Error> {
         let (meaning, time) = (&event.event_type.meaning, event.timestamp_ns.unwrap_or(0));
         let id = match meaning.role {
-            Role::Activity(Activity { worker, .. }) | Role::Wake { sender: worker, .. } => {
+            Role::Activity(Activity { worker, .. }) | Role::Wake { sender: Some(worker), .. } => {
                 event.integer(worker.id)
             }
+            Role::Wake { task: id, .. } | Role::Turn(Turn { id, .. }) => event.integer(id),
+            Role::Name { id, .. } => event.integer(id),
             Role::SpanEdge(span) => event.integer(span.id),
             _ => None,
         };
@@ -181,6 +193,23 @@ impl Gatherer {
                 }
                 self.edge(time, mark, plan, event, [activity.name, Some(activity.worker.id)])
             }
+            (Role::Turn(turn), id) if id.is_some() || turn.runner == Runner::Interrupt => {
+                let mark = self.turn(mark, turn, id, plan, event)?;
+                self.edge(
+                    time,
+                    mark,
+                    plan,
+                    event,
+                    [turn.name, turn.id.filter(|_| turn.runner == Runner::Idle)],
+                )
+            }
+            (Role::Name { runner, name, .. }, Some(id)) => {
+                let (name, content) =
+                    (self.name(Some(name), plan, event)?, self.runner(runner, id)?);
+                let mark = Mark { action: Action::Name, name, content, ..mark };
+                self.names.runners.add(event.position.origin.unwrap_or(0), &mark)?;
+                self.push(time, mark, event)
+            }
             (Role::SpanEdge(span), Some(id)) => {
                 let mark = Mark { id, action: span.edge.into(), lane: LaneKind::Span, ..mark };
                 let mark = if span.edge == Edge::Start {
@@ -202,8 +231,12 @@ impl Gatherer {
             (Role::Metadata, _) => Ok(()),
             _ if !event.is_selected() => Ok(()),
             (Role::Wake { sender, task }, Some(id)) => {
-                self.gather_arguments(plan, event, [Some(sender.id), None])?;
-                let mark = Mark { action: Action::Wake, content: self.worker(sender, id)?, ..mark };
+                self.gather_arguments(plan, event, [sender.map(|sender| sender.id), None])?;
+                let content = match sender {
+                    Some(sender) => self.worker(sender, id)?,
+                    None => self.runner(Runner::Task, id)?,
+                };
+                let mark = Mark { action: Action::Wake, content, ..mark };
                 self.push(time, mark.with_task(event.integer(task)), event)
             }
             (Role::TaskEnd { task }, _) => self.instant(
@@ -211,6 +244,10 @@ impl Gatherer {
                 plan,
                 event,
             ),
+            (Role::Log { message }, _) => {
+                let name = self.name(Some(message), plan, event)?;
+                self.instant(Mark { name, ..mark }, plan, event)
+            }
             // Its counters show all there is to it.
             _ if !plan.counters.is_empty()
                 && plan.counters.len() + meaning.series.len() == plan.fields.len() =>
@@ -234,6 +271,29 @@ impl Gatherer {
 
     fn worker(&mut self, worker: Worker, id: u64) -> Result<ContentId, Error> {
         self.names.content(Content::Worker { id, stand_in: worker.stand_in(id) })
+    }
+
+    fn runner(&mut self, runner: Runner, id: u64) -> Result<ContentId, Error> {
+        self.names.content(Content::Runner { runner, id, name: None })
+    }
+
+    /// Only an interrupt may have no `id`.
+    fn turn(
+        &mut self,
+        mark: Mark,
+        turn: Turn,
+        id: Option<u64>,
+        plan: &Plan,
+        event: &Event<'_>,
+    ) -> Result<Mark, Error> {
+        let lane = if turn.runner == Runner::Interrupt { LaneKind::Nested } else { LaneKind::Turn };
+        let content = match id {
+            Some(id) => self.runner(turn.runner, id)?,
+            None => self.names.content(Content::Interrupts)?,
+        };
+        let (name, action) = (self.name(turn.name, plan, event)?, turn.edge.into());
+        let mark = Mark { id: id.unwrap_or(0), action, lane, name, content, ..mark };
+        Ok(mark.with_task(id.filter(|_| turn.runner == Runner::Task)))
     }
 
     fn span(
@@ -265,7 +325,8 @@ impl Gatherer {
     fn instant(&mut self, mark: Mark, plan: &Plan, event: &Event<'_>) -> Result<(), Error> {
         self.gather_arguments(plan, event, [None; 2])?;
         let content = self.names.content(Content::Instants { name: plan.name })?;
-        let mark = Mark { content, name: plan.name, ..mark };
+        let is_log = matches!(event.event_type.meaning.role, Role::Log { .. });
+        let mark = Mark { content, name: if is_log { mark.name } else { plan.name }, ..mark };
         if mark.action == Action::Metadata {
             return self.push(0, mark, event);
         }

@@ -22,6 +22,8 @@ pub(super) enum Action {
     /// Instants that are about the mark's task.
     Wake,
     TaskEnd,
+    /// From here on, the runner that is its content has its name.
+    Name,
     /// The ends of an interval. See [`Edge`].
     Start,
     End,
@@ -45,6 +47,8 @@ pub(super) enum LaneKind {
     #[default]
     Worker,
     StandIn,
+    Turn,
+    Nested,
     Span,
     Whole,
 }
@@ -53,7 +57,7 @@ pub(super) enum LaneKind {
 #[derive(Clone, Copy, Debug, Default, NoUninit, CheckedBitPattern)]
 #[repr(C)]
 pub(super) struct Mark {
-    /// The worker or the span whose interval it begins or ends.
+    /// The worker, the runner or the span whose interval it begins or ends.
     pub(super) id: u64,
     /// The task that it is about, or the visitor of its span.
     pub(super) task: u64,
@@ -85,6 +89,8 @@ impl Mark {
                 let is_stand_in = self.lane == LaneKind::StandIn;
                 Lane::Worker { id: self.id, kind: self.category, is_stand_in }
             }
+            LaneKind::Turn => Lane::Turn { id: self.id, kind: self.category },
+            LaneKind::Nested => Lane::Nested,
             LaneKind::Span => Lane::Span { id: self.id, visitor: self.task() },
             LaneKind::Whole => Lane::Whole(self.id),
         }

@@ -11,6 +11,7 @@ mod mark;
 mod packets;
 mod paint;
 mod proto;
+mod runners;
 mod tracks;
 
 use std::io::Write;

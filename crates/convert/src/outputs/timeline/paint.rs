@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::mark::{Action, Mark};
 use super::packets::{Packets, Slice};
+use super::runners;
 use super::tracks::ContentId;
 use crate::analysis::Origins;
 use crate::analysis::intervals::{Interval, Lane, Pairing, Point};
@@ -79,7 +80,11 @@ impl<'a> Painter<'a> {
         };
         let (origin, task) = (facts.segment.origin, mark.task().map(|task| (facts.stretch, task)));
         let point = Point { time_ns, segment: mark.segment as usize, lane: mark.lane() };
-        let (mut time_ns, mut flow) = (time_ns, None);
+        let (mut time_ns, mut flow, names) = (time_ns, None, &mut self.canvas.packets.names);
+        let mark = match mark.action {
+            Action::Start | Action::Wake => runners::resolve(mark, origin, names)?,
+            _ => mark,
+        };
         match mark.action {
             Action::Start => return self.start(point, mark, arguments, task),
             Action::End => {
@@ -98,6 +103,10 @@ impl<'a> Painter<'a> {
                 return Ok(());
             }
             Action::Metadata | Action::Early => time_ns = self.canvas.packets.axis.start_ns(origin),
+            Action::Name => {
+                names.runners.rename(origin, &mark);
+                return Ok(());
+            }
             Action::Wake => flow = task.map_or(Ok(None), |task| self.wake(task))?,
             Action::TaskEnd => _ = task.and_then(|task| self.wakes.remove(&task)),
             Action::Instant | Action::Count => {}
@@ -131,7 +140,7 @@ impl<'a> Painter<'a> {
         task: Option<(usize, u64)>,
     ) -> Result<(), Error> {
         let (row, flows) = match point.lane {
-            Lane::Worker { .. } => {
+            Lane::Worker { .. } | Lane::Turn { .. } => {
                 (0, task.and_then(|task| self.wakes.remove(&task)).unwrap_or_default())
             }
             _ => (self.canvas.take_row(&mark)?, Vec::new()),
@@ -167,7 +176,7 @@ impl Canvas<'_> {
             interval;
         let facts = &self.origins.segments[start.segment];
         let (origin, whole) = (facts.segment.origin, start.time_ns..=end_ns);
-        if !matches!(start.lane, Lane::Worker { .. }) {
+        if !matches!(start.lane, Lane::Worker { .. } | Lane::Turn { .. }) {
             self.rows.entry((origin, mark.content)).or_default().free.push(Reverse(row));
         }
         let Some(extent) = facts.window.clip(whole.clone()).filter(|_| mark.is_drawn) else {

@@ -2,6 +2,7 @@
 
 use crate::analysis::Origins;
 use crate::analysis::texts::{TextId, Texts};
+use crate::model::meaning::Runner;
 
 /// The number of a [`Content`].
 pub(super) type ContentId = u32;
@@ -20,6 +21,15 @@ pub(super) enum Content {
         id: u64,
         stand_in: Option<&'static str>,
     },
+    /// The turns of a task or the idle times of an executor. Marks have no `name`, which is filled in
+    /// when they are in order of time. An interrupt is this too, until it has its name.
+    Runner {
+        runner: Runner,
+        id: u64,
+        name: Option<TextId>,
+    },
+    /// The turns of all handlers, with a row for each level of nesting.
+    Interrupts,
     Spans {
         name: TextId,
     },
@@ -50,6 +60,7 @@ impl Content {
         match self {
             Self::Origin | Self::Group { .. } => None,
             Self::Worker { id, .. } => Some(origins.group_of(origin, id).unwrap_or("workers")),
+            Self::Runner { .. } | Self::Interrupts => Some("CPU"),
             Self::Spans { .. } => Some("spans"),
             Self::Instants { .. } => Some("events"),
             Self::Counter { .. } => Some("counters"),
@@ -70,6 +81,11 @@ impl Content {
                 name.to_owned()
             }
             Self::Worker { id, .. } => format!("worker {id}"),
+            Self::Runner { runner, id, name: None } => unnamed(runner, id),
+            Self::Runner { id, name: Some(name), .. } => {
+                format!("{} ({})", texts.get(name), number(id))
+            }
+            Self::Interrupts => "interrupts".to_owned(),
             Self::Group { name } | Self::Spans { name } | Self::Instants { name } => {
                 texts.get(name).to_owned()
             }
@@ -78,4 +94,19 @@ impl Content {
             }
         }
     }
+}
+
+/// What a runner goes by if the trace has no name for it.
+pub(super) fn unnamed(runner: Runner, id: u64) -> String {
+    match (runner, id) {
+        (Runner::Task, _) => format!("task {}", number(id)),
+        (Runner::Interrupt, _) => format!("interrupt {id}"),
+        (Runner::Idle, 0) => "idle".to_owned(),
+        (Runner::Idle, _) => format!("idle (executor {})", number(id)),
+    }
+}
+
+/// A large id is an address.
+fn number(id: u64) -> String {
+    if id > 0xffff { format!("{id:#x}") } else { id.to_string() }
 }

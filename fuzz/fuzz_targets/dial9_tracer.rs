@@ -1,5 +1,0 @@
-#![no_main]
-
-use tracewire_properties::{Drawn, dial9};
-
-libfuzzer_sys::fuzz_target!(|case: Drawn<dial9::TracerCase>| dial9::tracer(case.0));
