@@ -19,6 +19,7 @@ DWT_CYCCNT = 0xE000_1004
 RETURN, RETURN_SIZE = 0x1000_0000, 4096
 # A call that runs more instructions than this is taken never to return.
 LIMIT = 1_000_000
+THUMB_STATE = 1 << 24
 ARGUMENTS = (arm.UC_ARM_REG_R0, arm.UC_ARM_REG_R1, arm.UC_ARM_REG_R2, arm.UC_ARM_REG_R3)
 
 
@@ -73,11 +74,7 @@ class Emulator:
 
     def call(self, name: str, *arguments: int) -> int:
         """Returns how many instructions a function runs, less the return of an empty one."""
-        for index, value in enumerate(arguments):
-            self._cpu.reg_write(ARGUMENTS[index], value)
-        self._cpu.reg_write(arm.UC_ARM_REG_SP, RAM + RAM_SIZE)
-        self._cpu.reg_write(arm.UC_ARM_REG_LR, RETURN | 1)
-        self._executed = 0
+        self._prepare(arguments)
         problem = "did not return"
         try:
             self._cpu.emu_start(self.symbol(name) | 1, RETURN)
@@ -86,6 +83,21 @@ class Emulator:
         except UcError as error:
             problem = f"faulted: {error}"
         raise EmulationError(f"`{name}` {problem}, near {self._cpu.reg_read(arm.UC_ARM_REG_PC):#x}")
+
+    def halt_in(self, name: str, instructions: int, *arguments: int) -> bool:
+        """Stops a function after so many instructions, and returns whether it had ended by then."""
+        self._prepare(arguments)
+        self._cpu.emu_start(self.symbol(name) | 1, RETURN, count=instructions)
+        return bool(self._cpu.reg_read(arm.UC_ARM_REG_PC) == RETURN)
+
+    def _prepare(self, arguments: tuple[int, ...]) -> None:
+        for index, value in enumerate(arguments):
+            self._cpu.reg_write(ARGUMENTS[index], value)
+        self._cpu.reg_write(arm.UC_ARM_REG_SP, RAM + RAM_SIZE)
+        self._cpu.reg_write(arm.UC_ARM_REG_LR, RETURN | 1)
+        # A halt may have left it inside an IT block.
+        self._cpu.reg_write(arm.UC_ARM_REG_XPSR, THUMB_STATE)
+        self._executed = 0
 
     def _enter_block(self, cpu: Uc, address: int, size: int, _: object) -> None:
         # Unicorn's hook for single instructions misses those that an IT block skips, though the

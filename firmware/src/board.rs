@@ -1,7 +1,7 @@
 //! The clock rate and the UART of QEMU's `microbit` (Cortex-M0) and `mps2-an386` (Cortex-M4).
 
 /// The core's clock.
-pub const MEGAHERTZ: u64 = if cfg!(microbit) { 16 } else { 25 };
+pub const HERTZ: u32 = if cfg!(microbit) { 16_000_000 } else { 25_000_000 };
 
 /// The sending half of UART 0.
 pub struct Uart(());
@@ -45,6 +45,46 @@ impl Uart {
         Self::set(DATA, byte.into());
         while Self::get(STATE) & 1 != 0 {}
     }
+}
+
+impl embedded_io::ErrorType for Uart {
+    type Error = core::convert::Infallible;
+}
+
+/// It takes at most a few bytes at a time, as a FIFO would.
+impl embedded_io::Write for Uart {
+    fn write(&mut self, bytes: &[u8]) -> Result<usize, Self::Error> {
+        Ok(bytes.iter().take(16).map(|&byte| self.send(byte)).count())
+    }
+
+    fn flush(&mut self) -> Result<(), Self::Error> {
+        Ok(())
+    }
+}
+
+/// Starts SysTick as a clock of 16 bits, which fires as it wraps if it is to `interrupt`.
+pub fn start_clock(interrupt: bool) {
+    // SAFETY: no program takes the peripherals.
+    let mut timer = unsafe { cortex_m::Peripherals::steal() }.SYST;
+    timer.set_clock_source(cortex_m::peripheral::syst::SystClkSource::Core);
+    timer.set_reload(0xffff);
+    timer.clear_current();
+    if interrupt {
+        timer.enable_interrupt();
+    }
+    timer.enable_counter();
+}
+
+/// The DWT's count of cycles, which only the programs that are measured read. A Cortex-M0 has none.
+#[inline(always)]
+pub fn cycles() -> u32 {
+    // SAFETY: reading this register has no effect.
+    unsafe { (0xe000_1004 as *const u32).read_volatile() }
+}
+
+/// SysTick counts down, and a recorder's clock must count up.
+pub fn clock() -> u16 {
+    !(cortex_m::peripheral::SYST::get_current() as u16)
 }
 
 impl Uart {

@@ -5,6 +5,7 @@
 pub mod board;
 pub mod digest;
 pub mod footprint;
+pub mod numbered;
 pub mod semihosting;
 
 /// This cannot link, so no program here has a panic path.

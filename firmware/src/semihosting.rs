@@ -36,6 +36,16 @@ impl embedded_io::Read for TraceFile {
     }
 }
 
+/// Writes memory to the file `ram.bin` in the emulator's directory, as a debugger would.
+pub fn dump(address: usize, len: usize) {
+    let name = c"ram.bin";
+    // SAFETY: the name ends in a zero and has the length that is passed, and the emulator only reads.
+    unsafe {
+        let file = syscall!(OPEN, name.as_ptr(), nr::open::W_TRUNC_BINARY, name.count_bytes());
+        syscall!(WRITE, file, address, len);
+    }
+}
+
 /// Ends the emulator with status 0 or 1.
 pub fn exit(success: bool) -> ! {
     loop {

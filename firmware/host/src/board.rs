@@ -23,9 +23,14 @@ impl Board {
 
     /// Puts `trace` in the file that programs read.
     pub fn load(&self, trace: &[u8]) -> Result<PathBuf> {
-        let path = self.folder.path().join("trace.bin");
+        let path = self.path("trace.bin");
         std::fs::write(&path, trace)?;
         Ok(path)
+    }
+
+    /// A file in the emulator's directory.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
     }
 
     /// What `program` sends to its UART, given `trace`. Time is counted in instructions, so
@@ -43,6 +48,6 @@ impl Board {
             .output()?;
         let stderr = String::from_utf8_lossy(&output.stderr);
         ensure!(output.status.success(), "{program} on {}: {}\n{stderr}", self.name, output.status);
-        Ok(std::fs::read(self.folder.path().join("uart.bin"))?)
+        Ok(std::fs::read(self.path("uart.bin"))?)
     }
 }

@@ -7,7 +7,7 @@ mod decoder;
 #[path = "../../src/digest.rs"]
 mod digest;
 mod log;
-mod tracer;
+mod recorder;
 
 use std::io::Read;
 use std::path::Path;
@@ -23,7 +23,7 @@ fn main() -> Result<()> {
     decoder::real_trace(&board)?;
     decoder::conformance(&board)?;
     decoder::stack(&board)?;
-    tracer::check(&board, Path::new(cli))?;
+    recorder::check(&board, Path::new(cli))?;
     log::check(&board)
 }
 

@@ -5,18 +5,28 @@
 
 use core::hint::black_box;
 
-use cortex_m::peripheral::DWT;
-use tracewire_firmware as _;
+use tracewire_firmware::board::cycles;
 use tracewire_recorder::{Drain, Settings, event, recorder};
 
-recorder!(bytes: 4096, clock: DWT::cycle_count(), clock_bits: 32);
+recorder!(bytes: 4096, clock: cycles(), clock_bits: 32);
 
 static mut DRAIN: Option<Drain> = None;
 
+const SETTINGS: Settings = Settings::new(64_000_000);
+
+fn start(settings: Settings) {
+    // SAFETY: the harness calls one function at a time.
+    unsafe { DRAIN = tracewire_recorder::start(settings) };
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn setup() {
-    // SAFETY: the harness calls one function at a time.
-    unsafe { DRAIN = tracewire_recorder::start(Settings::new(64_000_000)) };
+    start(SETTINGS);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn setup_flight_recorder() {
+    start(SETTINGS.overwriting());
 }
 
 #[unsafe(no_mangle)]
@@ -26,7 +36,7 @@ extern "C" fn record(a: u32, b: u32) {
 
 #[unsafe(no_mangle)]
 extern "C" fn drain() {
-    // SAFETY: as in `setup`.
+    // SAFETY: as in `start`.
     let Some(drain) = (unsafe { (&raw mut DRAIN).as_mut() }).and_then(Option::as_mut) else { return };
     while let Some(packet) = drain.next_packet() {
         transmit(packet.as_ptr(), packet.len());
@@ -46,6 +56,6 @@ fn main() -> ! {
     loop {
         // With events of one shape alone, the compiler would fit the recorder to that shape.
         event!("Other", text: &str = black_box(""));
-        black_box([setup as *const (), record as *const (), drain as *const ()]);
+        black_box([setup as *const (), setup_flight_recorder as *const (), record as *const (), drain as *const ()]);
     }
 }

@@ -6,11 +6,10 @@
 
 use core::hint::black_box;
 
-use cortex_m::peripheral::DWT;
-use tracewire_firmware as _;
+use tracewire_firmware::board::cycles;
 use tracewire_recorder::{Settings, event, interrupt, name, recorder};
 
-recorder!(bytes: 4096, clock: DWT::cycle_count(), clock_bits: 32);
+recorder!(bytes: 4096, clock: cycles(), clock_bits: 32);
 
 #[cortex_m_rt::entry]
 fn main() -> ! {
@@ -19,12 +18,11 @@ fn main() -> ! {
             break drain;
         }
     };
-    let input = DWT::cycle_count;
     tracewire_recorder::task_name(1, name!("main"));
     loop {
         let _handler = interrupt!("Timer");
         tracewire_recorder::task_run(1);
-        event!("Sample", a: u32 = input(), b: u32 = input());
+        event!("Sample", a: u32 = cycles(), b: u32 = cycles());
         tracewire_recorder::task_block(1);
         while let Some(packet) = drain.next_packet() {
             black_box(packet);

@@ -11,9 +11,10 @@ enum task { SENSOR = 1, RADIO };
 static volatile uint32_t ticks;
 
 void SysTick_Handler(void) {
-  TW_INTERRUPT("SysTick");
+  tw_interrupt_enter(15);
   ticks++;
   tw_task_ready(ticks % 2 ? SENSOR : RADIO);
+  tw_interrupt_exit();
 }
 
 static void read_sensor(uint32_t serial) {
@@ -24,8 +25,12 @@ static void read_sensor(uint32_t serial) {
   if (level < 2820) TW_LOG(WARN, "the battery is low", TW_F32(volts, 2.5f));
 }
 
+/* This board has no radio, so `send` calls its handler. */
+static void radio_handler(void) { TW_INTERRUPT("radio"); }
+
 static void send(uint32_t serial) {
   TW_SPAN("send");
+  radio_handler();
   TW_COUNTER("Signal", TW_UNIT("dBm", TW_I32(strength, -40 - (int32_t)(serial % 30))));
 }
 
