@@ -5,7 +5,6 @@
 pub mod board;
 pub mod digest;
 pub mod footprint;
-pub mod numbered;
 pub mod semihosting;
 
 /// This cannot link, so no program here has a panic path.

@@ -17,7 +17,13 @@ fn decoder() {
 
 fn views() {
     let (event, field) = (any::<Event<'_>>(), any::<Field<'_>>());
-    keep((event.id(), event.ticks(), event.timestamp_ns(), event.size(), event.definition().name()));
+    keep((
+        event.id(),
+        event.ticks(),
+        event.timestamp_ns(),
+        event.size(),
+        event.definition().name(),
+    ));
     drain(event.values());
     drain(event.definition().fields());
     keep((field.name(), field.value_type()));
@@ -42,7 +48,11 @@ fn writer() {
     writer().begin_events(any());
     writer().begin_notes(any());
     writer().begin_definitions(any(), any());
-    keep((writer().add_event(any(), any(), any()), writer().add_definition(any()), writer().seal()));
+    keep((
+        writer().add_event(any(), any(), any()),
+        writer().add_definition(any()),
+        writer().seal(),
+    ));
 }
 
 fn ring() {
@@ -75,7 +85,11 @@ impl Source for AnySource {
 fn drains() {
     let drain = any::<&mut Drain<AnySource>>;
     drain().describe();
-    keep((drain().next_packet(), drain().send_with(|_| any()), drain().send(&mut crate::embedded::Port)));
+    keep((
+        drain().next_packet(),
+        drain().send_with(|_| any()),
+        drain().send(&mut crate::embedded::Port),
+    ));
 }
 
 fn dump() {

@@ -3,19 +3,22 @@
 
 #![no_std]
 
-use core::cell::RefCell;
+use core::cell::{Cell, RefCell};
 use core::convert::Infallible;
-use core::sync::atomic::{AtomicU32, Ordering};
 use core::task::Waker;
 
 use cortex_m::peripheral::scb::SystemHandler;
 use cortex_m::peripheral::syst::SystClkSource;
 use cortex_m_semihosting::debug;
 use critical_section::Mutex;
+use embassy_time_driver::{Driver, TICK_HZ};
 use embassy_time_queue_utils::Queue;
 
 /// The rate of [`cycles`].
 pub const HERTZ: u32 = 25_000_000;
+
+/// The counter wraps after half a second, so that even a short run crosses a wrap.
+const FIRST_READING: u32 = u32::MAX - HERTZ / 2;
 
 const TIMER_CONTROL: usize = 0x4000_0000;
 const TIMER_VALUE: usize = 0x4000_0004;
@@ -28,8 +31,7 @@ const UART_BAUD_DIVIDER: usize = 0x4000_4010;
 /// Starts the UART and the clocks. SysTick then fires each millisecond, and must call [`tick`].
 pub fn init() -> Uart {
     set(TIMER_RELOAD, u32::MAX);
-    // The counter wraps after half a second, so that even a short run crosses a wrap.
-    set(TIMER_VALUE, HERTZ / 2);
+    set(TIMER_VALUE, !FIRST_READING);
     set(TIMER_CONTROL, 1);
     set(UART_BAUD_DIVIDER, HERTZ / 115_200);
     set(UART_CONTROL, 1);
@@ -56,10 +58,11 @@ pub fn spin(microseconds: u32) {
     while cycles().wrapping_sub(start) < microseconds * (HERTZ / 1_000_000) {}
 }
 
-/// Moves `embassy-time` on by a millisecond.
+/// Wakes the tasks whose timers are due.
 pub fn tick() {
-    let now = CLOCK.milliseconds.fetch_add(1, Ordering::Relaxed) + 1;
-    critical_section::with(|section| CLOCK.timers.borrow_ref_mut(section).next_expiration(now.into()));
+    critical_section::with(|section| {
+        CLOCK.timers.borrow_ref_mut(section).next_expiration(CLOCK.now())
+    });
 }
 
 /// Ends the emulator.
@@ -77,22 +80,30 @@ fn panic(_: &core::panic::PanicInfo<'_>) -> ! {
 }
 
 struct Clock {
-    milliseconds: AtomicU32,
+    /// The last reading of the counter, and the cycles up to that.
+    last: Mutex<Cell<(u32, u64)>>,
     timers: Mutex<RefCell<Queue>>,
 }
 
 embassy_time_driver::time_driver_impl!(static CLOCK: Clock = Clock {
-    milliseconds: AtomicU32::new(0),
+    last: Mutex::new(Cell::new((FIRST_READING, 0))),
     timers: Mutex::new(RefCell::new(Queue::new())),
 });
 
-impl embassy_time_driver::Driver for Clock {
+impl Driver for Clock {
     fn now(&self) -> u64 {
-        self.milliseconds.load(Ordering::Relaxed).into()
+        critical_section::with(|section| {
+            let (last, reading) = (self.last.borrow(section), cycles());
+            let total = last.get().1 + u64::from(reading.wrapping_sub(last.get().0));
+            last.set((reading, total));
+            total / (u64::from(HERTZ) / TICK_HZ)
+        })
     }
 
     fn schedule_wake(&self, at: u64, waker: &Waker) {
-        critical_section::with(|section| self.timers.borrow_ref_mut(section).schedule_wake(at, waker));
+        critical_section::with(|section| {
+            self.timers.borrow_ref_mut(section).schedule_wake(at, waker)
+        });
     }
 }
 

@@ -22,10 +22,13 @@ struct Boot {
 }
 
 pub fn check(board: &Board, cli: &Path) -> Result<()> {
-    let read = |capture: &[u8]| boots(&run(Command::new(cli).arg("cat").arg(board.load(capture)?))?);
+    let read =
+        |capture: &[u8]| boots(&run(Command::new(cli).arg("cat").arg(board.load(capture)?))?);
 
     let capture = board.run("recorder", &[])?;
-    let [Boot { events, interrupts, missing, .. }] = read(&capture)?[..] else { anyhow::bail!("it restarted") };
+    let [Boot { events, interrupts, missing, .. }] = read(&capture)?[..] else {
+        anyhow::bail!("it restarted")
+    };
     ensure!(interrupts > 5 && missing > 100 && events + missing >= 3000 + interrupts);
     let late = &read(&capture[capture.len() / 3..])?[0];
     ensure!(late.events > events / 2 && late.events + late.missing == events + missing);
@@ -42,7 +45,10 @@ pub fn check(board: &Board, cli: &Path) -> Result<()> {
     let after_reset = read(&board.run("flight", &[])?)?;
     ensure!(after_reset.len() == 2 && after_reset[1].events == 1);
     let mut unload = Command::new(cli);
-    unload.args(["record", "--memory", "-o", "-", "--elf"]).arg(board.program("flight")).arg(board.path("ram.bin"));
+    unload
+        .args(["record", "--memory", "-o", "-", "--elf"])
+        .arg(board.program("flight"))
+        .arg(board.path("ram.bin"));
     let from_dump = read(&run(&mut unload)?)?;
     for (how, boot) in [("after a reset", &after_reset[0]), ("from a dump", &from_dump[0])] {
         let percent = boot.events * EVENT_BYTES * 100 / RING_BYTES;
@@ -63,7 +69,8 @@ fn boots(lines: &[u8]) -> Result<Vec<Boot>> {
     let (mut boots, mut latest_ns, mut offset) = (vec![Boot::default()], 0, None);
     for event in serde_json::Deserializer::from_slice(lines).into_iter::<Value>() {
         let (event, boot) = (event?, boots.last_mut().context("there is a boot")?);
-        let (fields, time_ns) = (&event["fields"], event["timestamp_ns"].as_u64().context("no time")?);
+        let (fields, time_ns) =
+            (&event["fields"], event["timestamp_ns"].as_u64().context("no time")?);
         match event["event"].as_str().context("no name")? {
             "TraceRestart" => {
                 boots.push(Boot::default());
@@ -73,8 +80,12 @@ fn boots(lines: &[u8]) -> Result<Vec<Boot>> {
             "TaskName" => boot.names.push(fields["name"].as_str().context("no name")?.into()),
             _ => {
                 // Only a name can come before the numbered events.
-                let before = boot.events + boot.missing - fields["serial"].as_u64().context("no serial")?;
-                ensure!(*offset.get_or_insert(before) == before && before <= 1, "{event} is out of place");
+                let before =
+                    boot.events + boot.missing - fields["serial"].as_u64().context("no serial")?;
+                ensure!(
+                    *offset.get_or_insert(before) == before && before <= 1,
+                    "{event} is out of place"
+                );
                 boot.events += 1;
                 boot.interrupts += u64::from(fields["is_interrupt"] == true);
             }

@@ -1,5 +1,6 @@
 //! The commands, run as a user runs them.
 
+mod captures;
 mod compat;
 mod compression;
 mod damage;
@@ -15,6 +16,7 @@ mod output;
 mod perfetto;
 mod pprof;
 mod reading;
+mod record;
 mod slice;
 mod support;
 #[cfg(feature = "hdf5")]

@@ -1,6 +1,6 @@
 use crate::support::Scratch;
 
-const COMMANDS: [&str; 11] = [
+const COMMANDS: [&str; 12] = [
     "cat",
     "check",
     "generate",
@@ -10,6 +10,7 @@ const COMMANDS: [&str; 11] = [
     "convert",
     "dump",
     "man",
+    "record",
     "slice",
     "stats",
 ];

@@ -27,7 +27,7 @@ pub(crate) fn text_of(bytes: &[u8], path: &[u64]) -> Vec<String> {
     found.into_iter().map(|field| text(Some(field))).collect()
 }
 
-fn draw(scratch: &Scratch, arguments: &str) -> Vec<String> {
+pub(crate) fn draw(scratch: &Scratch, arguments: &str) -> Vec<String> {
     draw_bytes(&scratch.expect(&format!("convert --to perfetto -o - {arguments}"), 0, "").stdout)
 }
 

@@ -329,12 +329,12 @@ impl Tracker for Segments {
             Sign::Opening => _ = self.open_segment(),
             Sign::Anchor(anchor) => self.anchor(anchor)?,
             Sign::BootId(id) => self.boot_id(id)?,
-            Sign::Boot(name) => {
-                self.open_segment();
+            Sign::Boot(number) => {
                 let mut id = XxHash64::with_seed(0);
-                (&self.input, self.ordinal, name).hash(&mut id);
-                let origin = Origin { id: id.finish(), name: name.to_owned(), host: None };
-                self.open_segment().known = Some(origin);
+                (&self.input, number).hash(&mut id);
+                let input = self.place.stem.file_name().unwrap_or_default();
+                let name = format!("{} boot {number}", input.display());
+                self.open_segment().known = Some(Origin { id: id.finish(), name, host: None });
                 self.decide()?;
             }
             Sign::Setting(setting) => self.setting(setting)?,

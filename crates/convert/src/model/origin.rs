@@ -110,9 +110,9 @@ pub(crate) enum Sign<'a> {
     Anchor(Anchor),
     /// The id that the process gave itself.
     BootId(&'a str),
-    /// A device has started, and goes by this name. The id that it gives a boot may well come again,
-    /// so nothing that has been read so far is of the same origin.
-    Boot(&'a str),
+    /// A device has started, for this time in the input. The id that it gives a boot may well come
+    /// again, so nothing that has been read so far is of the same origin.
+    Boot(u64),
     Setting(Setting<'a>),
     /// An earlier run has worked out what the segment is.
     Known {

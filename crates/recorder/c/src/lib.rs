@@ -26,7 +26,10 @@ unsafe extern "C" {
 
 #[unsafe(no_mangle)]
 fn _tracewire_memory() -> &'static Memory<[u32]> {
-    let memory = core::ptr::slice_from_raw_parts((&raw mut tw_recorder_memory).cast::<u32>(), tw_recorder_words);
+    let memory = core::ptr::slice_from_raw_parts(
+        (&raw mut tw_recorder_memory).cast::<u32>(),
+        tw_recorder_words,
+    );
     // SAFETY: the array is aligned for a `State`, and holds one and then so many words.
     unsafe { &*(memory as *const Memory<[u32]>) }
 }
@@ -84,7 +87,9 @@ pub extern "C" fn tw_recorder_next_packet(bytes: Option<&mut MaybeUninit<*const 
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn tw_recorder_send(write: Option<extern "C" fn(*const u8, usize) -> usize>) -> bool {
+pub extern "C" fn tw_recorder_send(
+    write: Option<extern "C" fn(*const u8, usize) -> usize>,
+) -> bool {
     let Some(write) = write else { return false };
     with_drain(|drain| drain.send_with(|bytes| write(bytes.as_ptr(), bytes.len()))).unwrap_or(false)
 }

@@ -10,11 +10,11 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use tracewire::dial9::generate::{Expected, Trace};
-use tracewire_convert::Reader;
-use tracewire_convert::formats::{FORMATS, Options, Report};
+use tracewire_convert::formats::{FORMATS, Options, Report, Slice};
 use tracewire_convert::input::Source;
 use tracewire_convert::model::Error;
 use tracewire_convert::outputs::JsonLines;
+use tracewire_convert::{Export, Reader};
 
 use super::check::verdict;
 use crate::job::Job;
@@ -88,13 +88,16 @@ impl Common {
     fn read_trace(&self, job: &Job<'_>) -> Result<Option<Trace>, Error> {
         let sound = self.read(job, |reader, bytes| {
             let mut report = reader.read(Source::new(&bytes[..]), &mut ());
-            if let Some(other) = report.format.filter(|format| format.name() != "dial9") {
-                report.error = Some(Error::Usage(format!(
-                    "this is {}, and the command takes dial9",
-                    other.name()
-                )));
-            }
             bytes.truncate(usize::try_from(report.offset).unwrap_or(usize::MAX));
+            match report.format.map(|format| format.name()) {
+                None | Some("dial9") => {}
+                Some("link") => report.error = unwrap(bytes).err().or(report.error),
+                Some(other) => {
+                    let message =
+                        format!("this is {other}, and the command takes dial9 or a capture");
+                    report.error = Some(Error::Usage(message));
+                }
+            }
             report
         });
         match sound.map(|bytes| Expected::of(&bytes).into_trace()) {
@@ -104,4 +107,13 @@ impl Common {
             trace => Ok(trace),
         }
     }
+}
+
+/// Puts plain dial9 in the place of a capture that has been read once, and so warned of.
+fn unwrap(capture: &mut Vec<u8>) -> Result<(), Error> {
+    let (options, packets) = (Options::default(), std::mem::take(capture));
+    let mut slice = Slice::new(capture, &[], options.budget());
+    let mut reader = Reader::with_origins(options);
+    slice.add(&mut reader, Source::new(&packets[..])).error.map_or(Ok(()), Err)?;
+    slice.finish(reader).map(drop)
 }

@@ -47,7 +47,7 @@ impl FrameSource for Capture {
         let mut decoder = Decoder::new(Storage::new(&mut index, &mut bytes, &mut packets));
 
         let mut reading =
-            Reading { unwrapper: Unwrapper::new(run), run, consumer, has_boot: false, tail: None };
+            Reading { unwrapper: Unwrapper::new(run), run, consumer, boots: 0, tail: None };
         let mut has_stopped = false;
         let outcome = input.for_each_chunk(|mut chunk, _| {
             has_stopped = true;
@@ -76,7 +76,7 @@ struct Reading<'a, 'r, C: ?Sized> {
     run: &'a mut Run<'r>,
     consumer: &'a mut C,
     unwrapper: Unwrapper,
-    has_boot: bool,
+    boots: u64,
     /// The bytes at the end, if they are not a whole packet.
     tail: Option<Skipped>,
 }
@@ -98,9 +98,10 @@ impl<C: FrameConsumer + ?Sized> Reading<'_, '_, C> {
             }
             Item::Gap(gap) => self.unwrapper.gap(gap)?,
             Item::Boot { boot, timestamp_ns } => {
-                self.run.sign(Sign::Boot(&format!("boot {}", boot.id)))?;
+                self.boots += 1;
+                self.run.sign(Sign::Boot(self.boots))?;
                 self.unwrapper.set_build(boot.build)?;
-                if std::mem::replace(&mut self.has_boot, true) {
+                if self.boots > 1 {
                     self.run.warn(format_args!("at byte {start}: the device has restarted"));
                     self.unwrapper.restart(boot, timestamp_ns)?;
                 } else {

@@ -6,23 +6,26 @@
 
 use cortex_m_rt::{entry, exception};
 use tracewire_firmware::board::{self, Uart};
-use tracewire_firmware::{numbered, semihosting};
+use tracewire_firmware::semihosting;
+use tracewire_firmware_recorder::record_step;
 use tracewire_recorder::{Settings, recorder};
 
 recorder!(bytes: 1024, clock: board::clock(), clock_bits: 16);
 
 #[exception]
 fn SysTick() {
-    numbered::record(true);
+    record_step(true);
 }
 
 #[entry]
 fn main() -> ! {
     let mut uart = Uart::open();
     board::start_clock(true);
-    let Some(mut drain) = tracewire_recorder::start(Settings::new(board::HERTZ)) else { semihosting::exit(false) };
+    let Some(mut drain) = tracewire_recorder::start(Settings::new(board::HERTZ)) else {
+        semihosting::exit(false)
+    };
     for step in 0..3000 {
-        numbered::record(false);
+        record_step(false);
         if step % 20 == 0 && step % 500 < 350 {
             let Ok(()) = drain.send(&mut uart);
         }

@@ -1,5 +1,7 @@
 //! Events with serial numbers, from which a host can tell which are missing.
 
+#![no_std]
+
 use core::sync::atomic::{AtomicU32, Ordering};
 
 use tracewire_recorder::event;
@@ -7,7 +9,7 @@ use tracewire_recorder::event;
 static SERIAL: AtomicU32 = AtomicU32::new(0);
 
 /// Records the next.
-pub fn record(is_interrupt: bool) {
+pub fn record_step(is_interrupt: bool) {
     cortex_m::interrupt::free(|_| {
         let serial = SERIAL.load(Ordering::Relaxed);
         SERIAL.store(serial.wrapping_add(1), Ordering::Relaxed);

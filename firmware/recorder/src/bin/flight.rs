@@ -8,7 +8,8 @@ use core::mem::MaybeUninit;
 
 use cortex_m::peripheral::SCB;
 use tracewire_firmware::board::{self, Uart};
-use tracewire_firmware::{numbered, semihosting};
+use tracewire_firmware::semihosting;
+use tracewire_firmware_recorder::record_step;
 use tracewire_recorder::{Settings, name, recorder};
 
 recorder!(bytes: 4096, clock: board::clock(), clock_bits: 16, section: ".uninit.tracewire");
@@ -29,11 +30,11 @@ fn main() -> ! {
         // SAFETY: as above.
         unsafe { mark.write_volatile(HAS_RUN) };
         tracewire_recorder::task_name(7, name!("main"));
-        (0..5000).for_each(|_| numbered::record(false));
+        (0..5000).for_each(|_| record_step(false));
         semihosting::dump(0x2000_0000, 16 << 10);
         SCB::sys_reset();
     }
-    numbered::record(false);
+    record_step(false);
     let Ok(()) = drain.send(&mut uart);
     semihosting::exit(true)
 }

@@ -6,7 +6,8 @@
 
 use rtt_target::{ChannelMode, rtt_init};
 use tracewire_firmware::board::{self, Uart};
-use tracewire_firmware::{numbered, semihosting};
+use tracewire_firmware::semihosting;
+use tracewire_firmware_recorder::record_step;
 use tracewire_recorder::{Settings, recorder};
 
 recorder!(bytes: 2048, clock: board::clock(), clock_bits: 16);
@@ -51,10 +52,15 @@ fn probe(uart: &mut Uart) {
 fn main() -> ! {
     let mut uart = Uart::open();
     board::start_clock(false);
-    let mut channel = rtt_init! { up: { 0: { size: 100, mode: ChannelMode::NoBlockTrim, name: "tracewire" } } }.up.0;
-    let Some(mut drain) = tracewire_recorder::start(Settings::new(board::HERTZ)) else { semihosting::exit(false) };
+    let mut channel =
+        rtt_init! { up: { 0: { size: 100, mode: ChannelMode::NoBlockTrim, name: "tracewire" } } }
+            .up
+            .0;
+    let Some(mut drain) = tracewire_recorder::start(Settings::new(board::HERTZ)) else {
+        semihosting::exit(false)
+    };
     for _ in 0..30 {
-        (0..100).for_each(|_| numbered::record(false));
+        (0..100).for_each(|_| record_step(false));
         while !drain.send_with(|bytes| channel.write(bytes)) {
             probe(&mut uart);
         }

@@ -37,7 +37,9 @@ extern "C" fn record(a: u32, b: u32) {
 #[unsafe(no_mangle)]
 extern "C" fn drain() {
     // SAFETY: as in `start`.
-    let Some(drain) = (unsafe { (&raw mut DRAIN).as_mut() }).and_then(Option::as_mut) else { return };
+    let Some(drain) = (unsafe { (&raw mut DRAIN).as_mut() }).and_then(Option::as_mut) else {
+        return;
+    };
     while let Some(packet) = drain.next_packet() {
         transmit(packet.as_ptr(), packet.len());
     }
@@ -56,6 +58,11 @@ fn main() -> ! {
     loop {
         // With events of one shape alone, the compiler would fit the recorder to that shape.
         event!("Other", text: &str = black_box(""));
-        black_box([setup as *const (), setup_flight_recorder as *const (), record as *const (), drain as *const ()]);
+        black_box([
+            setup as *const (),
+            setup_flight_recorder as *const (),
+            record as *const (),
+            drain as *const (),
+        ]);
     }
 }
