@@ -18,10 +18,14 @@ fn decoder() {
 
 fn parser() {
     let parser = any::<&mut Parser<'_>>;
-    keep(Parser::new(any()).with_limits(any()));
+    keep(Parser::new(any()).with_limits(any()).with_dialect(any()).with_parts());
     keep(parser().step(any(), any()));
     keep(parser().step_unpacked(any(), any()));
+    keep(parser().step_part(any(), any()));
     keep(parser().sample(any()));
+    keep(parser().sideband(any()));
+    keep((parser().is_directory(), parser().has_flags(any()), parser().stat_records()));
+    drain(any::<BuildIds<'_>>());
     keep((parser().offset(), parser().record_offset(), parser().seeks(), parser().usage()));
     keep((parser().clock(), parser().lost_samples(), parser().aux_bytes()));
 }
@@ -34,6 +38,10 @@ fn samples() {
     keep(any::<&mut Items<'_>>().next_item());
     keep((any::<Clock>().to_wall_ns(any()), any::<Words<'_>>().is_empty()));
     keep(any::<Parts<'_>>() == any());
+    keep((sample.period(), sample.cpu_mode(), sample.of_counter(any(), any())));
+    drain(sample.counters());
+    keep(any::<Words<'_>>().deferred_cookie());
+    drain(any::<Words<'_>>().frames());
     drain(any::<Words<'_>>().iter());
 }
 

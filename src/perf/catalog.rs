@@ -1,10 +1,9 @@
 //! What a file has said so far about its samples.
 
 use super::format::FormatText;
-use super::layout::Machine;
+use super::layout::{Dialect, Machine};
 use super::storage::{Description, Entry, Span, Storage, Tree};
 use super::{Attr, Clock, Words};
-use crate::wire::c_string::split_once;
 use crate::wire::order::ByteOrder;
 use crate::{Error, ErrorKind, PerfErrorKind, wire};
 
@@ -26,11 +25,17 @@ pub(super) struct Catalog<'s> {
     pub(super) storage: Storage<'s>,
     pub(super) order: ByteOrder,
     pub(super) clock: Option<Clock>,
-    index: Index,
+    pub(super) dialect: Dialect,
+    pub(super) index: Index,
 }
 
 #[derive(Debug, Default)]
-struct Index {
+pub(super) struct Index {
+    /// Those that any attr has.
+    pub(super) flags: u64,
+    pub(super) is_directory: bool,
+    /// The slot of the first attr.
+    first: Option<u32>,
     attr_count: u32,
     choice: Choice,
     by_sample_id: Tree,
@@ -40,7 +45,13 @@ struct Index {
 
 impl<'s> Catalog<'s> {
     pub(super) fn new(storage: Storage<'s>) -> Self {
-        Self { storage, order: ByteOrder::Little, clock: None, index: Index::default() }
+        Self {
+            storage,
+            order: ByteOrder::Little,
+            clock: None,
+            dialect: Dialect::Kernel,
+            index: Index::default(),
+        }
     }
 
     /// Forgets all, as a new file begins.
@@ -52,6 +63,8 @@ impl<'s> Catalog<'s> {
     pub(super) fn add_attr(&mut self, attr: Attr, ids: Words<'_>) -> Result<(), ErrorKind> {
         let slot = self.storage.push(Entry::Attr(attr, self.index.attr_count))?.start;
         self.index.attr_count = self.index.attr_count.saturating_add(1);
+        self.index.flags |= attr.flags;
+        self.index.first.get_or_insert(slot);
         let agreed = |words| match attr.words_before_id() {
             Some(own) if Some(own) == words => Choice::ById(own),
             _ => Choice::Ambiguous,
@@ -100,11 +113,11 @@ impl<'s> Catalog<'s> {
             fields.get_or_insert(slot).end = slot.end;
         }
         // The kernel tells apart the formats of one name in this system by a suffix.
-        let name = match split_once(format.name, b'.') {
-            Some((name, _)) if self.storage.text(system) == b"user_events_multi" => name,
-            _ => format.name,
-        };
-        let name = self.add_text(name)?;
+        let mut dots = (0..format.name.len()).filter(|&at| format.name.get(at) == Some(&b'.'));
+        let suffix_at =
+            if machine.dialect == Dialect::Kernel { dots.next_back() } else { dots.next() };
+        let suffix_at = suffix_at.filter(|_| self.storage.text(system) == b"user_events_multi");
+        let name = self.add_text(wire::clip(format.name, suffix_at.unwrap_or(usize::MAX)))?;
         let fields = fields.unwrap_or(Span { start: 0, end: 0 });
         let description = Description { system, name, fields, event_at, order: machine.order };
         self.storage.set(
@@ -132,13 +145,27 @@ impl<'s> Catalog<'s> {
             Choice::ById(words) => {
                 let id = Words::new(body, self.order).iter().nth(wire::to_len(words));
                 let id = id.ok_or(Error::new(ErrorKind::Perf(PerfErrorKind::BadRecord), offset))?;
-                match self.storage.get(self.index.by_sample_id, id) {
-                    Some(&Entry::Id(slot)) => slot,
-                    _ => return Err(unknown.with_detail(id)),
-                }
+                return self.attr_with_id(id).ok_or(unknown.with_detail(id));
             }
         };
         self.attr(slot).ok_or(unknown)
+    }
+
+    /// No event has the id 0. perf gives it to the records that it makes up, and takes them for the first's.
+    #[inline]
+    pub(super) fn attr_with_id(&self, id: u64) -> Option<(Attr, u32)> {
+        match self.storage.get(self.index.by_sample_id, id) {
+            Some(&Entry::Id(slot)) => self.attr(slot),
+            _ => self.attr(self.index.first.filter(|_| id == 0)?),
+        }
+    }
+
+    /// The attr that says what ends a record that is no sample. Attrs differ in that only if they
+    /// have the record's last word tell them apart.
+    pub(super) fn attr_of_sideband(&self, body: &[u8]) -> Option<Attr> {
+        let (first, _) = self.attr(self.index.first?)?;
+        let id = self.order.u64(wire::tail(body, 8)).ok().filter(|_| first.has(Attr::IDENTIFIER));
+        Some(id.and_then(|(_, id)| self.attr_with_id(id)).map_or(first, |(attr, _)| attr))
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! The C declaration of a tracepoint field, and what it implies.
 
-use super::layout::{FieldLayout, Machine, Place};
+use super::layout::{Dialect, FieldLayout, Machine, Place};
 use crate::eventheader::Format;
 use crate::wire::c_string::split_once;
 
@@ -62,12 +62,16 @@ impl<'a> Declaration<'a> {
     }
 
     /// The format of the type, and its width if the name tells.
-    fn scalar(&self, machine: Machine) -> (Format, Option<u16>) {
+    fn scalar(&self, size: u16, machine: Machine) -> (Format, Option<u16>) {
         let long = if machine.has_64_bit_long { 8 } else { 4 };
+        let is_kernels = machine.dialect == Dialect::Kernel;
         let (is_signed, width) = match self.type_name {
             _ if self.is_pointer => return (Format::HEX, Some(long)),
             _ if self.is_struct => return (Format::BYTES, None),
-            b"char" if self.signed.is_none() => return (Format::LATIN1, None),
+            b"char" if self.signed.is_none() && !is_kernels => return (Format::LATIN1, None),
+            b"char" if self.signed.is_none() && (self.brackets.is_some() || size != 1) => {
+                return (Format::UTF, None);
+            }
             b"char" => (true, 1),
             b"" | b"int" => match self.longs {
                 0 => (true, if self.is_short { 2 } else { 4 }),
@@ -77,7 +81,7 @@ impl<'a> Declaration<'a> {
             },
             other => match exact_integer(other) {
                 Some(integer) => integer,
-                None => return (Format::HEX, None),
+                None => return (Format::HEX, typedef_width(other, long).filter(|_| is_kernels)),
             },
         };
         (decimal(self.signed.unwrap_or(is_signed)), Some(width))
@@ -96,11 +100,16 @@ impl<'a> Declaration<'a> {
             (2 | 4, Some(location)) => location,
             _ => Place::Inline,
         };
-        let (format, width) = match (self.scalar(machine), signed) {
+        let (format, width) = match (self.scalar(size, machine), signed) {
             ((Format::SIGNED | Format::UNSIGNED, width), Some(signed)) => (decimal(signed), width),
+            ((Format::HEX, width), Some(true))
+                if machine.dialect == Dialect::Kernel && !self.is_pointer =>
+            {
+                (Format::SIGNED, width)
+            }
             (scalar, _) => scalar,
         };
-        let is_number = !matches!(format, Format::LATIN1 | Format::BYTES);
+        let is_number = !matches!(format, Format::UTF | Format::LATIN1 | Format::BYTES);
         let is_array = is_number && (self.brackets.is_some() || place != Place::Inline);
         let by_count =
             || size.checked_div(number(self.brackets?)?).filter(|_| place == Place::Inline);
@@ -124,6 +133,20 @@ fn exact_integer(name: &[u8]) -> Option<(bool, u16)> {
     };
     let bits = number::<u16>(bits).filter(|bits| matches!(bits, 8 | 16 | 32 | 64))?;
     Some((is_signed, bits / 8))
+}
+
+/// The width of the kernel's typedefs whose width is the same on all machines, or is that of `long`.
+fn typedef_width(name: &[u8], long: u16) -> Option<u16> {
+    Some(match name.strip_prefix(b"__").unwrap_or(name) {
+        b"bool" | b"_Bool" | b"u_char" | b"blk_status_t" => 1,
+        b"le16" | b"be16" | b"sum16" | b"ushort" | b"u_short" | b"umode_t" | b"sa_family_t" => 2,
+        b"le32" | b"be32" | b"wsum" | b"uint" | b"u_int" | b"pid_t" | b"uid_t" | b"gid_t"
+        | b"dev_t" | b"gfp_t" | b"fmode_t" | b"clockid_t" | b"key_serial_t" => 4,
+        b"le64" | b"be64" | b"loff_t" | b"sector_t" | b"blkcnt_t" | b"ktime_t" | b"time64_t" => 8,
+        b"size_t" | b"ssize_t" | b"ulong" | b"u_long" | b"uintptr_t" | b"ptrdiff_t" | b"off_t"
+        | b"pgoff_t" | b"cpumask_t" => long,
+        _ => return None,
+    })
 }
 
 pub(super) fn number<T: TryFrom<u64>>(digits: &[u8]) -> Option<T> {

@@ -1,6 +1,6 @@
 //! Reads a file that is all in memory.
 
-use super::{Parser, Sample, SampleRecord, Step, Storage};
+use super::{Dialect, Parser, Sample, SampleRecord, Step, Storage};
 use crate::{Error, ErrorKind, Limits, PerfErrorKind, wire};
 
 /// Reads the samples of a perf.data file, in either mode, from a slice.
@@ -27,6 +27,12 @@ impl<'a, 's> Decoder<'a, 's> {
         Self { parser: self.parser.with_limits(limits), ..self }
     }
 
+    /// Sets how tracepoints' fields are read.
+    #[must_use]
+    pub fn with_dialect(self, dialect: Dialect) -> Self {
+        Self { parser: self.parser.with_dialect(dialect), ..self }
+    }
+
     /// The clock, the count of lost samples, and the storage used.
     pub const fn parser(&self) -> &Parser<'s> {
         &self.parser
@@ -40,7 +46,11 @@ impl<'a, 's> Decoder<'a, 's> {
                 let window = self.input.get(wire::to_len(self.parser.offset())..);
                 match self.parser.step(window.unwrap_or_default(), true)? {
                     Step::Sample(record) => break record,
-                    Step::Header | Step::Progress => {}
+                    Step::Header
+                    | Step::FileEnds
+                    | Step::Sideband(_)
+                    | Step::BuildIds(_)
+                    | Step::Progress => {}
                     Step::Compressed(_) => {
                         let offset = self.parser.record_offset();
                         return Err(self.parser.fail(Error::new(

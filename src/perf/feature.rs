@@ -3,7 +3,8 @@
 use nom::Parser;
 
 use super::catalog::Catalog;
-use super::layout::Machine;
+use super::format::long_size_of;
+use super::layout::{Dialect, Machine};
 use super::{Clock, Words};
 use crate::wire::c_string::until_nul;
 use crate::wire::order::ByteOrder;
@@ -11,6 +12,7 @@ use crate::wire::read::{Parsed, Stop, array, cause, fail, take};
 use crate::{ErrorKind, PerfErrorKind, wire};
 
 pub(super) const TRACING_DATA: u8 = 1;
+pub(super) const BUILD_IDS: u8 = 2;
 /// perf always writes this one, so its bit tells how the mask of a foreign file is laid out.
 pub(super) const HOSTNAME: u8 = 3;
 pub(super) const EVENT_NAMES: u8 = 12;
@@ -18,7 +20,7 @@ const DIRECTORY: u8 = 24;
 pub(super) const CLOCK: u8 = 29;
 
 /// In the order of their sections.
-pub(super) const READ: [u8; 4] = [TRACING_DATA, EVENT_NAMES, DIRECTORY, CLOCK];
+pub(super) const READ: [u8; 5] = [TRACING_DATA, BUILD_IDS, EVENT_NAMES, DIRECTORY, CLOCK];
 
 pub(super) const TRACING_MAGIC: [u8; 10] = *b"\x17\x08Dtracing";
 
@@ -31,8 +33,9 @@ pub(super) fn read(catalog: &mut Catalog<'_>, number: u64, data: &[u8]) -> Resul
         Ok(TRACING_DATA) => tracing_data(catalog, data),
         Ok(EVENT_NAMES) => event_names(catalog, data, order),
         // Version 0 keeps its samples in this file after all.
-        Ok(DIRECTORY) if data.iter().any(|&byte| byte != 0) => {
-            Err(fail(ErrorKind::Perf(PerfErrorKind::PerfDirectory)))
+        Ok(DIRECTORY) => {
+            catalog.index.is_directory = data.iter().any(|&byte| byte != 0);
+            Ok(())
         }
         Ok(CLOCK) => Clock::parse(data, order).map(|(_, clock)| catalog.clock = clock),
         _ => Ok(()),
@@ -63,10 +66,12 @@ fn tracing_data(catalog: &mut Catalog<'_>, input: &[u8]) -> Result<(), Stop> {
         return Err(fail(ErrorKind::Perf(PerfErrorKind::BadPerfFeature)));
     };
     let order = if big_endian == 0 { ByteOrder::Little } else { ByteOrder::Big };
-    let machine = Machine { order, has_64_bit_long: long_size != 4 };
-
     let text = |input| text(input, order);
-    let (input, _ring_buffer_headers) = (until_nul, text, until_nul, text).parse(input)?;
+    let (input, (_, page_header, ..)) = (until_nul, text, until_nul, text).parse(input)?;
+    // The size that the file states is that of perf itself, which may be a 32-bit program on a 64-bit kernel.
+    let of_kernel = long_size_of(page_header).filter(|_| catalog.dialect == Dialect::Kernel);
+    let has_64_bit_long = of_kernel.unwrap_or(long_size.into()) != 4;
+    let machine = Machine { order, has_64_bit_long, dialect: catalog.dialect };
     let (input, ()) = system(catalog, input, b"ftrace", machine)?;
     let (mut input, systems) = order.u32(input)?;
     for _ in 0..systems {

@@ -35,25 +35,49 @@ impl<'a> FormatText<'a> {
         match next_part(&mut self.field_lines, b'\n') {
             None | Some([]) => Ok(None),
             Some(line) if matches!(property(line), Some((b"print fmt", _))) => Ok(None),
-            Some(line) => field(line, machine).map(Some).ok_or(()),
+            Some(line) => {
+                let FieldLine { declaration, offset, size, signed } =
+                    FieldLine::parse(line).ok_or(())?;
+                Ok(Some((declaration.name, declaration.layout(offset, size, signed, machine))))
+            }
         }
     }
 }
 
+/// The size of the kernel's `long`, which is that of `commit` in the header of ftrace's pages.
+pub(super) fn long_size_of(mut page_header: &[u8]) -> Option<u16> {
+    let mut lines =
+        core::iter::from_fn(|| next_part(&mut page_header, b'\n')).filter_map(FieldLine::parse);
+    lines.find(|line| line.declaration.name == b"commit").map(|line| line.size)
+}
+
 /// `field:<C declaration>; offset:N; size:N; signed:0|1;`
-fn field(mut line: &[u8], machine: Machine) -> Option<(&[u8], FieldLayout)> {
-    let (mut declaration, mut offset, mut size, mut signed) = (None, None, None, None);
-    while let Some(part) = next_part(&mut line, b';') {
-        match property(part) {
-            Some((b"field" | b"field special", value)) => declaration = Some(value),
-            Some((b"offset", value)) => offset = number(value),
-            Some((b"size", value)) => size = number(value),
-            Some((b"signed", value)) => signed = number::<u8>(value).map(|flag| flag != 0),
-            _ => {}
+struct FieldLine<'a> {
+    declaration: Declaration<'a>,
+    offset: u16,
+    size: u16,
+    signed: Option<bool>,
+}
+
+impl<'a> FieldLine<'a> {
+    fn parse(mut line: &'a [u8]) -> Option<Self> {
+        let (mut declaration, mut offset, mut size, mut signed) = (None, None, None, None);
+        while let Some(part) = next_part(&mut line, b';') {
+            match property(part) {
+                Some((b"field" | b"field special", value)) => declaration = Some(value),
+                Some((b"offset", value)) => offset = number(value),
+                Some((b"size", value)) => size = number(value),
+                Some((b"signed", value)) => signed = number::<u8>(value).map(|flag| flag != 0),
+                _ => {}
+            }
         }
+        Some(Self {
+            declaration: Declaration::parse(declaration?)?,
+            offset: offset?,
+            size: size?,
+            signed,
+        })
     }
-    let declaration = Declaration::parse(declaration?)?;
-    Some((declaration.name, declaration.layout(offset?, size?, signed, machine)))
 }
 
 /// Takes the text up to `separator` or the end, and trims it.

@@ -7,6 +7,20 @@ use crate::eventheader::{ByteOrder, Format};
 pub(super) struct Machine {
     pub(super) order: ByteOrder,
     pub(super) has_64_bit_long: bool,
+    pub(super) dialect: Dialect,
+}
+
+/// Whose reading of a tracepoint's format text to follow.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// What the kernel means by it.
+    #[default]
+    Kernel,
+    /// That of Microsoft's decoders, for output that must equal theirs. Every `char` is Latin-1 up
+    /// to a NUL, typedefs are unsigned and of unknown width, a `long` has the size of perf's own,
+    /// and a name in `user_events_multi` ends at its first dot.
+    Microsoft,
 }
 
 /// How a field's bytes are found.

@@ -34,6 +34,7 @@
 //! ```
 
 mod attr;
+mod callchain;
 mod catalog;
 mod clock;
 mod declaration;
@@ -48,6 +49,7 @@ mod parts;
 mod record;
 mod recording;
 mod sample;
+mod sideband;
 mod storage;
 mod stream;
 mod tracepoint;
@@ -56,10 +58,14 @@ pub use attr::Attr;
 pub use clock::Clock;
 pub use decoder::Decoder;
 pub use encoder::Encoder;
+pub use layout::Dialect;
 pub use parser::{Parser, Step};
 pub use parts::{Parts, Words};
 pub use recording::{Recording, Source};
 pub use sample::{Sample, SampleRecord};
+pub use sideband::{
+    BuildId, BuildIds, CpuMode, Mapping, Sideband, SidebandKind, SidebandRecord, Thread,
+};
 pub use storage::{Slot, Storage, Usage};
 pub use stream::StreamDecoder;
 pub use tracepoint::{Items, Tracepoint};

@@ -3,7 +3,10 @@
 use super::catalog::Catalog;
 use super::file::{self, Layout, SECTION_LEN, Section};
 use super::record::Record;
-use super::{Attr, Clock, Sample, SampleRecord, Storage, Usage, Words, feature};
+use super::{
+    Attr, BuildIds, Clock, CpuMode, Dialect, Sample, SampleRecord, Sideband, SidebandRecord,
+    Storage, Usage, Words, feature,
+};
 use crate::wire::read::{Stop, cause, fail, need, needed_len, refused_len, take, within};
 use crate::{Error, ErrorKind, Limits, PerfErrorKind, wire};
 
@@ -15,6 +18,12 @@ pub enum Step<'a> {
     Header,
     /// A sample, for [`Parser::sample`].
     Sample(SampleRecord<'a>),
+    /// Something that a process did, for [`Parser::sideband`].
+    Sideband(SidebandRecord<'a>),
+    /// The build ids of some of the files that processes had mapped.
+    BuildIds(BuildIds<'a>),
+    /// Another file is joined on. All that this one has said is still known, until the next step.
+    FileEnds,
     /// The next piece of one zstd stream, from `perf record -z`. What it unpacks to goes to
     /// [`Parser::step_unpacked`]; to ignore it is to lose samples.
     Compressed(&'a [u8]),
@@ -73,6 +82,8 @@ pub struct Parser<'s> {
     lost_records: u64,
     lost_samples: u64,
     aux_bytes: u64,
+    stat_records: u64,
+    reads_parts: bool,
 }
 
 impl<'s> Parser<'s> {
@@ -89,6 +100,8 @@ impl<'s> Parser<'s> {
             lost_records: 0,
             lost_samples: 0,
             aux_bytes: 0,
+            stat_records: 0,
+            reads_parts: false,
         }
     }
 
@@ -98,6 +111,32 @@ impl<'s> Parser<'s> {
         self.limits = limits;
         self.catalog.storage.set_limits(&limits);
         self
+    }
+
+    /// Sets how tracepoints' fields are read.
+    #[must_use]
+    pub const fn with_dialect(mut self, dialect: Dialect) -> Self {
+        self.catalog.dialect = dialect;
+        self
+    }
+
+    /// Lets it read the file `data` in a directory of `perf record --threads`, which it would refuse.
+    /// If it finds that it [is one](Self::is_directory), give the files `data.N` to
+    /// [`step_part`](Self::step_part) at its end.
+    #[must_use]
+    pub const fn with_parts(mut self) -> Self {
+        self.reads_parts = true;
+        self
+    }
+
+    /// Whether the file's samples are in other files beside it.
+    pub const fn is_directory(&self) -> bool {
+        self.catalog.index.is_directory
+    }
+
+    /// Whether any of the file's attrs has any of these [flags](Attr::flags).
+    pub const fn has_flags(&self, flags: u64) -> bool {
+        self.catalog.index.flags & flags != 0
     }
 
     /// Where the next window must begin. A bad file can put this far past its end.
@@ -126,6 +165,11 @@ impl<'s> Parser<'s> {
         self.aux_bytes
     }
 
+    /// How many values of counters, from `perf stat record`, have been passed over.
+    pub const fn stat_records(&self) -> u64 {
+        self.stat_records
+    }
+
     /// The most storage used so far.
     pub const fn usage(&self) -> Usage {
         self.catalog.storage.usage()
@@ -135,6 +179,13 @@ impl<'s> Parser<'s> {
     #[inline]
     pub fn sample<'a>(&'a self, record: SampleRecord<'a>) -> Result<Sample<'a>, Error> {
         Sample::parse(record, &self.catalog, &self.limits)
+    }
+
+    /// Reads what a process did, before the next step. An error here harms no other record.
+    pub fn sideband<'a>(&self, record: SidebandRecord<'a>) -> Result<Sideband<'a>, Error> {
+        let attr = self.catalog.attr_of_sideband(record.body);
+        let malformed = Error::new(ErrorKind::Perf(PerfErrorKind::BadRecord), self.record);
+        record.parse(attr.as_ref(), self.catalog.order).ok_or(malformed)
     }
 
     /// Reads one record or section from `window`. `is_last` says that no input follows the window.
@@ -175,6 +226,21 @@ impl<'s> Parser<'s> {
         unpacked: &mut &'a [u8],
         is_last: bool,
     ) -> Result<Step<'a>, Error> {
+        match self.step_part(unpacked, is_last)? {
+            Step::Compressed(_) => {
+                Err(self.fail(Error::new(ErrorKind::Perf(PerfErrorKind::BadRecord), self.record)))
+            }
+            step => Ok(step),
+        }
+    }
+
+    /// The same for the bytes of a file `data.N`, which has a zstd stream of its own if any. Errors
+    /// have the offset of the last record of `data`.
+    pub fn step_part<'a>(
+        &mut self,
+        unpacked: &mut &'a [u8],
+        is_last: bool,
+    ) -> Result<Step<'a>, Error> {
         self.state?;
         let read = match Record::parse(unpacked, self.catalog.order, &self.limits) {
             Err(_) if unpacked.is_empty() && is_last => Ok(Step::End),
@@ -182,9 +248,7 @@ impl<'s> Parser<'s> {
                 Ok(Step::Need(needed_len(unpacked, more)))
             }
             Err(stop) => Err(stop),
-            Ok((_, Record::Compressed(_) | Record::AuxData(_))) => {
-                Err(fail(ErrorKind::Perf(PerfErrorKind::BadRecord)))
-            }
+            Ok((_, Record::AuxData(_))) => Err(fail(ErrorKind::Perf(PerfErrorKind::BadRecord))),
             Ok((rest, record)) => {
                 *unpacked = rest;
                 self.apply(record)
@@ -249,11 +313,16 @@ impl<'s> Parser<'s> {
             State::AfterFile => match file::magic(window) {
                 Err(nom::Err::Incomplete(_)) if !is_last => Err(need(8, window)),
                 Err(nom::Err::Incomplete(_)) if window.is_empty() => Ok(Step::End),
-                Ok(_) | Err(nom::Err::Incomplete(_)) => Ok(self.go(State::Header, self.offset)),
+                Ok(_) | Err(nom::Err::Incomplete(_)) => Ok(self.end_file()),
                 // perf leaves behind what it had written of a feature that then failed.
                 Err(_) => Ok(Step::End),
             },
         }
+    }
+
+    const fn end_file(&mut self) -> Step<'static> {
+        self.state = Ok(State::Header);
+        Step::FileEnds
     }
 
     fn read_header(&mut self, window: &[u8]) -> Result<Step<'static>, Stop> {
@@ -318,18 +387,34 @@ impl<'s> Parser<'s> {
         Ok(self.next_feature(layout, wanted))
     }
 
-    fn read_feature(
+    fn read_feature<'a>(
         &mut self,
         layout: Layout,
         mut sections: [Option<Section>; feature::READ.len()],
-        window: &[u8],
-    ) -> Result<Step<'static>, Stop> {
+        window: &'a [u8],
+    ) -> Result<Step<'a>, Stop> {
+        let mut step = Step::Progress;
         let mut left = sections.iter_mut().zip(&feature::READ);
         if let Some((section, number)) = left.find_map(|(slot, &n)| Some((slot.take()?, n))) {
             let (_, data) = take(window, within(&self.limits, section.len())?)?;
-            feature::read(&mut self.catalog, number.into(), data).map_err(fail)?;
+            step = self.apply_feature(number.into(), data)?;
         }
-        Ok(self.next_feature(layout, sections))
+        self.next_feature(layout, sections);
+        Ok(step)
+    }
+
+    fn apply_feature<'a>(&mut self, number: u64, data: &'a [u8]) -> Result<Step<'a>, Stop> {
+        if number == feature::BUILD_IDS.into() {
+            let ids = BuildIds::parse(data, self.catalog.order);
+            return ids
+                .map(Step::BuildIds)
+                .ok_or(fail(ErrorKind::Perf(PerfErrorKind::BadPerfFeature)));
+        }
+        feature::read(&mut self.catalog, number, data).map_err(fail)?;
+        if self.is_directory() && !self.reads_parts {
+            return Err(fail(ErrorKind::Perf(PerfErrorKind::PerfDirectory)));
+        }
+        Ok(Step::Progress)
     }
 
     fn next_feature(
@@ -356,7 +441,7 @@ impl<'s> Parser<'s> {
             }
             DataEnd::At(end) => end,
             DataEnd::Pipe if window.is_empty() && is_last => return Ok(Step::End),
-            DataEnd::Pipe if super::has_magic(window) => return Ok(self.go(State::Header, start)),
+            DataEnd::Pipe if super::has_magic(window) => return Ok(self.end_file()),
             DataEnd::Pipe | DataEnd::Unfinished => u64::MAX,
         };
         let (rest, record) = Record::parse(window, self.catalog.order, &self.limits)?;
@@ -379,9 +464,18 @@ impl<'s> Parser<'s> {
     fn apply<'a>(&mut self, record: Record<'a>) -> Result<Step<'a>, Stop> {
         let add = |total: &mut u64, count| *total = total.saturating_add(count);
         match record {
-            Record::Sample(body) => {
-                return Ok(Step::Sample(SampleRecord { body, offset: self.record }));
+            Record::Sample(body, misc) => {
+                return Ok(Step::Sample(SampleRecord {
+                    body,
+                    offset: self.record,
+                    mode: CpuMode::of(misc),
+                }));
             }
+            Record::Sideband(record) => return Ok(Step::Sideband(record)),
+            Record::BuildId(record) => {
+                return self.apply_feature(feature::BUILD_IDS.into(), record);
+            }
+            Record::Stat => add(&mut self.stat_records, 1),
             Record::Compressed(piece) => return Ok(Step::Compressed(piece)),
             Record::Lost(count) => add(&mut self.lost_records, count),
             Record::LostSamples(count) => add(&mut self.lost_samples, count),
@@ -389,9 +483,7 @@ impl<'s> Parser<'s> {
             // In file mode the header has said it all.
             Record::Attr(..) | Record::Feature(..) if self.seeks() => {}
             Record::Attr(attr, ids) => self.catalog.add_attr(attr, ids).map_err(fail)?,
-            Record::Feature(number, data) => {
-                feature::read(&mut self.catalog, number, data).map_err(fail)?;
-            }
+            Record::Feature(number, data) => return self.apply_feature(number, data),
             Record::Other => {}
         }
         Ok(Step::Progress)

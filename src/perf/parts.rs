@@ -35,7 +35,8 @@ pub struct Parts<'a> {
     pub period: Option<u64>,
     /// Counter values, laid out by the attr's `read_format`.
     pub read: Option<Words<'a>>,
-    /// Return addresses, leaf first, with the kernel's context markers among them.
+    /// Return addresses, leaf first, with the kernel's context markers among them. See
+    /// [`frames`](Words::frames).
     pub callchain: Option<Words<'a>>,
     /// A tracepoint's fields, and up to 7 bytes of padding.
     pub raw: Option<&'a [u8]>,
@@ -165,6 +166,11 @@ impl<'a> Words<'a> {
     /// Whether there are none.
     pub const fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    pub(super) fn get(&self, index: usize) -> Option<u64> {
+        let on_wire = || Some(self.order.u64(self.on_wire.get(index)?).ok()?.1);
+        self.native.get(index).copied().or_else(on_wire)
     }
 
     /// The numbers.

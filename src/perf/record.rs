@@ -1,6 +1,7 @@
 //! The records of the data section, or of a whole file in pipe mode.
 
-use super::{Attr, Words};
+use super::sideband::{COMM, DEFERRED_CALLCHAIN, EXIT, FORK, MMAP, MMAP2, SWITCH, SWITCH_CPU_WIDE};
+use super::{Attr, SidebandRecord, Words};
 use crate::invariant::Assumed;
 use crate::wire::order::ByteOrder;
 use crate::wire::read::{Parsed, Stop, cause, fail, take, within};
@@ -13,15 +14,26 @@ pub(super) const SAMPLE: u32 = 9;
 const LOST_SAMPLES: u32 = 13;
 pub(super) const ATTR: u32 = 64;
 pub(super) const TRACING_DATA: u32 = 66;
+const BUILD_ID: u32 = 67;
 pub(super) const FINISHED_ROUND: u32 = 68;
 const AUX_DATA: u32 = 71;
+const STAT: u32 = 76;
 pub(super) const FEATURE: u32 = 80;
 const COMPRESSED: u32 = 81;
 pub(super) const FINISHED_INIT: u32 = 82;
 const COMPRESSED_2: u32 = 83;
 
+/// In `misc`: the samples were not lost, but left out by a BPF filter, as the user asked.
+const ARE_FILTERED: u16 = 1 << 15;
+
 pub(super) enum Record<'a> {
-    Sample(&'a [u8]),
+    /// With its `misc`.
+    Sample(&'a [u8], u16),
+    Sideband(SidebandRecord<'a>),
+    /// With its header.
+    BuildId(&'a [u8]),
+    /// A counter's value, from `perf stat record`.
+    Stat,
     /// A record of the kernel's buffer overflowing, by this many records.
     Lost(u64),
     /// Samples that were dropped, or a total of those that `Lost` has told of already.
@@ -39,7 +51,7 @@ impl<'a> Record<'a> {
     pub(super) fn parse(input: &'a [u8], order: ByteOrder, limits: &Limits) -> Parsed<'a, Self> {
         let (rest, header) = take(input, HEADER_LEN)?;
         let (header, kind) = order.u32(header)?;
-        let (header, _misc) = order.u16(header)?;
+        let (header, misc) = order.u16(header)?;
         let (_, size) = order.u16(header)?;
         let len = usize::from(size)
             .checked_sub(HEADER_LEN)
@@ -53,15 +65,22 @@ impl<'a> Record<'a> {
             let (rest, data) = take(rest, within(limits, len.into())?)?;
             return Ok((rest, Self::Feature(super::feature::TRACING_DATA.into(), data)));
         }
-        Ok((rest, Self::from_body(kind, body, order).map_err(malformed)?))
+        if kind == BUILD_ID {
+            return Ok((rest, Self::BuildId(wire::clip(input, size.into()))));
+        }
+        Ok((rest, Self::from_body(kind, misc, body, order).map_err(malformed)?))
     }
 
     #[inline]
-    fn from_body(kind: u32, body: &'a [u8], order: ByteOrder) -> Result<Self, Stop> {
+    fn from_body(kind: u32, misc: u16, body: &'a [u8], order: ByteOrder) -> Result<Self, Stop> {
         Ok(match kind {
-            SAMPLE => Self::Sample(body),
+            SAMPLE => Self::Sample(body, misc),
+            MMAP | COMM | EXIT | FORK | MMAP2 | SWITCH | SWITCH_CPU_WIDE | DEFERRED_CALLCHAIN => {
+                Self::Sideband(SidebandRecord { kind, misc, body })
+            }
+            STAT => Self::Stat,
             LOST => Self::Lost(order.u64(take(body, 8)?.0)?.1),
-            LOST_SAMPLES => Self::LostSamples(order.u64(body)?.1),
+            LOST_SAMPLES if misc & ARE_FILTERED == 0 => Self::LostSamples(order.u64(body)?.1),
             ATTR => {
                 let (ids, attr) = Attr::parse(body, order)?;
                 Self::Attr(attr, Words::new(ids, order))

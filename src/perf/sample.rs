@@ -1,7 +1,7 @@
 //! A sample, with what the file says about it.
 
 use super::catalog::Catalog;
-use super::{Attr, Parts, Tracepoint};
+use super::{Attr, CpuMode, Parts, Tracepoint};
 use crate::eventheader::Str;
 use crate::{Error, ErrorKind, Limits, PerfErrorKind};
 
@@ -10,6 +10,19 @@ use crate::{Error, ErrorKind, Limits, PerfErrorKind};
 pub struct SampleRecord<'a> {
     pub(super) body: &'a [u8],
     pub(super) offset: u64,
+    pub(super) mode: CpuMode,
+}
+
+impl<'a> SampleRecord<'a> {
+    /// Its bytes, without the record's header.
+    pub const fn body(&self) -> &'a [u8] {
+        self.body
+    }
+
+    /// The same record with its bytes in another place, so that it can be kept for later.
+    pub const fn with_body<'b>(&self, body: &'b [u8]) -> SampleRecord<'b> {
+        SampleRecord { body, offset: self.offset, mode: self.mode }
+    }
 }
 
 /// A sample of any kind: a tracepoint's, a timer's or a counter's.
@@ -54,6 +67,31 @@ impl<'a> Sample<'a> {
     /// Its time, thread, call chain and so on.
     pub const fn parts(&self) -> &Parts<'a> {
         &self.parts
+    }
+
+    /// Whose code was running.
+    pub const fn cpu_mode(&self) -> CpuMode {
+        self.record.mode
+    }
+
+    /// How many events it stands for: its own period, or else its attr's if that is fixed.
+    pub fn period(&self) -> Option<u64> {
+        let is_fixed = self.attr.flags & Attr::FREQUENCY == 0 && self.attr.period > 0;
+        self.parts.period.or(is_fixed.then_some(self.attr.period))
+    }
+
+    /// The id and the running total of each counter that it has read, if those have ids.
+    pub fn counters(&self) -> impl Iterator<Item = (u64, u64)> + use<'a> {
+        self.attr.counters(self.parts.read.unwrap_or_default())
+    }
+
+    /// The same moment as a sample of one of its [`counters`](Self::counters), with this `period`.
+    /// That is how perf reads a group whose leader alone is sampled. There is none if no attr has `id`.
+    pub fn of_counter(&self, id: u64, period: u64) -> Option<Self> {
+        let (attr, attr_index) = self.catalog.attr_with_id(id)?;
+        let raw = self.parts.raw.filter(|_| attr_index == self.attr_index);
+        let parts = Parts { id: Some(id), period: Some(period), raw, ..self.parts };
+        Some(Self { attr, attr_index, parts, ..*self })
     }
 
     /// What perf calls the event, such as `sched:sched_switch` or `cpu-clock`, if the file says.

@@ -72,9 +72,8 @@ impl<'s> StreamDecoder<'s> {
     ) -> Result<Option<Sample<'a>>, Error> {
         self.failure.map_or(Ok(()), Err)?;
         let found = self.step_to_sample(chunk);
-        let read = |(record, body_len)| {
-            let body = tail(self.assembler.bytes(record), body_len);
-            self.parser.sample(SampleRecord { body, offset: self.parser.record_offset() })
+        let read = |(taken, (record, body_len)): (_, (SampleRecord<'_>, _))| {
+            self.parser.sample(record.with_body(tail(self.assembler.bytes(taken), body_len)))
         };
         found
             .and_then(|found| found.map(read).transpose())
@@ -87,17 +86,17 @@ impl<'s> StreamDecoder<'s> {
         self.failure.map_or_else(|| self.parser.end_of_pipe(self.assembler.held()), Err)
     }
 
-    /// Gives the sample's record, and the length of the body with which that ends.
+    /// Gives the sample's bytes, its record with no body, and the length of the body that ends those bytes.
     fn step_to_sample<'c>(
         &mut self,
         chunk: &mut &'c [u8],
-    ) -> Result<Option<(Taken<'c>, usize)>, Error> {
+    ) -> Result<Option<(Taken<'c>, (SampleRecord<'static>, usize))>, Error> {
         loop {
             let skipped = consume(chunk, to_len(self.to_skip).min(chunk.len()));
             self.to_skip = self.to_skip.minus(to_offset(skipped.len()));
             let (start, window) = (self.parser.offset(), self.assembler.window(chunk));
             let fault = |kind| Err(Error::new(kind, start));
-            let (window_len, body_len) = match self.parser.step(window, false)? {
+            let (window_len, sample) = match self.parser.step(window, false)? {
                 Step::Need(len) => match self.assembler.gather_to_look(len, chunk) {
                     Ok(true) => continue,
                     Ok(false) => return Ok(None),
@@ -109,8 +108,15 @@ impl<'s> StreamDecoder<'s> {
                 Step::Compressed(_) => {
                     return fault(ErrorKind::Perf(PerfErrorKind::CompressedRecords));
                 }
-                Step::Sample(record) => (window.len(), Some(record.body.len())),
-                Step::Header | Step::Progress | Step::End => (window.len(), None),
+                Step::Sample(record) => {
+                    (window.len(), Some((record.with_body(&[]), record.body.len())))
+                }
+                Step::Header
+                | Step::FileEnds
+                | Step::Sideband(_)
+                | Step::BuildIds(_)
+                | Step::Progress
+                | Step::End => (window.len(), None),
             };
             let moved = self.parser.offset().minus(start);
             if moved == 0 {
@@ -120,8 +126,8 @@ impl<'s> StreamDecoder<'s> {
             let len = to_len(moved).min(window_len);
             self.to_skip = moved.minus(to_offset(len));
             let record = self.assembler.take(len, chunk);
-            if let Some(body_len) = body_len {
-                return Ok(Some((record, body_len)));
+            if let Some(sample) = sample {
+                return Ok(Some((record, sample)));
             }
         }
     }

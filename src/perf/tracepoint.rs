@@ -92,9 +92,13 @@ impl<'a> Items<'a> {
         self.fields.next();
 
         let field = |encoding, format| Field::named(Name(name), encoding).with_format(format);
-        if layout.format == Format::LATIN1 {
-            let text = until_nul(bytes).map_or(bytes, |(_, text)| text);
-            return Ok(Some(value(field(Encoding::ZString8, Format::LATIN1), text)));
+        if matches!(layout.format, Format::UTF | Format::LATIN1) {
+            let (behind, text) = until_nul(bytes).unwrap_or((&[], bytes));
+            return Ok(Some(if layout.format == Format::LATIN1 || is_text(name, text, behind) {
+                value(field(Encoding::ZString8, layout.format), text)
+            } else {
+                value(field(Encoding::Binary, Format::BYTES), bytes)
+            }));
         }
         let Some((encoding, width, count)) = numbers(&layout, bytes.len()) else {
             return Ok(Some(value(field(Encoding::Binary, Format::BYTES), bytes)));
@@ -108,6 +112,25 @@ impl<'a> Items<'a> {
         self.array = Some((field.with_arity(arity), width, bytes));
         Ok(Some(Item::ArrayStart(field.with_arity(arity), count)))
     }
+}
+
+/// Whether a `char` array holds `text`, and not binary data. What lies `behind` its NUL may be left
+/// over from a longer text or, in a name, from anything.
+fn is_text(field: &[u8], text: &[u8], behind: &[u8]) -> bool {
+    const ESCAPE: u8 = 0x1b;
+    let is_textual =
+        |byte: &u8| !byte.is_ascii_control() || matches!(*byte, b'\t'..=b'\r' | ESCAPE);
+    let is_stale = || {
+        behind
+            .iter()
+            .all(|byte| *byte == 0 || byte.is_ascii() && is_textual(byte) && !text.is_empty())
+    };
+    let is_name = field.ends_with(b"comm") || field.ends_with(b"name") || field == b"rwbs";
+    // The kernel cuts a name at a number of bytes, which may be within a character.
+    let is_utf8 = || {
+        core::str::from_utf8(text).err().is_none_or(|error| is_name && error.error_len().is_none())
+    };
+    is_utf8() && (is_name || text.iter().all(is_textual) && is_stale())
 }
 
 /// A field's bytes, unless they lie outside the raw data.

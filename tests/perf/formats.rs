@@ -59,7 +59,9 @@ fn each_kind_of_declaration() {
         ("const __u16 x; offset:0; size:2; signed:1;", "x=Signed(fffffffffffffffe)"),
         ("unsigned int x; offset:6; size:2;", "x=Unsigned(1)"),
         ("unsigned char x; offset:2; size:1;", "x=Unsigned(61)"),
-        ("pid_t x; offset:0; size:2; signed:1;", "x=Hex(fffe)"),
+        ("pid_t x; offset:0; size:2; signed:1;", "x=Signed(fffffffffffffffe)"),
+        ("gfp_t x; offset:0; size:2; signed:0;", "x=Hex(fffe)"),
+        ("__data_loc __le16[] x; offset:8; size:4;", "[1 x=Hex(6261) ]"),
         ("unsigned long x; offset:8; size:4;", "x=Hex(20002)"),
         ("unsigned long long x; offset:8; size:4;", "x=Unsigned(20002)"),
         ("const char * x; offset:8; size:4;", "x=Hex(20002)"),
@@ -67,10 +69,14 @@ fn each_kind_of_declaration() {
         ("struct a x; offset:2; size:2;", "x=Bytes([61, 62])"),
         ("u32 x; offset:0; size:3;", "x=Bytes([fe, ff, 61])"),
         ("u8 __attribute__((aligned(8))) x; offset:2; size:1;", "x=Unsigned(61)"),
-        ("char x; offset:0; size:1;", "x=String(\"þ\")"),
+        ("char x; offset:0; size:1; signed:0;", "x=Unsigned(fe)"),
+        ("char x[2]; offset:0; size:2;", "x=Bytes([fe, ff])"),
+        ("char x[3]; offset:6; size:3;", "x=Bytes([1, 0, 2])"),
+        ("char x[5]; offset:2; size:5;", "x=Bytes([61, 62, 0, 63, 1])"),
+        ("char comm[5]; offset:2; size:5;", "comm=String(\"ab\")"),
         ("char x[TASK_COMM_LEN]; offset:2; size:4; signed:1;", "x=String(\"ab\")"),
         ("char x[2]; offset:2; size:2;", "x=String(\"ab\")"),
-        ("char x[]; offset:5; size:0;", "x=String(\"c\\u{1}\")"),
+        ("char x[]; offset:5; size:0;", "x=Bytes([63, 1, 0, 2, 0, 2, 0])"),
         ("uint16_t x[1][2]; offset:6; size:4;", "[2 x=Unsigned(1) x=Unsigned(2) ]"),
         ("own_t x[2]; offset:6; size:4;", "[2 x=Hex(1) x=Hex(2) ]"),
         ("own_t x[N]; offset:6; size:2;", "[2 x=Hex(1) x=Hex(0) ]"),
@@ -83,6 +89,12 @@ fn each_kind_of_declaration() {
     ] {
         assert_eq!(field(line, RAW, |s| s), Some(Ok(want.to_owned())), "{line}");
     }
+}
+
+#[test]
+fn text_is_utf8() {
+    let got = field("char x[8]; offset:0; size:8;", "größe\0".as_bytes(), |s| s);
+    assert_eq!(got, Some(Ok("x=String(\"größe\")".to_owned())));
 }
 
 #[test]

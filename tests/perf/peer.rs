@@ -4,9 +4,10 @@ use proptest::prelude::*;
 use tracepoint_decode::{PerfByteReader, PerfFieldFormat};
 use tracepoint_perf::{PerfDataFileEventOrder, PerfDataFileReader};
 use tracewire::eventheader::Item;
+use tracewire::perf::{Decoder, Dialect, Storage};
 
 use crate::generate::{config, recording};
-use crate::{format_text, formats, read};
+use crate::{format_text, formats};
 
 const TYPES: &[&str] = &[
     "u8",
@@ -76,23 +77,23 @@ proptest! {
         ][shape].clone();
         if shape == 3 {
             let location = [raw[0] % 4, 0, raw[1] % 3 * 8, 0];
- raw[4..8].copy_from_slice(&location);
+            raw[4..8].copy_from_slice(&location);
         }
         let line = format!("\tfield:{declaration};\toffset:4;\tsize:{size};{signed}\n");
         let peer = PerfFieldFormat::parse(true, line.trim_end()).unwrap();
         let file = formats::file("s", &format_text("e", 7, &line), &raw, |s| s);
-        read(&file, |sample| {
-            let (mut items, mut bytes) = (sample.tracepoint().unwrap().items(), Vec::new());
-            while let Some(item) = items.next_item().unwrap() {
-                let (Item::Value(field, _) | Item::ArrayStart(field, _)) = item else { continue };
-                assert_eq!(field.name().full(), peer.name());
-                assert_eq!(field.encoding().code(), peer.deduced_encoding().without_flags().as_int());
-                assert_eq!(field.format().code(), peer.deduced_format().as_int());
-                if let Item::Value(_, datum) = item {
-                    bytes.extend(datum.bytes());
-                }
+        let mut decoder = Decoder::new(&file, Storage::heap()).with_dialect(Dialect::Microsoft);
+        let sample = decoder.next_sample().unwrap().unwrap();
+        let (mut items, mut bytes) = (sample.tracepoint().unwrap().items(), Vec::new());
+        while let Some(item) = items.next_item().unwrap() {
+            let (Item::Value(field, _) | Item::ArrayStart(field, _)) = item else { continue };
+            assert_eq!(field.name().full(), peer.name());
+            assert_eq!(field.encoding().code(), peer.deduced_encoding().without_flags().as_int());
+            assert_eq!(field.format().code(), peer.deduced_format().as_int());
+            if let Item::Value(_, datum) = item {
+                bytes.extend(datum.bytes());
             }
-            assert_eq!(Some(&bytes[..]), peer.get_field_bytes(&raw, PerfByteReader::new(false)));
-        }).0.pop().unwrap();
+        }
+        assert_eq!(Some(&bytes[..]), peer.get_field_bytes(&raw, PerfByteReader::new(false)));
     }
 }

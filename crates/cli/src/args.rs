@@ -19,6 +19,7 @@ pub(crate) const EXAMPLES: &str = "  tracewire stats traces/
   tracewire cat trace.0.bin.gz --event 'Poll*' --since +1.5s
   tracewire convert traces/ --to parquet -o tables
   tracewire convert traces/ --to pprof -o cpu.pb.gz
+  tracewire convert perf.data --to flamegraph -o cpu.svg
   tracewire record /dev/ttyACM0 --elf firmware.elf -o capture.bin";
 pub(crate) const EXIT_STATUS: &str =
     "  0  Done. Outside `check`, also after a truncated tail or a soft
@@ -51,7 +52,7 @@ pub(crate) enum Command {
     Dump(Dump),
     /// Write a smaller dial9 trace that stands alone, or unwrap a capture to dial9
     Slice(Slice),
-    /// Write tables, a profile or a timeline
+    /// Write tables, a profile, a flame graph or a timeline
     Convert(Convert),
     /// Capture what a firmware's recorder sends
     Record(commands::Record),
@@ -74,6 +75,9 @@ pub(crate) struct Cat {
     /// Go on printing as a file grows, or as a dial9 directory gains files
     #[arg(short, long)]
     pub(crate) follow: bool,
+    /// Print an aligned line for people to read, in place of JSON
+    #[arg(long)]
+    pub(crate) text: bool,
     #[command(flatten)]
     pub(crate) selection: Selection,
     #[command(flatten)]
@@ -137,9 +141,15 @@ pub(crate) struct Convert {
     /// What to write
     #[arg(long, value_name = "KIND", value_parser = target_parser())]
     pub(crate) to: Target,
-    /// Which samples --to pprof takes [default: cpu]
+    /// Which samples a profile or a flame graph takes [default: cpu]
     #[arg(long)]
     pub(crate) profile: Option<Profile>,
+    /// Look here first for the programs and libraries that a recording names. May be repeated
+    #[arg(long, value_name = "DIR")]
+    pub(crate) symbols: Vec<PathBuf>,
+    /// Open no file that a trace names, and leave its addresses as they are
+    #[arg(long, conflicts_with = "symbols")]
+    pub(crate) no_symbols: bool,
     #[command(flatten)]
     pub(crate) output: Output,
     #[command(flatten)]

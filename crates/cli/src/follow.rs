@@ -18,7 +18,7 @@ const PAUSE: Duration = Duration::from_millis(100);
 const REST_PER_LISTING: u32 = 40;
 
 /// Goes on until the output is closed, or until all `paths` are files that have ended.
-pub(crate) fn follow(job: &Job<'_>, paths: &[PathBuf]) -> Exit {
+pub(crate) fn follow(job: &Job<'_>, paths: &[PathBuf], is_text: bool) -> Exit {
     let outcome = &job.outcome;
     let output = files::id(Path::new("-"), "/dev/stdout");
     let checked = paths.iter().try_for_each(|path| {
@@ -32,7 +32,8 @@ pub(crate) fn follow(job: &Job<'_>, paths: &[PathBuf]) -> Exit {
         path.metadata().map(drop).map_err(Error::Read)
     });
     let followed = checked.and_then(|()| job.options_for_files()).and_then(|options| {
-        watch(Follower::new(paths, options), &mut Terminal(outcome)).map_err(Error::Write)
+        watch(Follower::new(paths, options).with_text(is_text), &mut Terminal(outcome))
+            .map_err(Error::Write)
     });
     followed.err().iter().for_each(|error| outcome.fail(error));
     outcome.exit()

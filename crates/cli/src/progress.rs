@@ -63,7 +63,7 @@ impl Progress {
             return;
         }
         if self.0.message().is_empty() {
-            self.start("", "{spinner} {elapsed_precise} {msg}", None);
+            self.start("", "{spinner} {elapsed_precise} {wide_msg}", None);
         }
         self.0.set_message(message());
     }

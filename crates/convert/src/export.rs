@@ -33,7 +33,7 @@ impl Export for Box<dyn Output + '_> {
             if self.needs_samples() && !format.has_samples {
                 let name = format.name();
                 return Err(Error::Usage(format!(
-                    "a profile is made from the samples of dial9 traces, and this is {name}"
+                    "a profile is made from stacks, and {name} has none"
                 )));
             }
             let outcome = (format.read)(input, run, &mut **self);
@@ -67,9 +67,10 @@ impl Export for crate::outputs::tables::Tables {
                 });
             }
             let (options, mut warnings) = (run.options, Vec::new());
+            let path = input.path().map(ToOwned::to_owned);
             let outcome = self.add_events(
                 input,
-                |file, outline| survey(format, options, Source::of_file(file), outline),
+                |file, outline| survey(format, options, Source::of_file_at(file, path), outline),
                 |input, tables| (format.read)(input, run, tables),
                 &mut warnings,
             );

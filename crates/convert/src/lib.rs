@@ -30,6 +30,8 @@
 //! |---|---|
 //! | `tables` | Arrow and Parquet output |
 //! | `hdf5` | HDF5 input, which converts to tables |
+//! | `symbols` | Names from ELF files, for the addresses of perf.data and pprof |
+//! | `flamegraph` | Flame graphs |
 //! | `zstd` | Input that is compressed with zstd, and the files of `perf record -z` |
 
 #![forbid(unsafe_code)]

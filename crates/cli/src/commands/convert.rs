@@ -1,7 +1,9 @@
 //! `tracewire convert` and `tracewire slice`
 
+use tracewire_convert::analysis::SymbolFiles;
 use tracewire_convert::model::Error;
 use tracewire_convert::model::meaning::SampleKind;
+use tracewire_convert::outputs::Settings;
 
 use crate::args::{self, Target};
 use crate::job::Job;
@@ -19,7 +21,15 @@ pub(crate) fn convert(args: &args::Convert) -> Exit {
         _ if args.profile.is_some()
             && !matches!(args.to, Target::File(output) if output.takes_samples) =>
         {
-            "--profile is for --to pprof"
+            "--profile is for --to pprof, folded or flamegraph"
+        }
+        _ if !args.symbols.is_empty()
+            && !matches!(args.to, Target::File(output) if output.takes_symbols) =>
+        {
+            "--symbols is for a profile, a flame graph or a timeline"
+        }
+        _ if !args.symbols.iter().all(|directory| directory.is_dir()) => {
+            "--symbols takes a directory that exists"
         }
         #[cfg(feature = "tables")]
         Target::Tables(format) => return super::tables::convert(args, job, format),
@@ -28,12 +38,16 @@ pub(crate) fn convert(args: &args::Convert) -> Exit {
             "--partition and the flags for HDF5 need --to parquet or --to arrow"
         }
         Target::File(output) => {
-            let samples = match args.profile {
+            let mut settings = Settings::default();
+            if !args.no_symbols {
+                settings.symbols = SymbolFiles::Mapped(args.symbols.clone());
+            }
+            settings.samples = match args.profile {
                 None | Some(args::Profile::Cpu) => SampleKind::Timer,
                 Some(args::Profile::Switches) => SampleKind::Switch,
                 Some(args::Profile::Alloc) => SampleKind::Allocation,
             };
-            return file::write(&args.output, &job, Kind::Converted(output, samples));
+            return file::write(&args.output, &job, Kind::Converted(output, &settings));
         }
     };
     job.outcome.fail(&Error::Usage(refusal.to_owned()));

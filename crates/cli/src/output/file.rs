@@ -6,9 +6,8 @@ use std::path::{self, Path};
 
 use tracewire_convert::formats::Slice;
 use tracewire_convert::input::{Compression, Source};
-use tracewire_convert::model::meaning::SampleKind;
 use tracewire_convert::model::{Error, Written};
-use tracewire_convert::outputs::FileOutput;
+use tracewire_convert::outputs::{FileOutput, Settings};
 
 use super::draft::{Draft, keep_access};
 use super::{EXISTS, compress, conclude, fill, label, require_content, usage};
@@ -21,7 +20,7 @@ use crate::{args, files};
 pub(crate) enum Kind<'a> {
     /// With the patterns for the fields to redact.
     Slice(&'a [String]),
-    Converted(&'static FileOutput, SampleKind),
+    Converted(&'static FileOutput, &'a Settings),
     /// What `generate`, `mutate` or `shrink` makes, unless the run fails.
     TestTrace(&'a dyn Fn() -> Result<Option<Vec<u8>>, Error>),
 }
@@ -37,8 +36,8 @@ impl Kind<'_> {
             Self::Slice(redacted) => {
                 fill(job, Slice::new(out, redacted, job.options.budget()), is_stream)
             }
-            Self::Converted(output, samples) => {
-                fill(job, (output.create)(out, job.options.budget(), samples), is_stream)
+            Self::Converted(output, settings) => {
+                fill(job, (output.create)(out, job.options.budget(), settings), is_stream)
             }
             Self::TestTrace(make) => {
                 let Some(bytes) = make()? else { return Ok(None) };

@@ -74,10 +74,15 @@ fn the_stored_captures_read_as_they_did() {
     let embassy = run(&["cat", "compat/link/embassy.bin"], b"");
     let events = embassy.lines();
     assert_eq!((events.len(), &*embassy.stderr), (5262, ""));
-    let started = json!({"level": "info", "message": "started", "version": "0.0.0"});
+    let started = json!({"severity": "info", "message": "started", "version": "0.0.0"});
     assert_eq!(
         events[0],
         json!({"event": "Log", "timestamp_ns": 171_298_821_360u64, "fields": started})
+    );
+    let low = events.iter().find(|event| event["fields"]["message"] == "the battery is low");
+    assert_eq!(
+        low.unwrap()["fields"],
+        json!({"severity": "warn", "message": "the battery is low", "level": 2803})
     );
     // The device's counter has wrapped on the way.
     assert_eq!(events[5261]["timestamp_ns"], 172_299_211_280u64);
@@ -186,10 +191,12 @@ fn the_timeline_has_tasks_and_nested_interrupts_and_no_slice_crosses_a_gap() {
         "21 /CPU/net (1) begin net to#1",
         "25 /CPU/net (1) end",
         "31 /CPU/disk (1) begin disk",
+        "32 /gaps begin 9 missing",
         "32 /CPU/interrupts' begin interrupt 15",
         "32 /CPU/interrupts' end unfinished",
         "32 /CPU/disk (1) end unfinished",
         "90 /events/TraceGap instant TraceGap",
+        "90 /gaps end",
         "92 /CPU/task 2 begin task 2",
         "95 /CPU/task 2 end unfinished",
         "95 /CPU/task 2 begin task 2",

@@ -7,18 +7,22 @@ mod damage;
 #[cfg(feature = "hdf5")]
 mod datasets;
 mod directories;
+mod flamegraph;
 mod follow;
 mod kit;
 mod manual;
 mod meaning;
 mod messages;
 mod output;
+mod perf;
 mod perfetto;
 mod pprof;
 mod reading;
 mod record;
 mod slice;
 mod support;
+#[cfg(unix)]
+mod symbols;
 #[cfg(feature = "hdf5")]
 mod tables;
 mod window;

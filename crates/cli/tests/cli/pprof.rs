@@ -101,5 +101,10 @@ fn what_is_missing_is_named() {
     assert!(
         scratch.run("convert in --to pprof --profile alloc -o -").stderr.contains("no allocations")
     );
-    assert_eq!(scratch.run("convert out --to pprof -o again").code, 2);
+    scratch.fetch("compat/0.1.0/eventheader.dat", "other");
+    scratch.expect(
+        "convert other --to pprof -o again",
+        2,
+        "made from stacks, and eventheader has none",
+    );
 }

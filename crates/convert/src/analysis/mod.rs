@@ -4,14 +4,14 @@
 pub(crate) mod clock;
 pub(crate) mod intervals;
 mod origins;
-pub(crate) mod samples;
+pub(crate) mod profile;
 mod segments;
 pub(crate) mod sorter;
 pub(crate) mod symbols;
 pub(crate) mod texts;
-mod threads;
 mod window;
 
 pub use origins::Origins;
 pub(crate) use segments::Segments;
+pub use symbols::SymbolFiles;
 pub use window::{Moment, select};

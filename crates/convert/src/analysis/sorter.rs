@@ -69,34 +69,52 @@ impl Sorter {
         &self,
         mut take: impl FnMut(u64, &[u8]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let file = self.file.as_ref().map(|file| FileCursor::new(file.try_clone()?));
-        let file = file.transpose().map_err(Error::temporary)?;
-        let spilled = file.iter().flat_map(|file| {
-            self.runs.iter().map(|&(offset, left)| Run {
-                source: BufReader::with_capacity(RUN_BUFFER_LEN, file.at(offset)),
-                left,
-            })
-        });
-        let (mut runs, mut heads, mut record) =
-            (Vec::from_iter(spilled), BinaryHeap::new(), Vec::new());
-        for (index, run) in runs.iter_mut().enumerate() {
-            heads
-                .extend(run.next_key().map_err(Error::temporary)?.map(|key| Reverse((key, index))));
+        let mut cursor = self.cursor()?;
+        while let Some((key, record)) = self.next_until(&mut cursor, u64::MAX)? {
+            take(key, record)?;
         }
-        // The records that are still in memory came last.
-        let mut held = self.records.iter().peekable();
-        loop {
-            let next_spilled = heads.peek().map(|&Reverse((key, _))| key);
-            while let Some(&(key, start, len)) =
-                held.next_if(|held| next_spilled.is_none_or(|key| held.0 < key))
-            {
-                take(key, &self.bytes[start as usize..][..len as usize])?;
+        Ok(())
+    }
+
+    /// A place before the first of the sorted records.
+    pub(crate) fn cursor(&self) -> Result<Cursor, Error> {
+        let mut cursor = Cursor::default();
+        if let Some(file) = &self.file {
+            let file = file.try_clone().and_then(FileCursor::new).map_err(Error::temporary)?;
+            for (index, &(offset, left)) in self.runs.iter().enumerate() {
+                let mut run =
+                    Run { source: BufReader::with_capacity(RUN_BUFFER_LEN, file.at(offset)), left };
+                cursor.heads.extend(
+                    run.next_key().map_err(Error::temporary)?.map(|key| Reverse((key, index))),
+                );
+                cursor.runs.push(run);
             }
-            let Some(Reverse((key, index))) = heads.pop() else { return Ok(()) };
-            let next = runs[index].read(&mut record).and_then(|()| runs[index].next_key());
-            heads.extend(next.map_err(Error::temporary)?.map(|key| Reverse((key, index))));
-            take(key, &record)?;
         }
+        Ok(cursor)
+    }
+
+    /// The next record, unless its key is past `last`.
+    #[inline]
+    pub(crate) fn next_until<'a>(
+        &'a self,
+        cursor: &'a mut Cursor,
+        last: u64,
+    ) -> Result<Option<(u64, &'a [u8])>, Error> {
+        let spilled = cursor.heads.peek().map(|head| head.0).filter(|&(key, _)| key <= last);
+        // The records that are still in memory came last.
+        if let Some(&(key, start, len)) = self.records.get(cursor.held)
+            && spilled.map_or(key <= last, |(other, _)| key < other)
+        {
+            cursor.held += 1;
+            return Ok(Some((key, &self.bytes[start as usize..][..len as usize])));
+        }
+        let Some((key, index)) = spilled else { return Ok(None) };
+        let run = &mut cursor.runs[index];
+        let next =
+            run.read(&mut cursor.record).and_then(|()| run.next_key()).map_err(Error::temporary)?;
+        cursor.heads.pop();
+        cursor.heads.extend(next.map(|key| Reverse((key, index))));
+        Ok(Some((key, &cursor.record)))
     }
 
     fn spill(&mut self) -> io::Result<()> {
@@ -117,6 +135,18 @@ impl Sorter {
     }
 }
 
+/// How far the sorted records have been read.
+#[derive(Debug, Default)]
+pub(crate) struct Cursor {
+    runs: Vec<Run>,
+    /// The next key of each run.
+    heads: BinaryHeap<Reverse<(u64, usize)>>,
+    /// The next of the records that were not spilled.
+    held: usize,
+    record: Vec<u8>,
+}
+
+#[derive(Debug)]
 struct Run {
     source: BufReader<FileCursor>,
     left: usize,

@@ -16,7 +16,7 @@ use super::trace::Trace;
 use crate::formats::Options;
 use crate::input::{FileCursor, Source, TraceFile, Version};
 use crate::model::{Consumer, Error, Event, EventType, Interest};
-use crate::outputs::JsonLines;
+use crate::outputs::{JsonLines, TextLines};
 use crate::reader::Reader;
 
 /// A file that grows when it has no decoder is read from its start again.
@@ -26,6 +26,13 @@ pub(super) const MAX_HANDLES: usize = 16;
 
 const UNKNOWN: &str = "the file was rewritten too far from its start to tell which of its events \
     are new, so some may be missing";
+
+/// How events are read and shown.
+#[derive(Clone, Debug)]
+pub(super) struct Printing {
+    pub(super) options: Options,
+    pub(super) is_text: bool,
+}
 
 /// Those of the files that grew last come last.
 #[derive(Debug, Default)]
@@ -76,13 +83,13 @@ impl Decoders {
         &mut self,
         trace: &Trace,
         file: &TraceFile,
-        options: &Options,
+        printing: &Printing,
         watcher: &mut dyn Watcher,
     ) -> io::Result<()> {
         self.0.retain(|decoder| decoder.trace != *trace);
         trace.set_outcome(None, watcher);
         loop {
-            let decoder = Decoder::spawn(trace, file, options)?;
+            let decoder = Decoder::spawn(trace, file, printing)?;
             if self.run(decoder, watcher)? {
                 return Ok(());
             }
@@ -95,7 +102,7 @@ impl Decoders {
         &mut self,
         trace: &Trace,
         file: &TraceFile,
-        options: &Options,
+        printing: &Printing,
         watcher: &mut dyn Watcher,
     ) -> io::Result<()> {
         self.0.retain(|decoder| decoder.trace != *trace);
@@ -107,7 +114,7 @@ impl Decoders {
         loop {
             let (_, no_later_files) = mpsc::channel();
             let input = Growing::new(file.file.clone(), no_later_files, || {});
-            let stop = decode(input, options.with_own_budget(), trace.shown(), &send);
+            let stop = decode(input, printing, trace.shown(), &send);
             failure.take().map_or(Ok(()), Err)?;
             if let Stop::Ended(error) = stop {
                 trace.set_outcome(error, *watcher.borrow_mut());
@@ -183,13 +190,13 @@ impl Decoders {
 }
 
 impl Decoder {
-    fn spawn(trace: &Trace, file: &TraceFile, options: &Options) -> io::Result<Self> {
+    fn spawn(trace: &Trace, file: &TraceFile, printing: &Printing) -> io::Result<Self> {
         let ((files, later), (sender, messages)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
-        let (start, options, shown) = (file.file.clone(), options.with_own_budget(), trace.shown());
+        let (start, printing, shown) = (file.file.clone(), printing.clone(), trace.shown());
         thread::Builder::new().spawn(move || {
             let send = |message| sender.send(message).is_ok();
             let input = Growing::new(start, later, || _ = send(Message::Stop(Stop::Waiting)));
-            send(Message::Stop(decode(input, options, shown, &send)));
+            send(Message::Stop(decode(input, &printing, shown, &send)));
         })?;
         let (version, handle) = (file.version.clone(), Some(file.clone()));
         Ok(Self { trace: trace.clone(), version, handle, files: Some(files), messages })
@@ -212,12 +219,16 @@ type Sink<'a> = &'a dyn Fn(Message) -> bool;
 
 fn decode(
     mut growing: Growing<impl FnMut() + Send>,
-    options: Options,
+    printing: &Printing,
     shown: SharedShown,
     send: Sink<'_>,
 ) -> Stop {
     let mut unseen = Unseen {
-        lines: JsonLines::new(Lines(send)),
+        lines: match printing.is_text {
+            true => Box::new(TextLines::new(Lines(send))),
+            false => Box::new(JsonLines::new(Lines(send))),
+        },
+        send,
         shown,
         digest: Digest::new(),
         index: 0,
@@ -225,7 +236,9 @@ fn decode(
     };
     let warn =
         |warning: &crate::formats::Warning<'_>| _ = send(Message::Warning(warning.to_string()));
-    let report = Reader::new(options).on_warning(warn).read(Source::new(&mut growing), &mut unseen);
+    let report = Reader::new(printing.options.with_own_budget())
+        .on_warning(warn)
+        .read(Source::new(&mut growing), &mut unseen);
     if growing.is_rewritten || unseen.is_other_trace {
         return Stop::Rewritten;
     }
@@ -235,7 +248,8 @@ fn decode(
 
 /// Prints the events that pass the filter and have not been shown.
 struct Unseen<'a> {
-    lines: JsonLines<Lines<'a>>,
+    lines: Box<dyn Consumer + 'a>,
+    send: Sink<'a>,
     shown: SharedShown,
     digest: Digest,
     index: usize,
@@ -254,7 +268,7 @@ impl Consumer for Unseen<'_> {
             Verdict::New if event.is_selected() => self.lines.event(event),
             Verdict::New | Verdict::Old => Ok(()),
             Verdict::Unknown => {
-                (self.lines.get_ref().0)(Message::Warning(UNKNOWN.to_owned()));
+                (self.send)(Message::Warning(UNKNOWN.to_owned()));
                 Ok(())
             }
             Verdict::OtherTrace => {

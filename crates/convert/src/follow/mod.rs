@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use crate::formats::{self, Options};
 use crate::input::{Copies, Found, TraceFile, display_name};
 use crate::model::Error;
-use decoder::{Decoders, MAX_HANDLES};
+use decoder::{Decoders, MAX_HANDLES, Printing};
 use places::Places;
 use shown::{Opening, Recent};
 use trace::Trace;
@@ -43,7 +43,7 @@ pub trait Watcher {
 /// Only an error from [`Watcher::write`] makes a look fail.
 #[derive(Debug)]
 pub struct Follower {
-    options: Options,
+    printing: Printing,
     places: Places,
     /// By stem.
     groups: HashMap<PathBuf, Group>,
@@ -68,7 +68,7 @@ impl Follower {
     /// Follows each directory for good, and each file until it is sealed, renamed or removed.
     pub fn new(paths: &[PathBuf], options: Options) -> Self {
         Self {
-            options,
+            printing: Printing { options, is_text: false },
             places: Places::new(paths),
             groups: HashMap::new(),
             lost: VecDeque::new(),
@@ -76,6 +76,13 @@ impl Follower {
             decoders: Decoders::default(),
             recent: Recent::default(),
         }
+    }
+
+    /// The same follower, printing as [`TextLines`](crate::outputs::TextLines) does if `is_text`.
+    #[must_use]
+    pub fn with_text(mut self, is_text: bool) -> Self {
+        self.printing.is_text = is_text;
+        self
     }
 
     /// Whether there is nothing left to follow.
@@ -135,7 +142,7 @@ impl Follower {
         watcher: &mut dyn Watcher,
     ) -> io::Result<()> {
         let (is_settled, mut traces) = (copies.is_settled(), Vec::new());
-        for found in copies.open(self.options.max_input_len, formats::name_of) {
+        for found in copies.open(self.printing.options.max_input_len, formats::name_of) {
             match found {
                 Found::Trace(file) => {
                     traces.push(self.read_file(&file, &copies, is_idle, watcher)?)
@@ -163,15 +170,15 @@ impl Follower {
             }
             trace
         } else {
-            let Opening { first_event, is_stream } = shown::opening(file, &self.options);
+            let Opening { first_event, is_stream } = shown::opening(file, &self.printing.options);
             let known = self.claim(|lost| lost.may_be_in(file, copies, first_event));
             let is_worth_waiting = is_stream && (known.is_some() || !is_idle);
             let trace = known.unwrap_or_else(|| self.new_trace(file, first_event, watcher));
             trace.move_to(file, is_named);
             if trace.is_growing() && is_worth_waiting {
-                self.decoders.start(&trace, file, &self.options, watcher)?;
+                self.decoders.start(&trace, file, &self.printing, watcher)?;
             } else {
-                self.decoders.read_to_end(&trace, file, &self.options, watcher)?;
+                self.decoders.read_to_end(&trace, file, &self.printing, watcher)?;
             }
             trace
         };
@@ -204,9 +211,9 @@ impl Follower {
         };
         let path = original.path();
         let in_its_place = TraceFile::open(&path).ok().flatten();
-        if in_its_place
-            .is_none_or(|old| shown::opening(&old, &self.options).first_event != first_event)
-        {
+        if in_its_place.is_none_or(|old| {
+            shown::opening(&old, &self.printing.options).first_event != first_event
+        }) {
             trace.inherit(original);
         } else if path.file_name() == file.path().file_name() {
             // A move to another file system copies first, and removes later.

@@ -226,22 +226,35 @@ impl<'a> Run<'a> {
     #[inline(always)]
     pub(super) fn deliver(
         &self,
-        &Head { event_type, timestamp_ns, len, end }: &Head<'_>,
+        head: &Head<'_>,
         values: &[Value<'_>],
         meta: &[(&str, Value<'_>)],
         consumer: &mut dyn Consumer,
     ) -> Result<(), Error> {
+        consumer.event(&self.event(head, values, meta))
+    }
+
+    /// The event that was admitted last, for a format that has more to say of it.
+    #[inline(always)]
+    pub(super) fn event<'e>(
+        &'e self,
+        &Head { event_type, timestamp_ns, len, end }: &Head<'e>,
+        values: &'e [Value<'e>],
+        meta: &'e [(&'e str, Value<'e>)],
+    ) -> Event<'e> {
         let (position, passes_name) = (&self.position, self.passes_name);
-        consumer.event(&Event {
+        Event {
             event_type,
             timestamp_ns,
             values,
             meta,
+            on_thread: None,
+            counted: None,
             len,
             end,
             position,
             passes_name,
-        })
+        }
     }
 }
 

@@ -207,7 +207,7 @@ fn open_fullest(
             Ok(Some(file)) if !opened.contains(file.id()) => {
                 opened.push(file.id().clone());
                 // A file is a trace if its name or its content says so.
-                if is_named || names::is_trace(&path) || is_trace(&opening(&file)) {
+                if is_named || names::is_trace(&path) || is_trace(&path, &opening(&file)) {
                     found.extend(keep_fullest(&mut traces, file, max_len));
                 } else {
                     found.extend(why_left_out(&file, name_of).map(|why| Found::Skipped(path, why)));
@@ -237,9 +237,11 @@ pub(crate) fn later_names(path: &Path) -> impl Iterator<Item = PathBuf> + use<> 
     })
 }
 
-/// Whether these first bytes are those of a trace that a directory stands for: dial9, or a capture.
-fn is_trace(opening: &[u8]) -> bool {
-    opening.starts_with(MAGIC) || tracewire::link::has_packet(opening)
+/// Whether these first bytes are those of a trace that a directory stands for: dial9, a capture,
+/// or the header of `perf record --threads`.
+fn is_trace(path: &Path, opening: &[u8]) -> bool {
+    let is_perf_header = path.ends_with("data") && tracewire::perf::has_magic(opening);
+    opening.starts_with(MAGIC) || tracewire::link::has_packet(opening) || is_perf_header
 }
 
 /// The first bytes, decompressed.

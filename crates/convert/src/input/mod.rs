@@ -13,7 +13,7 @@ mod place;
 mod source;
 
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) use cap::Cap;
 pub(crate) use copies::later_names;
@@ -76,7 +76,7 @@ impl<'a> Input<'a> {
     /// The same input from its start, if it is a regular file or has been copied to one.
     pub(crate) fn reopen(&self) -> Option<Input<'static>> {
         let file = self.plain_file().or_else(|| self.raw_file.clone())?;
-        Some(Input::new(Source::of_file(file), self.cap.max_len()))
+        Some(Input::new(Source::of_file_at(file, self.path.clone()), self.cap.max_len()))
     }
 
     /// The next bytes: at least `len`, unless the input ends or fails first. [`fill`](Self::fill)
@@ -119,6 +119,11 @@ impl<'a> Input<'a> {
     #[inline]
     pub(crate) fn offset(&self) -> u64 {
         self.bytes.offset()
+    }
+
+    /// Where it is, if it is a regular file.
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.path.as_deref()
     }
 
     /// What its path says of its origin.

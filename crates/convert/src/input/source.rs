@@ -43,6 +43,11 @@ impl<'a> Source<'a> {
         Self::of(Raw::File(file))
     }
 
+    /// The path lets a format find the files that belong with it.
+    pub(crate) fn of_file_at(file: FileCursor, path: Option<PathBuf>) -> Self {
+        Self { path, ..Self::of_file(file) }
+    }
+
     fn of(raw: Raw<'a>) -> Self {
         Self { raw, name: String::new(), path: None, on_read: Box::new(|_| {}) }
     }

@@ -64,6 +64,10 @@ impl Charge {
         if bytes > self.bytes { self.add(bytes - self.bytes) } else { Ok(()) }
     }
 
+    pub(crate) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     /// The most that the charge could be raised to now.
     pub(crate) fn ceiling(&self) -> usize {
         self.bytes.saturating_add(self.left())

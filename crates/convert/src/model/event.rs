@@ -1,5 +1,6 @@
 //! Events, and those who take them.
 
+use super::stacks::{Context, Counted, OnThread};
 use super::{Error, EventType, Position, Text, Value};
 
 /// Takes the events of a reader, in file order. It must stay with one reader, as that is what
@@ -15,6 +16,11 @@ pub trait Consumer {
 
     /// Hears that a batch begins at this offset: a place where another trace may have been joined.
     fn batch(&mut self, _offset: u64) {}
+
+    /// Takes what gives meaning to the stacks of events. An error stops the reading.
+    fn context(&mut self, _context: &Context<'_>) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// Takes what one dataset is, of a file that has those in place of events. The default refuses
     /// such a file.
@@ -63,6 +69,10 @@ pub struct Event<'a> {
     pub values: &'a [Value<'a>],
     /// What the container says of the event, such as its CPU.
     pub meta: &'a [(&'a str, Value<'a>)],
+    /// Where a kernel saw it. This and `counted` are there even if the values are left out.
+    pub on_thread: Option<&'a OnThread<'a>>,
+    /// What it is as a sample of a profile.
+    pub counted: Option<&'a Counted<'a>>,
     /// How many bytes of the input it takes.
     pub len: usize,
     /// How much of the input, decompressed, it takes to know it.

@@ -46,6 +46,14 @@ pub enum Role {
     Symbol(Symbol),
     /// What a thread was doing.
     Sample(Sample),
+    /// What a thread was doing when a kernel had counted so much of something. See [`OnThread`].
+    ///
+    /// [`OnThread`]: super::stacks::OnThread
+    Sampled(Measure),
+    /// That the thread on which a kernel saw it got a CPU, or left it.
+    Running(Edge),
+    /// How often a stack was seen. See [`Counted`](super::stacks::Counted).
+    Counted,
     /// That an allocation was freed.
     Free {
         /// The allocation's address.
@@ -146,6 +154,17 @@ pub enum SampleKind {
     Switch,
     /// It allocated memory.
     Allocation,
+}
+
+/// What a kernel counts between two samples.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Measure {
+    /// Nanoseconds on a CPU.
+    CpuTime,
+    /// Context switches.
+    Switches,
+    /// Whatever the type's name says.
+    Other,
 }
 
 /// A stack of one thread at one moment.

@@ -10,6 +10,7 @@ pub(crate) mod json;
 pub mod meaning;
 mod origin;
 mod selection;
+pub mod stacks;
 mod text;
 mod types;
 mod value;

@@ -18,6 +18,7 @@ pub(super) static OUTPUT: FileOutput = FileOutput {
     is_ours,
     is_gzipped: false,
     takes_samples: false,
+    takes_symbols: false,
     create: |out, _, _| Box::new(JsonLines::new(out)),
 };
 

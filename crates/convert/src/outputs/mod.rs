@@ -7,6 +7,7 @@ mod profile;
 mod stats;
 #[cfg(feature = "tables")]
 pub mod tables;
+mod text;
 mod timeline;
 
 use std::fmt;
@@ -14,13 +15,31 @@ use std::io::{BufRead, Write};
 
 pub use lines::JsonLines;
 pub use stats::{Stats, TypeStats};
+pub use text::TextLines;
 
-use crate::analysis::Origins;
+use crate::analysis::{Origins, SymbolFiles};
 use crate::model::meaning::SampleKind;
 use crate::model::{Budget, Consumer, Error, Written};
 
 /// Every output that makes one file.
-pub static FILE_OUTPUTS: &[&FileOutput] = &[&profile::OUTPUT, &timeline::OUTPUT, &lines::OUTPUT];
+pub static FILE_OUTPUTS: &[&FileOutput] = &[
+    &profile::pprof::OUTPUT,
+    &profile::folded::OUTPUT,
+    #[cfg(feature = "flamegraph")]
+    &profile::flamegraph::OUTPUT,
+    &timeline::OUTPUT,
+    &lines::OUTPUT,
+];
+
+/// What a [`FileOutput`] may be told. Start from the default, and set fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// Which samples of a trace a profile takes.
+    pub samples: SampleKind,
+    /// Which files may be opened for names. By default, none.
+    pub symbols: SymbolFiles,
+}
 
 /// A consumer whose work is whole only when it is finished.
 pub trait Output: Consumer {
@@ -52,8 +71,10 @@ pub struct FileOutput {
     pub is_gzipped: bool,
     /// Whether it is made of one kind of sample.
     pub takes_samples: bool,
+    /// Whether it names addresses.
+    pub takes_symbols: bool,
     /// Begins one, which does its own buffering.
-    pub create: for<'a> fn(&'a mut dyn Write, &Budget, SampleKind) -> Box<dyn Output + 'a>,
+    pub create: for<'a> fn(&'a mut dyn Write, &Budget, &Settings) -> Box<dyn Output + 'a>,
 }
 
 impl fmt::Debug for FileOutput {

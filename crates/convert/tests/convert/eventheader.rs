@@ -221,7 +221,7 @@ fn recording(is_pipe: bool, clock: Option<Clock>, times: usize) -> Vec<u8> {
 const LINES: &str = concat!(
     r#"{"event":"sched:wake","timestamp_ns":1000000005,"fields":{"pid":16},"meta":{"pid":8,"tid":9}}"#,
     "\n",
-    r#"{"event":"cpu-clock","timestamp_ns":1000000005,"fields":{"callchain":["0x3","0x4"]},"meta":{"pid":8,"tid":9}}"#,
+    r#"{"event":"cpu-clock","timestamp_ns":1000000005,"fields":{"period":1,"callchain":["0x3","0x4"]},"meta":{"pid":8,"tid":9}}"#,
     "\n"
 );
 
@@ -316,7 +316,7 @@ fn samples_whose_formats_were_cut_off_are_shown_raw() {
     let end_of_data = 104 + 2 * (80 + 8) + 2 * (40 + 56) + 8;
     let outcome = cat(&file[..end_of_data]);
     assert!(outcome.json.starts_with(
-        r#"{"event":"tracepoint:7","timestamp_ns":1000000005,"fields":{"raw":"10000000"}"#
+        r#"{"event":"tracepoint:7","timestamp_ns":1000000005,"fields":{"period":1,"raw":"10000000"}"#
     ));
     assert_eq!(
         (outcome.report.events, outcome.warnings.len(), outcome.fault()),

@@ -1,6 +1,7 @@
 //! Properties of perf.data.
 
 mod draw;
+pub mod kernel;
 mod model;
 mod raw;
 mod round_trip;

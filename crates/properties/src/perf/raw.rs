@@ -94,6 +94,14 @@ fn read_windows(
                 wanted = len;
             }
             Step::Sample(record) => samples.push(describe(&parser.sample(record)?, false)),
+            Step::Sideband(record) => {
+                if let Ok(sideband) = parser.sideband(record) {
+                    assert!(sideband.size <= window.len(), "{sideband:?}");
+                }
+            }
+            Step::BuildIds(ids) => {
+                ids.for_each(|file| assert!(file.id.len() <= 20 && !file.path.contains(&0)))
+            }
             Step::Compressed(mut piece) => loop {
                 let is_last = piece.len() % 2 == 0;
                 match parser.step_unpacked(&mut piece, is_last)? {
@@ -115,6 +123,13 @@ fn describe(sample: &Sample<'_>, with_fields: bool) -> String {
         format!("{} {} {:?}", sample.offset(), attr.config, (parts.id, sample.wall_ns()));
     write!(text, "{:?}", (sample.name().map(|name| name.as_bytes().len()), parts.callchain))
         .unwrap();
+    let chain = parts.callchain.unwrap_or_default();
+    assert!(
+        chain.frames().count() + 2 * usize::from(chain.deferred_cookie().is_some()) <= chain.len()
+    );
+    for (id, total) in sample.counters() {
+        assert!(sample.of_counter(id, total).is_none_or(|member| member.period() == Some(total)));
+    }
     let Some(tracepoint) = sample.tracepoint().filter(|_| with_fields) else { return text };
 
     let work = sample.size() * LIMITS.max_expansion();

@@ -22,6 +22,8 @@ const CHUNKS_AHEAD: usize = 4096;
 const SILENCE: Duration = Duration::from_millis(100);
 /// After a signal, one that goes on is read for this long, to take what its drivers hold.
 const GRACE: Duration = Duration::from_millis(500);
+/// An emulator or a probe's server that was started just before has this long to listen.
+const SERVER_START: Duration = Duration::from_secs(2);
 
 pub(super) struct Port {
     chunks: Receiver<io::Result<Vec<u8>>>,
@@ -116,12 +118,28 @@ enum Opened {
 
 fn connect(source: &Path, baud: u32) -> Result<Opened, Error> {
     Ok(match source.to_str().and_then(|source| source.strip_prefix("tcp://")) {
-        Some(address) => Opened::Live(Box::new(TcpStream::connect(address).map_err(Error::Read)?)),
+        Some(address) => Opened::Live(Box::new(dial(address)?)),
         None if files::is_stream(source) || !is_serial_port(source) => {
             Opened::Stored(files::source(source)?)
         }
         None => Opened::Live(Box::new(SerialPort::open(source, baud).map_err(Error::Read)?)),
     })
+}
+
+fn dial(address: &str) -> Result<TcpStream, Error> {
+    let deadline = Instant::now() + SERVER_START;
+    loop {
+        match TcpStream::connect(address) {
+            Err(error)
+                if error.kind() == ErrorKind::ConnectionRefused && Instant::now() < deadline =>
+            {
+                thread::sleep(SILENCE)
+            }
+            outcome => {
+                return outcome.map_err(|error| Error::Usage(format!("cannot connect: {error}")));
+            }
+        }
+    }
 }
 
 #[cfg(unix)]

@@ -7,6 +7,8 @@ use tracewire::eventheader::{Arity, Event, Field, Item, Str};
 
 use super::notation;
 use crate::formats::Run;
+use crate::model::meaning::Role;
+use crate::model::stacks::OnThread;
 use crate::model::{Error, Value};
 
 /// Named values, in an arena.
@@ -19,11 +21,17 @@ pub(in crate::formats) trait Envelope<'a> {
 
     fn timestamp_ns(&self) -> Option<u64>;
 
+    fn role(&self) -> Role;
+
+    fn on_thread(&self) -> OnThread<'_>;
+
     /// The fields that it describes itself, in a record that holds no event.
     fn for_each_item(
         &self,
-        visit: &mut dyn FnMut(Item<'a>) -> Result<(), Error>,
-    ) -> Result<(), Error>;
+        _visit: &mut dyn FnMut(Item<'a>) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// Adds the parts of a record whose fields nothing describes.
     fn add_parts<'b>(&'b self, fields: &mut Members<'b>);
@@ -32,7 +40,7 @@ pub(in crate::formats) trait Envelope<'a> {
     fn add_meta<'b>(&'b self, meta: &mut Members<'b>);
 
     /// Adds what Microsoft's JSON has no place for.
-    fn add_more_meta<'b>(&'b self, meta: &mut Members<'b>);
+    fn add_more_meta<'b>(&'b self, _meta: &mut Members<'b>) {}
 }
 
 /// The name of a record's type.

@@ -8,7 +8,8 @@ use super::{Container, EntryConsumer, values};
 use crate::formats::Run;
 use crate::formats::run::Head;
 use crate::input::Input;
-use crate::model::{Charge, Consumer, Error, Interest};
+use crate::model::stacks::Context;
+use crate::model::{Charge, Consumer, Error, Event, Interest};
 
 pub(in crate::formats) fn read(
     container: Container,
@@ -42,17 +43,24 @@ impl EntryConsumer for Events<'_> {
             len: entry.len,
             end: entry.end,
         };
-        match run.admit(&head, self.consumer)? {
-            Interest::Nothing => Ok(()),
-            Interest::Counts => run.deliver(&head, &[], &[], self.consumer),
+        let (values, meta) = match run.admit(&head, self.consumer)? {
+            Interest::Nothing => return Ok(()),
+            Interest::Counts => (&[][..], &[][..]),
             Interest::Values | Interest::Always => {
                 let mut values = values::of(entry, event_type.fields.len(), &self.arena)?;
                 values.extend(undescribed.iter().map(|&(_, value)| value));
                 let mut meta = entry.meta(&self.arena);
                 entry.add_more_meta(&mut meta);
-                run.deliver(&head, &values, &meta, self.consumer)
+                (values.into_bump_slice(), meta.into_bump_slice())
             }
-        }
+        };
+        let on_thread = entry.envelope.map(|envelope| envelope.on_thread());
+        self.consumer
+            .event(&Event { on_thread: on_thread.as_ref(), ..run.event(&head, values, meta) })
+    }
+
+    fn context(&mut self, context: &Context<'_>) -> Result<(), Error> {
+        self.consumer.context(context)
     }
 
     fn flush(&mut self) -> Result<(), Error> {

@@ -15,6 +15,7 @@ pub(super) use events::read;
 use super::{Format, Run};
 use crate::input::Input;
 use crate::model::Error;
+use crate::model::stacks::Context;
 
 pub(super) static FORMAT: Format = Format {
     has_magic: dat::is_at_start,
@@ -27,6 +28,10 @@ type Container = fn(&mut Input<'_>, &mut Run<'_>, &mut dyn EntryConsumer) -> Res
 
 pub(super) trait EntryConsumer {
     fn entry(&mut self, entry: &Entry<'_>, run: &mut Run<'_>) -> Result<(), Error>;
+
+    fn context(&mut self, _context: &Context<'_>) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// Called before the input may have to be waited for.
     fn flush(&mut self) -> Result<(), Error>;

@@ -68,7 +68,11 @@ impl TypeTable {
             fields.push(field);
         }
         drop(charge);
-        let meaning = |event_type: &EventType| Meaning::from_annotations(&event_type.fields);
+        let role = entry.envelope.map(|envelope| envelope.role()).unwrap_or_default();
+        let meaning = |event_type: &EventType| Meaning {
+            role,
+            ..Meaning::from_annotations(&event_type.fields)
+        };
         let event_type =
             run.event_type(entry.name().to_string(), has_timestamp, fields, meaning)?;
         // Many keys can stand for one type. The name is charged for the work of reading it again.
@@ -125,6 +129,7 @@ fn for_each_definition<'a>(
 
 fn type_of(part: &Value<'_>) -> DataType {
     match part {
+        Value::Bool(_) => DataType::Bool,
         Value::Bytes(_) => DataType::Bytes,
         Value::Stack(_) => DataType::Stack,
         Value::List(_) => DataType::List(Box::new(DataType::UInt(64))),

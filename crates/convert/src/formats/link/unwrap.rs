@@ -86,19 +86,22 @@ impl Unwrapper {
         let (arena, definition) = (&self.arena, event.definition());
         let text = |text: Text<'_>| &*arena.alloc_str(&text.to_string_lossy());
         let (mut fields, mut values) = (ArenaVec::new_in(arena), ArenaVec::new_in(arena));
+        let mut names = ArenaVec::new_in(arena);
 
         // Spans, handlers and logs have one type name each, and their own name as a field.
         let (type_name, name_field) = match definition.kind() {
             Kind::Span => ("SpanEnter", Some("span_name")),
             Kind::Interrupt => ("InterruptEnter", Some("name")),
             Kind::Log(level) => {
-                fields.push(FieldDef::new("level", FieldType::String));
+                names.push("severity");
+                fields.push(FieldDef::new("severity", FieldType::String));
                 values.push(Arg::String(level.name()));
                 ("Log", Some("message"))
             }
             _ => (text(definition.name()), None),
         };
         if let Some(name_field) = name_field {
+            names.push(name_field);
             fields.push(ValueType::Name.field(name_field));
             values.push(self.frames.pooled(event.id(), definition.name())?);
         }
@@ -107,7 +110,13 @@ impl Unwrapper {
         for (field, value) in definition.fields().zip(event.values()) {
             let annotations = field.annotations().map(|[key, value]| (text(key), text(value)));
             let annotations = ArenaVec::from_iter_in(annotations, arena).into_bump_slice();
-            fields.push(field.value_type().field(text(field.name())).annotated(annotations));
+            // Readers of JSON keep only one of two fields with the same name.
+            let mut name = text(field.name());
+            while names.contains(&name) {
+                name = arena.alloc_str(&format!("{name}_"));
+            }
+            names.push(name);
+            fields.push(field.value_type().field(name).annotated(annotations));
             has_cut_value |= matches!(
                 value,
                 Value::Text { is_cut: true, .. } | Value::Bytes { is_cut: true, .. }

@@ -1,8 +1,9 @@
 //! The records that `perf record -z` packs into one zstd stream.
 
-use tracewire::perf::{Parser, SampleRecord, Step};
+use tracewire::perf::{Parser, Step};
 use tracewire::{ErrorKind, PerfErrorKind};
 
+use super::records::Records;
 use crate::input::Cap;
 use crate::model::{Budget, Charge, Error, Status};
 
@@ -31,12 +32,12 @@ impl Unpacker {
         }
     }
 
-    /// Hands on each sample that `piece` completes.
+    /// Hands on each record that `piece` completes.
     pub(super) fn feed(
         &mut self,
         mut piece: &[u8],
         parser: &mut Parser<'_>,
-        mut deliver: impl FnMut(&Parser<'_>, SampleRecord<'_>) -> Result<(), Error>,
+        records: &mut Records<'_, '_>,
     ) -> Result<(), Error> {
         loop {
             let offset = parser.record_offset();
@@ -53,13 +54,16 @@ impl Unpacker {
             let mut unread = &self.unread[..];
             loop {
                 match parser.step_unpacked(&mut unread, false)? {
-                    Step::Sample(record) => deliver(parser, record)?,
                     Step::Need(_) => break,
-                    _ => {}
+                    step => records.take(parser, step)?,
                 }
             }
             self.unread.drain(..self.unread.len() - unread.len());
         }
+    }
+
+    pub(super) fn is_in_record(&self) -> bool {
+        !self.unread.is_empty()
     }
 
     /// Ends one file's stream, which perf leaves open.
@@ -93,6 +97,10 @@ impl Unpacker {
             Ok(self.unread.len() - start)
         };
         run().map_err(|error: std::io::Error| {
+            if error.to_string().contains("too much memory") {
+                let message = format!("at byte {offset}: the window of the compressed records takes more than the storage limit");
+                return Error::input(Status::Limit, "storage_full", message);
+            }
             let message = format!(
                 "at byte {offset}: {}, and: {error}",
                 ErrorKind::Perf(PerfErrorKind::CompressedRecords)

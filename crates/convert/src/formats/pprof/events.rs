@@ -6,10 +6,12 @@ use tracewire::pprof::{Decoder, Slot, slots_needed};
 
 use super::detect::has_marks;
 use super::names::Names;
+use super::stacks::Strings;
 use crate::formats::run::{Head, with_tail};
 use crate::formats::{Run, format};
 use crate::input::Input;
-use crate::model::{Charge, Consumer, DataType, Error, Field, Interest, Meaning, Status};
+use crate::model::meaning::Role;
+use crate::model::{Charge, Consumer, DataType, Error, Event, Field, Interest, Meaning, Status};
 
 /// About what a slot and its entry in [`Names`] take.
 const BYTES_PER_SLOT: usize = size_of::<Slot>() + 128;
@@ -25,7 +27,9 @@ pub(crate) fn read(
     let mut slots = Vec::new();
     let decoded = index(&bytes, &mut slots, &mut charge, run).and_then(|decoder| {
         let names = Names::new(&decoder.profile(), &mut charge, run)?;
-        samples(decoder, &names, bytes.len() as u64, run, consumer)
+        let strings = Strings { names: &names, pool: run.types.next_pool() };
+        strings.tell_context(&decoder.profile(), &mut charge, consumer)?;
+        samples(decoder, strings, bytes.len() as u64, run, consumer)
     });
     match (decoded, arrived) {
         (Err(Error::Input(fault)), Ok(())) if fault.status() != Status::Limit => {
@@ -78,7 +82,7 @@ fn index<'a>(
 
 fn samples(
     mut decoder: Decoder<'_>,
-    names: &Names<'_>,
+    strings: Strings<'_>,
     end: u64,
     run: &mut Run<'_>,
     consumer: &mut dyn Consumer,
@@ -88,9 +92,9 @@ fn samples(
         Field::new("stack", DataType::List(Box::new(DataType::Text))),
         Field::new("labels", DataType::Dynamic),
     ];
-    let event_type =
-        &*run.event_type("sample".to_owned(), false, fields, |_| Meaning::default())?;
-    let mut arena = Bump::new();
+    let meaning = Meaning { role: Role::Counted, ..Meaning::default() };
+    let event_type = &*run.event_type("sample".to_owned(), false, fields, |_| meaning)?;
+    let (names, mut arena) = (strings.names, Bump::new());
     while let Some(sample) =
         decoder.next_sample().inspect_err(|error| run.report.offset = error.offset())?
     {
@@ -105,21 +109,20 @@ fn samples(
         }
         let len = (decoder.offset() - sample.offset()) as usize;
         let head = Head { event_type, timestamp_ns: None, len, end };
-        match run.admit(&head, consumer)? {
-            Interest::Nothing => {}
-            Interest::Counts => run.deliver(&head, &[], &[], consumer)?,
+        arena.reset();
+        let (values, meta): (&[_], &[_]) = match run.admit(&head, consumer)? {
+            Interest::Nothing => continue,
+            Interest::Counts => (&[], &[]),
             Interest::Values | Interest::Always => {
-                arena.reset();
                 let [labels, label_units] = names.labels(&sample, &arena);
-                let values = [names.values(&sample, &arena), names.stack(&sample, &arena), labels];
-                run.deliver(
-                    &head,
-                    &values,
+                (
+                    &[names.values(&sample, &arena), names.stack(&sample, &arena), labels],
                     &[("units", names.units(&arena)), ("label_units", label_units)],
-                    consumer,
-                )?;
+                )
             }
-        }
+        };
+        let counted = strings.counted(&sample, &arena);
+        consumer.event(&Event { counted: Some(&counted), ..run.event(&head, values, meta) })?;
     }
     run.report.offset = decoder.offset();
     Ok(())

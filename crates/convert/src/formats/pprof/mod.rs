@@ -3,6 +3,7 @@
 mod detect;
 mod events;
 mod names;
+mod stacks;
 
 pub(super) use detect::{is_protobuf_throughout, may_begin};
 
@@ -10,6 +11,7 @@ use super::{Format, Sizes};
 
 pub(super) static FORMAT: Format = Format {
     has_late_marks: |input| detect::begins_surely(input.peek(0)),
+    has_samples: true,
     size_keys: &["buffer", "index_slots"],
     explain_sizes,
     is_stream: |_| false,

@@ -132,7 +132,7 @@ impl<'a> Names<'a> {
         ]
     }
 
-    fn text(&self, id: StringId) -> &str {
+    pub(super) fn text(&self, id: StringId) -> &str {
         &self.texts[position(id)]
     }
 }

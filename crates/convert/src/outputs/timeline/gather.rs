@@ -1,6 +1,7 @@
 //! The first pass: turns events, in file order, into marks.
 
 use std::fmt::Write;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use super::arguments::{Arguments, MAX_INLINE_LEN};
@@ -8,9 +9,10 @@ use super::mark::{Action, LaneKind, Mark};
 use super::runners::RunnerNames;
 use super::tracks::{Content, ContentId};
 use crate::analysis::sorter::Sorter;
-use crate::analysis::symbols::Symbols;
+use crate::analysis::symbols::{SymbolFiles, Symbols};
 use crate::analysis::texts::{TextId, Texts};
 use crate::model::meaning::{Activity, Edge, Role, Runner, Turn, Worker};
+use crate::model::stacks::Thread;
 use crate::model::{Budget, Charge, Error, Event, EventType, Interest, Numbered, Value};
 
 /// What the numbers in marks stand for.
@@ -56,6 +58,7 @@ impl Plan {
             Role::Turn(Turn { runner: Runner::Task, .. }) => ("task", None),
             Role::Turn(Turn { runner: Runner::Interrupt, .. }) => ("interrupt", Some("interrupt")),
             Role::Turn(Turn { runner: Runner::Idle, .. }) => ("idle", Some("idle")),
+            Role::Running(_) => ("running", Some("running")),
             Role::Wake { sender: None, .. } => ("wake", Some("ready")),
             Role::Wake { .. } => ("wake", Some("wake")),
             Role::Log { .. } => ("log", None),
@@ -95,12 +98,14 @@ pub(super) struct Gatherer {
     plans: Vec<Option<Rc<Plan>>>,
     /// The segment and the time of the last event that was selected, for those that have no time.
     latest: Option<(usize, u64)>,
+    /// The origin and the time of the last event that had one, which is where a gap begins.
+    last_seen: Option<(Option<usize>, u64)>,
     whole_spans: u64,
 }
 
 impl Gatherer {
-    pub(super) fn new(budget: &Budget) -> Self {
-        let (texts, symbols) = (Texts::new(budget), Symbols::new(budget));
+    pub(super) fn new(files: &SymbolFiles, budget: &Budget) -> Self {
+        let (texts, symbols) = (Texts::new(budget), Symbols::new(files, budget));
         Self {
             marks: Sorter::new(budget),
             names: Names {
@@ -113,6 +118,7 @@ impl Gatherer {
             arguments: Arguments::new(budget),
             plans: Vec::new(),
             latest: None,
+            last_seen: None,
             whole_spans: 0,
         }
     }
@@ -125,6 +131,7 @@ impl Gatherer {
             | Role::Symbol(_)
             | Role::Activity(_)
             | Role::Turn(_)
+            | Role::Running(_)
             | Role::Name { .. }
             | Role::SpanEdge(_)
             | Role::Span(_) => Interest::Always,
@@ -150,6 +157,18 @@ impl Gatherer {
             (event.position.segment as u32, plan.category, plan.default_name);
         let mark = Mark { segment, category, name, is_drawn: event.passes_name, ..Mark::default() };
         self.draw(mark, &plan, event)?;
+        if let Some(time) =
+            event.timestamp_ns.filter(|_| event.event_type.meaning.role.tells_time())
+        {
+            let before = self.last_seen.replace((event.position.origin, time));
+            if let (Role::Gap { count, .. }, Some((origin, start))) =
+                (event.event_type.meaning.role, before)
+                && origin == event.position.origin
+                && start < time
+            {
+                self.gap(mark, start..=time, event.integer(count), event)?;
+            }
+        }
         if plan.counters.is_empty() || !event.is_selected() {
             Ok(())
         } else {
@@ -166,6 +185,12 @@ impl Gatherer {
             Role::Wake { task: id, .. } | Role::Turn(Turn { id, .. }) => event.integer(id),
             Role::Name { id, .. } => event.integer(id),
             Role::SpanEdge(span) => event.integer(span.id),
+            // Thread 0 is each CPU's idle loop.
+            Role::Running(_) => event
+                .on_thread
+                .and_then(|on| on.thread)
+                .map(|thread| thread.tid.into())
+                .filter(|&tid| tid != 0),
             _ => None,
         };
         if let Role::Span(span) = meaning.role
@@ -202,6 +227,11 @@ impl Gatherer {
                     event,
                     [turn.name, turn.id.filter(|_| turn.runner == Runner::Idle)],
                 )
+            }
+            (Role::Running(edge), Some(id)) => {
+                let content = self.own_track(plan, event)?;
+                let mark = Mark { id, action: edge.into(), lane: LaneKind::Turn, content, ..mark };
+                self.edge(time, mark, plan, event, [None; 2])
             }
             (Role::Name { runner, name, .. }, Some(id)) => {
                 let (name, content) =
@@ -258,6 +288,23 @@ impl Gatherer {
         }
     }
 
+    /// Blank tracks alone would look like a time in which nothing ran.
+    fn gap(
+        &mut self,
+        mark: Mark,
+        extent: RangeInclusive<u64>,
+        count: Option<u64>,
+        event: &Event<'_>,
+    ) -> Result<(), Error> {
+        let name = count.map_or("events missing".to_owned(), |count| format!("{count} missing"));
+        let (name, category) = (self.names.texts.id(&*name)?, self.names.texts.id("gap")?);
+        self.whole_spans += 1;
+        let (id, content) = (self.whole_spans, self.names.content(Content::Gaps)?);
+        let mark = Mark { id, lane: LaneKind::Whole, name, category, content, ..mark };
+        self.push(*extent.start(), Mark { action: Action::Start, ..mark }, event)?;
+        self.push(*extent.end(), Mark { action: Action::End, ..mark }, event)
+    }
+
     fn name(
         &mut self,
         position: Option<usize>,
@@ -275,6 +322,17 @@ impl Gatherer {
 
     fn runner(&mut self, runner: Runner, id: u64) -> Result<ContentId, Error> {
         self.names.content(Content::Runner { runner, id, name: None })
+    }
+
+    /// The track of its thread, if a kernel saw it, or else that of its type.
+    fn own_track(&mut self, plan: &Plan, event: &Event<'_>) -> Result<ContentId, Error> {
+        let content = match event.on_thread.and_then(|on| on.thread) {
+            Some(Thread { pid, tid }) => {
+                Content::Thread { process: self.names.symbols.process(Some(pid))?, tid }
+            }
+            None => Content::Instants { name: plan.name },
+        };
+        self.names.content(content)
     }
 
     /// Only an interrupt may have no `id`.
@@ -324,7 +382,13 @@ impl Gatherer {
 
     fn instant(&mut self, mark: Mark, plan: &Plan, event: &Event<'_>) -> Result<(), Error> {
         self.gather_arguments(plan, event, [None; 2])?;
-        let content = self.names.content(Content::Instants { name: plan.name })?;
+        if let Some(on) =
+            event.on_thread.filter(|on| !on.stack.is_empty() && !self.arguments.has_stack)
+        {
+            let texts = &mut self.names.texts;
+            self.arguments.add(texts.id("function")?, &Value::Stack(on.stack), texts)?;
+        }
+        let content = self.own_track(plan, event)?;
         let is_log = matches!(event.event_type.meaning.role, Role::Log { .. });
         let mark = Mark { content, name: if is_log { mark.name } else { plan.name }, ..mark };
         if mark.action == Action::Metadata {
@@ -404,7 +468,7 @@ impl Gatherer {
     /// Files the mark with the arguments that have been gathered.
     fn push(&mut self, time: u64, mut mark: Mark, event: &Event<'_>) -> Result<(), Error> {
         if self.arguments.has_stack {
-            mark.table = self.names.symbols.table_for(event)?;
+            mark.space = self.names.symbols.space_of(event)?;
         }
         let outcome = self.marks.push(time, &[bytemuck::bytes_of(&mark), &self.arguments.bytes]);
         self.arguments.clear();

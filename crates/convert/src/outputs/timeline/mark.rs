@@ -4,6 +4,7 @@ use bytemuck::{CheckedBitPattern, NoUninit};
 
 use super::tracks::ContentId;
 use crate::analysis::intervals::Lane;
+use crate::analysis::symbols::Space;
 use crate::analysis::texts::TextId;
 use crate::model::meaning::Edge;
 
@@ -65,8 +66,8 @@ pub(super) struct Mark {
     pub(super) content: ContentId,
     pub(super) category: TextId,
     pub(super) name: TextId,
-    /// The table of symbols for its stacks.
-    pub(super) table: u32,
+    /// What names its stacks.
+    pub(super) space: Space,
     pub(super) action: Action,
     pub(super) lane: LaneKind,
     pub(super) has_task: bool,

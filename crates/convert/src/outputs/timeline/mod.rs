@@ -19,6 +19,7 @@ use std::io::Write;
 use super::{FileOutput, Output, begins_with};
 use crate::analysis::Origins;
 use crate::analysis::texts::cut_warnings;
+use crate::model::stacks::Context;
 use crate::model::{Budget, Consumer, Error, Event, EventType, Interest, Written};
 use gather::Gatherer;
 use mark::Mark;
@@ -32,8 +33,13 @@ pub(super) static OUTPUT: FileOutput = FileOutput {
     is_ours: |content| begins_with(content, OPENING),
     is_gzipped: false,
     takes_samples: false,
-    create: |out, budget, _| {
-        Box::new(Timeline { out, gatherer: Gatherer::new(budget), budget: budget.clone() })
+    takes_symbols: true,
+    create: |out, budget, settings| {
+        Box::new(Timeline {
+            out,
+            gatherer: Gatherer::new(&settings.symbols, budget),
+            budget: budget.clone(),
+        })
     },
 };
 
@@ -51,6 +57,11 @@ impl Consumer for Timeline<'_> {
         Gatherer::interest(event_type)
     }
 
+    fn context(&mut self, context: &Context<'_>) -> Result<(), Error> {
+        let names = &mut self.gatherer.names;
+        names.symbols.context(context, &mut names.texts)
+    }
+
     fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
         self.gatherer.event(event)
     }
@@ -60,7 +71,7 @@ impl Output for Timeline<'_> {
     fn finish(self: Box<Self>, origins: &Origins) -> Result<Written, Error> {
         let Gatherer { mut marks, mut names, arguments, .. } = self.gatherer;
         marks.sort();
-        names.symbols.end_table()?;
+        names.symbols.seal()?;
         let packets = Packets::begin(self.out, names, origins, &self.budget)?;
         let mut painter = Painter::new(packets, origins, &self.budget);
         marks.for_each(|time_ns, record| {

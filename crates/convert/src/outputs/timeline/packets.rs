@@ -13,6 +13,7 @@ use super::mark::{Action, Mark};
 use super::proto::{TRACE_PACKET, annotation, clock, counter, event, interned, packet, track};
 use super::tracks::{Content, Track};
 use crate::analysis::Origins;
+use crate::analysis::symbols::{SiteId, Space};
 use crate::analysis::texts::{MAX_STACK_DEPTH, TextId};
 use crate::model::{Budget, Charge, Error, Map, Numbered, json, write_error};
 
@@ -52,8 +53,8 @@ pub(super) struct Packets<'a> {
     tracks: Numbered<Track>,
     /// By text, a bit for each [`Table`] that has it.
     interned: Vec<u8>,
-    /// Where in `frame_names` an address has its functions, by origin, table of symbols and address.
-    frames: Map<(usize, u32, u64), Range<usize>>,
+    /// Where in `frame_names` a site has its functions.
+    frames: Map<SiteId, Range<usize>>,
     frame_names: Vec<TextId>,
     /// The event that is being made, and one of its arguments.
     event: Vec<u8>,
@@ -202,7 +203,7 @@ impl<'a> Packets<'a> {
                 "{count} of the events are left out, as Perfetto holds only times from 0 to 2^63 ns"
             )
         });
-        out_of_range.into_iter().chain(self.names.symbols.warning())
+        out_of_range.into_iter().chain(self.names.symbols.warnings(&self.names.texts))
     }
 
     pub(super) fn finish(self) -> Result<(), Error> {
@@ -269,7 +270,7 @@ impl<'a> Packets<'a> {
         self.argument.clear();
         match argument {
             Argument::Interned(text) => _ = self.intern(Table::Strings, text)?,
-            Argument::Stack(addresses) => self.encode_stack(origin, mark.table, addresses)?,
+            Argument::Stack(addresses) => self.encode_stack(origin, mark.space, addresses)?,
             _ => {}
         }
         let (name_id, texts) =
@@ -298,14 +299,21 @@ impl<'a> Packets<'a> {
     fn encode_stack(
         &mut self,
         origin: usize,
-        table: u32,
+        space: Space,
         addresses: &[[u8; 8]],
     ) -> Result<(), Error> {
-        let (table, mut room) = (self.names.symbols.first_alike(table), MAX_STACK_DEPTH);
-        for address in addresses.iter().copied().map(u64::from_le_bytes) {
-            let names = match self.frames.get(&(origin, table, address)) {
+        let mut room = MAX_STACK_DEPTH;
+        for depth in 0..addresses.len() {
+            let site = self.names.symbols.locate(
+                origin,
+                space,
+                addresses,
+                depth,
+                &mut self.names.texts,
+            )?;
+            let names = match self.frames.get(&site) {
                 Some(known) => known.clone(),
-                None => self.name_frame(origin, table, address)?,
+                None => self.name_frame(site)?,
             };
             let names = &self.frame_names[names];
             append(&mut self.argument, |fields| {
@@ -325,27 +333,19 @@ impl<'a> Packets<'a> {
     }
 
     #[cold]
-    fn name_frame(
-        &mut self,
-        origin: usize,
-        table: u32,
-        address: u64,
-    ) -> Result<Range<usize>, Error> {
+    fn name_frame(&mut self, site: SiteId) -> Result<Range<usize>, Error> {
         if self.frame_names.len() >= MAX_KNOWN_FRAMES {
             self.frames.clear();
             self.frame_names.clear();
         }
-        let (start, (_, lines)) =
-            (self.frame_names.len(), self.names.symbols.lines(origin, table, address)?);
-        self.frame_names.extend(lines.iter().rev().take(MAX_STACK_DEPTH + 1).map(|line| line.name));
-        if lines.is_empty() {
-            self.frame_names.push(self.names.texts.id(&*format!("{address:#x}"))?);
-        }
+        let (start, names) =
+            (self.frame_names.len(), self.names.symbols.names(site, &mut self.names.texts)?);
+        self.frame_names.extend(names.iter().rev().take(MAX_STACK_DEPTH + 1));
         let names = start..self.frame_names.len();
         names
             .clone()
             .try_for_each(|index| self.intern(Table::Strings, self.frame_names[index]).map(drop))?;
-        self.frames.insert((origin, table, address), names.clone());
+        self.frames.insert(site, names.clone());
         Ok(names)
     }
 
@@ -389,20 +389,14 @@ impl<'a> Packets<'a> {
     #[cold]
     fn describe(&mut self, track: Track) -> Result<u64, Error> {
         let (origin, content) = (track.origin, self.names.contents[track.content as usize]);
-        let parent = match content.group(origin, self.origins) {
-            Some(group) => Some(Content::Group { name: self.names.texts.id(group)? }),
-            // An origin that is alone needs no group.
-            None => {
-                (content != Content::Origin && self.labels.len() > 1).then_some(Content::Origin)
-            }
-        };
+        let parent = content.parent(origin, self.origins, &mut self.names.texts)?;
         let parent = parent.map(|parent| self.names.content(parent)).transpose()?;
         let parent = parent
             .map(|content| self.uuid(Track { origin, content, row: 0, era: 0 }))
             .transpose()?;
         self.charge.add_item::<Track>(0)?;
         let (uuid, texts) = (self.tracks.insert_full(track).0 as u64 + 1, &self.names.texts);
-        let mut name = content.name(origin, self.origins, &self.labels, texts);
+        let mut name = content.name(origin, self.origins, &self.labels, texts, &self.names.symbols);
         if track.era > 0 {
             name = format!("{name} (clock set back, {})", track.era);
         }

@@ -81,6 +81,7 @@ impl<'a> Painter<'a> {
         let (origin, task) = (facts.segment.origin, mark.task().map(|task| (facts.stretch, task)));
         let point = Point { time_ns, segment: mark.segment as usize, lane: mark.lane() };
         let (mut time_ns, mut flow, names) = (time_ns, None, &mut self.canvas.packets.names);
+        names.symbols.advance(time_ns, &names.texts)?;
         let mark = match mark.action {
             Action::Start | Action::Wake => runners::resolve(mark, origin, names)?,
             _ => mark,

@@ -1,7 +1,9 @@
 //! The tree of tracks.
 
 use crate::analysis::Origins;
+use crate::analysis::symbols::{ProcessId, Symbols};
 use crate::analysis::texts::{TextId, Texts};
+use crate::model::Error;
 use crate::model::meaning::Runner;
 
 /// The number of a [`Content`].
@@ -30,6 +32,15 @@ pub(super) enum Content {
     },
     /// The turns of all handlers, with a row for each level of nesting.
     Interrupts,
+    /// The times from which events are missing.
+    Gaps,
+    /// Holds its threads.
+    Process(ProcessId),
+    /// The samples of a thread, and the times that it ran.
+    Thread {
+        process: ProcessId,
+        tid: u32,
+    },
     Spans {
         name: TextId,
     },
@@ -55,16 +66,26 @@ pub(super) struct Track {
 }
 
 impl Content {
-    /// The name of the group that holds it, unless it is a group itself.
-    pub(super) fn group(self, origin: usize, origins: &Origins) -> Option<&str> {
-        match self {
-            Self::Origin | Self::Group { .. } => None,
-            Self::Worker { id, .. } => Some(origins.group_of(origin, id).unwrap_or("workers")),
-            Self::Runner { .. } | Self::Interrupts => Some("CPU"),
-            Self::Spans { .. } => Some("spans"),
-            Self::Instants { .. } => Some("events"),
-            Self::Counter { .. } => Some("counters"),
-        }
+    /// What holds it. An origin that is alone needs no group.
+    pub(super) fn parent(
+        self,
+        origin: usize,
+        origins: &Origins,
+        texts: &mut Texts,
+    ) -> Result<Option<Self>, Error> {
+        let group = match self {
+            Self::Origin => return Ok(None),
+            Self::Group { .. } | Self::Gaps | Self::Process(_) => {
+                return Ok((origins.origins.len() > 1).then_some(Self::Origin));
+            }
+            Self::Thread { process, .. } => return Ok(Some(Self::Process(process))),
+            Self::Worker { id, .. } => origins.group_of(origin, id).unwrap_or("workers"),
+            Self::Runner { .. } | Self::Interrupts => "CPU",
+            Self::Spans { .. } => "spans",
+            Self::Instants { .. } => "events",
+            Self::Counter { .. } => "counters",
+        };
+        Ok(Some(Self::Group { name: texts.id(group)? }))
     }
 
     /// `labels` are those of the origins.
@@ -74,8 +95,17 @@ impl Content {
         origins: &Origins,
         labels: &[String],
         texts: &Texts,
+        symbols: &Symbols,
     ) -> String {
+        let thread = |process, id, default| {
+            format!(
+                "{} ({id})",
+                symbols.last_thread_name(process, id).map_or(default, |name| texts.get(name))
+            )
+        };
         match self {
+            Self::Process(process) => thread(process, symbols.pid(process).unwrap_or(0), "process"),
+            Self::Thread { process, tid } => thread(process, tid, "thread"),
             Self::Origin => labels[origin].clone(),
             Self::Worker { id, stand_in: Some(name) } if origins.group_of(origin, id).is_none() => {
                 name.to_owned()
@@ -86,6 +116,7 @@ impl Content {
                 format!("{} ({})", texts.get(name), number(id))
             }
             Self::Interrupts => "interrupts".to_owned(),
+            Self::Gaps => "gaps".to_owned(),
             Self::Group { name } | Self::Spans { name } | Self::Instants { name } => {
                 texts.get(name).to_owned()
             }

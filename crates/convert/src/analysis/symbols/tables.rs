@@ -1,36 +1,26 @@
-//! From addresses to places in the source.
+//! The symbols that a trace has itself.
 //!
 //! A file's symbols come together, mostly after its stacks, and its process's other files repeat
 //! them. Such a **table** names the stacks since the one before. An address that it lacks is looked
 //! up in the origin's other tables.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::mem;
+use std::rc::Rc;
 
-use super::texts::{TextId, Texts};
+use super::site::Line;
+use crate::analysis::texts::{TextId, Texts};
 use crate::model::{Budget, Charge, Error, Event, Map, meaning};
-
-/// One function at an address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Line {
-    pub(crate) name: TextId,
-    pub(crate) file: TextId,
-    /// 0 if it is not known.
-    pub(crate) number: u64,
-    /// Whether the name only says that none was found.
-    pub(crate) is_stand_in: bool,
-    pub(crate) is_profiler: bool,
-}
 
 /// What one table says of an address. The function that holds the code comes first.
 #[derive(Debug)]
 struct Definition {
     table: u32,
-    lines: Box<[Line]>,
+    lines: Rc<[Line]>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Symbols {
+pub(super) struct Tables {
     /// By origin and address, in the order of their tables. One that repeats the last is not kept.
     definitions: Map<(usize, u64), Vec<Definition>>,
     /// The tables that gave an address another name than it had.
@@ -42,14 +32,14 @@ pub(crate) struct Symbols {
     has_stacks: bool,
     /// The file and the line that each `file:line` holds.
     locations: Map<TextId, (TextId, u64)>,
-    /// By origin and address, whether each address that was looked up had a name.
-    asked: Map<(usize, u64), bool>,
+    /// The origins that have any.
+    origins: HashSet<usize>,
     charge: Charge,
     pending_charge: Charge,
 }
 
-impl Symbols {
-    pub(crate) fn new(budget: &Budget) -> Self {
+impl Tables {
+    pub(super) fn new(budget: &Budget) -> Self {
         Self {
             definitions: Map::default(),
             revisions: Vec::new(),
@@ -58,7 +48,7 @@ impl Symbols {
             source: None,
             has_stacks: false,
             locations: Map::default(),
-            asked: Map::default(),
+            origins: HashSet::new(),
             charge: budget.charge("the symbols"),
             pending_charge: budget.charge("the symbols"),
         }
@@ -66,7 +56,7 @@ impl Symbols {
 
     /// The table for a stack of `event`, which may be yet to come.
     #[inline]
-    pub(crate) fn table_for(&mut self, event: &Event<'_>) -> Result<u32, Error> {
+    pub(super) fn table_for(&mut self, event: &Event<'_>) -> Result<u32, Error> {
         // Symbols that came before any stack are for those that follow them in their segment.
         if self
             .source
@@ -78,7 +68,7 @@ impl Symbols {
         Ok(self.table)
     }
 
-    pub(crate) fn define(
+    pub(super) fn define(
         &mut self,
         event: &Event<'_>,
         fields: &meaning::Symbol,
@@ -107,8 +97,10 @@ impl Symbols {
         self.pending_charge
             .raise_to((self.pending.len() + 1) * Charge::size_of::<([u64; 2], Line)>())?;
         let depth = event.integer(fields.inline_depth).unwrap_or(0);
-        self.pending
-            .insert((address, depth), Line { name, file, number, is_stand_in, is_profiler });
+        self.pending.insert(
+            (address, depth),
+            Line { is_stand_in, is_profiler, ..Line::new(name, file, number) },
+        );
         Ok(())
     }
 
@@ -129,8 +121,9 @@ impl Symbols {
     }
 
     /// Call it once more when the input has ended.
-    pub(crate) fn end_table(&mut self) -> Result<(), Error> {
+    pub(super) fn end_table(&mut self) -> Result<(), Error> {
         let Some((_, origin)) = self.source.take() else { return Ok(()) };
+        self.origins.insert(origin);
         let mut pending = mem::take(&mut self.pending).into_iter().peekable();
         while let Some(((address, _), first)) = pending.next() {
             let inlined = std::iter::from_fn(|| pending.next_if(|((next, _), _)| *next == address));
@@ -144,7 +137,7 @@ impl Symbols {
         Ok(())
     }
 
-    fn add(&mut self, origin: usize, address: u64, lines: Box<[Line]>) -> Result<(), Error> {
+    fn add(&mut self, origin: usize, address: u64, lines: Rc<[Line]>) -> Result<(), Error> {
         let last = self.definitions.get(&(origin, address)).and_then(|all| all.last());
         if last.is_some_and(|last| last.lines == lines || lines[0].is_stand_in) {
             return Ok(());
@@ -163,7 +156,7 @@ impl Symbols {
     }
 
     /// The first table that names every address as `table` does.
-    pub(crate) fn first_alike(&self, table: u32) -> u32 {
+    pub(super) fn first_alike(&self, table: u32) -> u32 {
         self.revisions[..self.revisions.partition_point(|&revision| revision <= table)]
             .last()
             .copied()
@@ -171,37 +164,18 @@ impl Symbols {
     }
 
     /// The functions at an address, outermost first, and which revision of its symbol has them.
-    /// There are none if it has no symbol.
-    pub(crate) fn lines(
-        &mut self,
+    pub(super) fn lines(
+        &self,
         origin: usize,
         table: u32,
         address: u64,
-    ) -> Result<(usize, &[Line]), Error> {
-        let all = self.definitions.get(&(origin, address)).map_or(&[][..], Vec::as_slice);
+    ) -> Option<(usize, &Rc<[Line]>)> {
+        let all = self.definitions.get(&(origin, address))?;
         let index = all.partition_point(|definition| definition.table <= table).saturating_sub(1);
-        let lines = all.get(index).map_or(&[][..], |definition| &definition.lines);
-        if self
-            .asked
-            .insert((origin, address), lines.first().is_some_and(|line| !line.is_stand_in))
-            .is_none()
-        {
-            self.charge.add_item::<((usize, u64), bool)>(0)?;
-        }
-        Ok((index, lines))
+        Some((index, &all.get(index)?.lines))
     }
 
-    /// Says how many of the addresses that were looked up had no name.
-    pub(crate) fn warning(&self) -> Option<String> {
-        let unnamed = self.asked.values().filter(|&&is_named| !is_named).count();
-        let named_origins =
-            std::collections::HashSet::<_>::from_iter(self.definitions.keys().map(|key| key.0));
-        let hint = match self.asked.keys().any(|(origin, _)| !named_origins.contains(origin)) {
-            true => "; a process that was killed, or still runs, has not written its symbols",
-            false => "",
-        };
-        (unnamed > 0).then(|| {
-            format!("{unnamed} of the {} addresses in stacks have no name{hint}", self.asked.len())
-        })
+    pub(super) fn has_any(&self, origin: usize) -> bool {
+        self.origins.contains(&origin)
     }
 }

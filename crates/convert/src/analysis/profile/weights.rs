@@ -1,20 +1,16 @@
-//! What the samples of a profile stand for.
+//! What the samples of a tally stand for.
 
+use super::stacks::Stacks;
+use super::sums::{CPU, MAX_EVENTS, SAMPLES, Sums, ValueType};
+use super::tally::{Key, Memory, Tally};
 use crate::analysis::Origins;
-use crate::analysis::samples::{Key, Memory, Tally};
+use crate::analysis::symbols::{Site, SiteId};
 use crate::model::meaning::SampleKind;
-use crate::model::{Numbered, Rates};
+use crate::model::{Budget, Error, Map, Numbered, Rates};
 
 /// What a timer is taken to run at if the trace does not say.
 const DEFAULT_HZ: u64 = 99;
-/// Each sample has a value for every event that drove a timer, so those past this many share one.
-const MAX_TIMER_EVENTS: usize = 16;
 
-/// A name and a unit.
-pub(super) type ValueType<'a> = [&'a str; 2];
-
-const SAMPLES: ValueType<'_> = ["samples", "count"];
-const CPU: ValueType<'_> = ["cpu", "nanoseconds"];
 const SWITCHES: ValueType<'_> = ["switches", "count"];
 const MEMORY: [ValueType<'_>; 4] = [
     ["alloc_objects", "count"],
@@ -31,10 +27,10 @@ pub(super) struct Weights<'a> {
     rates: Vec<Rates>,
     /// What drove the timers, where `None` is CPU time.
     timers: Numbered<Option<usize>>,
-    pub(super) types: Vec<ValueType<'a>>,
-    pub(super) period_type: ValueType<'a>,
+    types: Vec<ValueType<'a>>,
+    period_type: ValueType<'a>,
     /// Between the first samples.
-    pub(super) period: i64,
+    period: i64,
     lacks_rate: bool,
 }
 
@@ -73,10 +69,10 @@ impl<'a> Weights<'a> {
     /// How many events one sample of such a timer stands for is not recorded, so it counts samples.
     fn timer_types(&self) -> impl Iterator<Item = ValueType<'a>> {
         let origins = self.origins;
-        let named = self.timers.iter().take(MAX_TIMER_EVENTS);
+        let named = self.timers.iter().take(MAX_EVENTS);
         let named =
             named.map(|timer| timer.map_or(CPU, |event| [origins.timer_event(event), "samples"]));
-        named.chain((self.timers.len() > MAX_TIMER_EVENTS).then_some(["other events", "samples"]))
+        named.chain((self.timers.len() > MAX_EVENTS).then_some(["other events", "samples"]))
     }
 
     /// A sample can come before the metadata that has its rate.
@@ -99,8 +95,75 @@ impl<'a> Weights<'a> {
         }
     }
 
+    pub(super) fn sum(
+        &self,
+        tally: &Tally,
+        stacks: &mut Stacks,
+        budget: &Budget,
+    ) -> Result<Sums, Error> {
+        let mut sums = Sums::of_trace(
+            &self.types,
+            (self.period, self.period_type),
+            &mut stacks.texts,
+            budget,
+        )?;
+        let stack_of = |key: &Key| (key.origin, key.stack, key.space);
+        let sample_of = |&key: &Key| Key { rates: 0, is_live: false, ..key };
+        let mut outsides = Map::default();
+        for counts in tally.counts.chunk_by(|a, b| stack_of(&a.0) == stack_of(&b.0)) {
+            let key = &counts[0].0;
+            let stack =
+                self.stack(key, &tally.stacks[key.stack as usize], &mut outsides, stacks)?;
+            for counts in counts.chunk_by(|a, b| sample_of(&a.0) == sample_of(&b.0)) {
+                let Key { thread_name, thread, worker, size, .. } = counts[0].0;
+                let labels = stacks.labels_of(
+                    thread_name,
+                    &[("tid", thread, ""), ("worker", worker, ""), ("bytes", size, "bytes")],
+                )?;
+                sums.add(
+                    stacks.row(&stack, &labels)?,
+                    self.values(counts).into_iter().enumerate(),
+                )?;
+            }
+        }
+        Ok(sums)
+    }
+
+    /// Leaves out the allocation profiler's own frames, and whatever they call. `outsides` has the
+    /// part of each site that is not the profiler's.
+    fn stack(
+        &self,
+        key: &Key,
+        addresses: &[[u8; 8]],
+        outsides: &mut Map<SiteId, Option<SiteId>>,
+        Stacks { symbols, texts, .. }: &mut Stacks,
+    ) -> Result<Vec<SiteId>, Error> {
+        let mut stack = Vec::with_capacity(addresses.len());
+        for depth in (0..addresses.len()).rev() {
+            let id = symbols.locate(key.origin, key.space, addresses, depth, texts)?;
+            if self.kind == SampleKind::Allocation && !outsides.contains_key(&id) {
+                let site = symbols.site(id);
+                let outside = match site.lines.iter().position(|line| line.is_profiler) {
+                    None => Some(id),
+                    Some(0) => None,
+                    Some(len) => {
+                        Some(symbols.add_site(Site { lines: site.lines[..len].into(), ..*site })?)
+                    }
+                };
+                outsides.insert(id, outside);
+            }
+            let outside = outsides.get(&id).copied().unwrap_or(Some(id));
+            stack.extend(outside);
+            if outside != Some(id) {
+                break;
+            }
+        }
+        stack.reverse();
+        Ok(stack)
+    }
+
     /// The values of a sample that sums these counts. They are rounded only once.
-    pub(super) fn values(&self, counts: &[(Key, u64)]) -> Vec<i64> {
+    fn values(&self, counts: &[(Key, u64)]) -> Vec<i64> {
         let mut sums = vec![0.0; self.types.len()];
         for (key, count) in counts {
             let (rates, count) = (self.rates(key), *count as f64);
@@ -122,10 +185,8 @@ impl<'a> Weights<'a> {
                 SampleKind::Timer => {
                     sums[0] += count;
                     match self.timers.get_index_of(&rates.timer_event) {
-                        Some(index @ ..MAX_TIMER_EVENTS) => {
-                            sums[1 + index] += count * self.period(rates)
-                        }
-                        _ => sums[1 + MAX_TIMER_EVENTS] += count,
+                        Some(index @ ..MAX_EVENTS) => sums[1 + index] += count * self.period(rates),
+                        _ => sums[1 + MAX_EVENTS] += count,
                     }
                 }
             }
@@ -142,4 +203,38 @@ impl<'a> Weights<'a> {
         self.lacks_rate
             .then(|| format!("the trace's metadata has no sampling rate, so {consequence}"))
     }
+}
+
+pub(super) fn memory_warnings(tally: &Tally) -> impl Iterator<Item = String> {
+    let sum =
+        |count: fn(&Memory) -> u64| tally.memory.values().map(count).fold(0, u64::saturating_add);
+    let (allocations, frees) =
+        (sum(|memory| memory.lost_allocations), sum(|memory| memory.lost_frees));
+    let in_doubt = sum(|memory| memory.in_doubt);
+    let without_frees = match tally.memory.values().any(Memory::knows_what_is_live) {
+        true => sum(|memory| (memory.has_allocations && !memory.has_frees).into()),
+        false => 0,
+    };
+    let warnings = [
+        (allocations, format!("the profiler dropped {allocations} samples, so totals are low")),
+        (
+            frees,
+            format!(
+                "the profiler dropped {frees} frees, so memory in use is left out for that process"
+            ),
+        ),
+        (
+            without_frees,
+            format!(
+                "{without_frees} of the processes record no frees, so their memory in use is left out"
+            ),
+        ),
+        (
+            in_doubt,
+            format!(
+                "{in_doubt} of the allocations may have been freed in a gap, and are not counted as in use"
+            ),
+        ),
+    ];
+    warnings.into_iter().filter_map(|(count, warning)| (count > 0).then_some(warning))
 }

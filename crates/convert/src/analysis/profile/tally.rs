@@ -1,68 +1,65 @@
-//! Counts the samples of one kind, each with its worker, its rate, and whether it was ever freed.
+//! Counts the samples of one kind that a process took of itself, each with its worker, its rate, and whether it was ever freed.
 //!
 //! All of that can be known only in order of time, which files are not in. So the samples, the
 //! frees and the sightings of workers go through a sorter first.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Origins;
-use super::sorter::Sorter;
-use super::symbols::Symbols;
-use super::texts::{MAX_STACK_DEPTH, TextId, Texts};
+use super::stacks::{Stacks, intern};
 use super::threads::Threads;
+use crate::analysis::Origins;
+use crate::analysis::sorter::Sorter;
+use crate::analysis::symbols::{Space, Symbols};
+use crate::analysis::texts::TextId;
 use crate::model::meaning::{self, Activity, Role, SampleKind};
 use crate::model::{
-    Budget, Charge, Consumer, Error, Event, EventType, Interest, Map, Numbered, PoolCache, Rates,
-    Value,
+    Budget, Charge, Error, Event, EventType, Interest, Map, Numbered, PoolCache, Rates, Value,
 };
 
 /// What tells samples apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Key {
-    pub(crate) origin: usize,
-    /// An index of [`Tally::stacks`], and the table of symbols that names it.
-    pub(crate) stack: u32,
-    pub(crate) table: u32,
-    pub(crate) thread: Option<u64>,
-    pub(crate) thread_name: Option<TextId>,
-    pub(crate) worker: Option<u64>,
+pub(super) struct Key {
+    pub(super) origin: usize,
+    /// An index of [`Tally::stacks`], and what names it.
+    pub(super) stack: u32,
+    pub(super) space: Space,
+    pub(super) thread: Option<u64>,
+    pub(super) thread_name: Option<TextId>,
+    pub(super) worker: Option<u64>,
     /// Of an allocation.
-    pub(crate) size: Option<u64>,
+    pub(super) size: Option<u64>,
     /// An index of [`Tally::rates`].
-    pub(crate) rates: u32,
+    pub(super) rates: u32,
     /// Whether it is an allocation that is known to be in use at the end of the window.
-    pub(crate) is_live: bool,
+    pub(super) is_live: bool,
 }
 
 /// The samples, counted.
 #[derive(Debug)]
-pub(crate) struct Tally {
+pub(super) struct Tally {
     /// In order of their keys.
-    pub(crate) counts: Vec<(Key, u64)>,
+    pub(super) counts: Vec<(Key, u64)>,
     /// Addresses, leaf first.
-    pub(crate) stacks: Numbered<Box<[[u8; 8]]>>,
-    pub(crate) rates: Numbered<Rates>,
-    pub(crate) symbols: Symbols,
-    pub(crate) texts: Texts,
-    pub(crate) cut_stacks: u64,
+    pub(super) stacks: Numbered<Box<[[u8; 8]]>>,
+    pub(super) rates: Numbered<Rates>,
     /// By origin.
-    pub(crate) memory: Map<usize, Memory>,
+    pub(super) memory: Map<usize, Memory>,
     charge: Charge,
 }
 
 /// What an origin says of its allocations.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Memory {
-    pub(crate) has_allocations: bool,
-    pub(crate) has_frees: bool,
-    pub(crate) lost_allocations: u64,
-    pub(crate) lost_frees: u64,
+pub(super) struct Memory {
+    pub(super) has_allocations: bool,
+    pub(super) has_frees: bool,
+    pub(super) lost_allocations: u64,
+    pub(super) lost_frees: u64,
     /// How many allocations come before a gap, and have no free that is known.
-    pub(crate) in_doubt: u64,
+    pub(super) in_doubt: u64,
 }
 
 impl Memory {
-    pub(crate) fn knows_what_is_live(&self) -> bool {
+    pub(super) fn knows_what_is_live(&self) -> bool {
         self.has_frees && self.lost_frees == 0
     }
 }
@@ -74,7 +71,7 @@ struct Record {
     numbers: [u64; 6],
     segment: u32,
     stack: u32,
-    table: u32,
+    space: Space,
     rates: u32,
     present: u32,
     what: u32,
@@ -102,7 +99,7 @@ impl Record {
 }
 
 #[derive(Debug)]
-pub(crate) struct Samples {
+pub(super) struct Samples {
     kind: SampleKind,
     budget: Budget,
     records: Sorter,
@@ -111,14 +108,11 @@ pub(crate) struct Samples {
 }
 
 impl Samples {
-    pub(crate) fn new(kind: SampleKind, budget: &Budget) -> Self {
+    pub(super) fn new(kind: SampleKind, budget: &Budget) -> Self {
         let tally = Tally {
             counts: Vec::new(),
             stacks: Numbered::default(),
             rates: Numbered::default(),
-            symbols: Symbols::new(budget),
-            texts: Texts::new(budget),
-            cut_stacks: 0,
             memory: Map::default(),
             charge: budget.charge("the distinct stacks and samples"),
         };
@@ -135,6 +129,7 @@ impl Samples {
         &mut self,
         event: &Event<'_>,
         fields: &meaning::Sample,
+        stacks: &mut Stacks,
     ) -> Result<Option<Record>, Error> {
         let source = usize::try_from(event.integer(fields.source).unwrap_or(0));
         if source.ok().and_then(|source| fields.kinds.get(source)) != Some(&self.kind) {
@@ -145,20 +140,15 @@ impl Samples {
             Some(Value::Stack(stack)) => (stack.as_le_bytes(), stack.key),
             _ => (&[][..], None),
         };
-        tally.cut_stacks += u64::from(addresses.len() > MAX_STACK_DEPTH);
-        let stack = self.pooled_stacks.get_or_make(key, (), || {
-            let kept = &addresses[..addresses.len().min(MAX_STACK_DEPTH)];
-            if let Some(index) = tally.stacks.get_index_of(kept) {
-                return Ok(index as u32);
-            }
-            tally.charge.add_item::<(Box<[u64]>, u64)>(size_of_val(kept))?;
-            Ok::<_, Error>(tally.stacks.insert_full(kept.into()).0 as u32)
-        })?;
+        let kept = stacks.cut(addresses);
+        let stack = self
+            .pooled_stacks
+            .get_or_make(key, (), || intern(&mut tally.stacks, kept, &mut tally.charge))?;
         let (rates, is_new) = tally.rates.insert_full(event.position.rates);
         if is_new {
             tally.charge.add_item::<Rates>(0)?;
         }
-        let name = event.text(fields.thread_name).map(|name| tally.texts.id(name)).transpose()?;
+        let name = event.text(fields.thread_name).map(|name| stacks.texts.id(name)).transpose()?;
         let worker = fields.worker.and_then(|worker| event.integer(worker.id));
         let is_stand_in = fields
             .worker
@@ -172,7 +162,7 @@ impl Samples {
             Record::new(if is_stand_in { SAMPLE_OF_STAND_IN } else { SAMPLE }, event, numbers);
         Ok(Some(Record {
             stack,
-            table: tally.symbols.table_for(event)?,
+            space: stacks.symbols.space_of(event)?,
             rates: rates as u32,
             ..record
         }))
@@ -182,10 +172,9 @@ impl Samples {
         self.tally.memory.entry(event.position.origin.unwrap_or(0)).or_default()
     }
 
-    pub(crate) fn finish(self, origins: &Origins) -> Result<Tally, Error> {
+    pub(super) fn finish(self, origins: &Origins, symbols: &Symbols) -> Result<Tally, Error> {
         let Self { mut records, mut tally, budget, .. } = self;
         records.sort();
-        tally.symbols.end_table()?;
         let (mut threads, mut counts) = (Threads::new(&budget), Map::<Key, u64>::default());
         let charge = &mut tally.charge;
         let mut settle = |key: Key, worker: Option<u64>, count: u64| {
@@ -209,7 +198,7 @@ impl Samples {
             let key = Key {
                 origin,
                 stack: record.stack,
-                table: tally.symbols.first_alike(record.table),
+                space: symbols.first_alike(record.space),
                 thread,
                 thread_name: name.map(|name| name as TextId),
                 worker: worker
@@ -270,28 +259,25 @@ fn live_allocations(
     Ok((live, charge))
 }
 
-impl Consumer for Samples {
-    fn interest(&mut self, event_type: &EventType) -> Interest {
+impl Samples {
+    pub(super) fn interest(&self, event_type: &EventType) -> Interest {
         let is_memory = self.kind == SampleKind::Allocation;
         match event_type.meaning.role {
             Role::Sample(sample) if sample.kinds.contains(&self.kind) => Interest::Values,
-            Role::Symbol(_) | Role::Activity(Activity { thread: Some(_), .. }) => Interest::Always,
+            Role::Activity(Activity { thread: Some(_), .. }) => Interest::Always,
             Role::Free { .. } | Role::LostAllocations { .. } if is_memory => Interest::Always,
             _ => Interest::Nothing,
         }
     }
 
-    fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
+    pub(super) fn event(&mut self, event: &Event<'_>, stacks: &mut Stacks) -> Result<(), Error> {
         let mut time = event.timestamp_ns.unwrap_or(0);
         let record = match &event.event_type.meaning.role {
-            Role::Symbol(fields) => {
-                return self.tally.symbols.define(event, fields, &mut self.tally.texts);
-            }
             Role::Sample(fields) => {
                 if self.kind == SampleKind::Allocation {
                     self.memory(event).has_allocations = true;
                 }
-                self.sample(event, fields)?
+                self.sample(event, fields, stacks)?
             }
             Role::Activity(Activity { worker, thread, .. }) => {
                 let (thread, worker) = (event.integer(*thread), event.integer(worker.id));
