@@ -101,7 +101,7 @@ fn what_is_missing_is_named() {
     assert!(
         scratch.run("convert in --to pprof --profile alloc -o -").stderr.contains("no allocations")
     );
-    scratch.fetch("compat/0.1.0/eventheader.dat", "other");
+    scratch.fetch("compat/0.1.0/events.dat", "other");
     scratch.expect(
         "convert other --to pprof -o again",
         2,

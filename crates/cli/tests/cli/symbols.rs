@@ -49,7 +49,7 @@ fn a_profile_without_names_can_be_named_later() {
     scratch.ok("convert in --to pprof --no-symbols -o bare");
     assert_eq!(scratch.run("convert bare --to folded -o -").text(), NAMED);
     scratch.write("program", b"no longer ELF");
-    scratch.expect("convert bare --to folded -o -", 0, "no regular ELF file");
+    scratch.expect("convert bare --to folded -o -", 0, "only regular ELF files");
 }
 
 #[test]
@@ -57,14 +57,14 @@ fn a_file_of_another_build_is_not_used() {
     let ran = recording(own_path, b"other").expect(
         FOLD,
         0,
-        "program: not used for names, as its build id is not",
+        "program: not used for names, as the build id is not",
     );
     assert!(ran.text().starts_with("program+0x"));
     assert_eq!(
         recording(own_path, &[BUILD_ID, &[0; 12]].concat()).expect(FOLD, 0, "").text(),
         NAMED
     );
-    assert_eq!(recording(own_path, &[]).expect(FOLD, 0, "has no build id to show").text(), NAMED);
+    assert_eq!(recording(own_path, &[]).expect(FOLD, 0, "has no build id to check").text(), NAMED);
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn only_a_regular_file_of_a_fit_size_at_an_absolute_path_is_opened() {
         .unwrap()
         .set_len(5 << 30)
         .unwrap();
-    scratch.expect(FOLD, 0, "no regular ELF file of up to 4 GiB");
+    scratch.expect(FOLD, 0, "only regular ELF files of up to 4 GiB");
     std::fs::remove_file(scratch.path("program")).unwrap();
     // Opening it would wait for a writer.
     assert!(
@@ -99,6 +99,6 @@ fn only_a_regular_file_of_a_fit_size_at_an_absolute_path_is_opened() {
             .unwrap()
             .success()
     );
-    scratch.expect(FOLD, 0, "no regular ELF file");
+    scratch.expect(FOLD, 0, "only regular ELF files");
     recording(|_| "program".to_owned(), BUILD_ID).expect(FOLD, 0, "program: not found");
 }

@@ -66,6 +66,7 @@ impl CountedSamples {
         let mut labels: Vec<_> = labels.collect::<Result<_, Error>>()?;
         // Writers give the keys in any order.
         labels.sort_by_key(|&(Label::Text(key, _) | Label::Number(key, ..))| key);
-        self.sums.add(stacks.row(&stack, &labels)?, sample.values.iter().copied().enumerate())
+        let labels = stacks.add_labels(&labels)?;
+        self.sums.add(stacks.row(&stack, labels)?, sample.values.iter().copied().enumerate())
     }
 }

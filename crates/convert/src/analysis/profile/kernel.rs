@@ -1,5 +1,7 @@
 //! Sums the samples that a kernel took. What their addresses mean is known only in order of time.
 
+use std::collections::hash_map::Entry;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::stacks::{Stacks, signed};
@@ -8,7 +10,7 @@ use crate::analysis::sorter::Sorter;
 use crate::analysis::symbols::{ProcessId, Space};
 use crate::model::meaning::Measure;
 use crate::model::stacks::OnThread;
-use crate::model::{Budget, Error, Event};
+use crate::model::{Budget, Error, Event, Map};
 
 /// A sample as it lies in the sorter, before its addresses.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -120,6 +122,8 @@ impl KernelSamples {
         let (types, mut stack) = (self.types(), Vec::new());
         let mut sums =
             Sums::of_trace(&types, (signed(self.period), types[1]), &mut stacks.texts, budget)?;
+        let (mut threads, mut charge) =
+            (Map::default(), budget.charge("the threads and their samples"));
         self.records.for_each(|time_ns, bytes| {
             let (record, addresses) = bytes.split_at(size_of::<Record>());
             let Record { period, space, process, tid, event } =
@@ -133,9 +137,17 @@ impl KernelSamples {
             }
             let (name, pid) =
                 (symbols.thread_name(process, tid), symbols.pid(process).map(u64::from));
-            let labels = stacks
-                .labels_of(name, &[("pid", pid, ""), ("tid", pid.and(Some(tid.into())), "")])?;
-            sums.add(stacks.row(&stack, &labels)?, [(0, 1), (1 + event as usize, signed(period))])
+            let labels = match threads.entry((process, tid, name)) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => {
+                    charge.add_item::<[u32; 5]>(0)?;
+                    *new.insert(stacks.labels_of(
+                        name,
+                        &[("pid", pid, ""), ("tid", pid.and(Some(tid.into())), "")],
+                    )?)
+                }
+            };
+            sums.add(stacks.row(&stack, labels)?, [(0, 1), (1 + event as usize, signed(period))])
         })?;
         Ok(Some(sums))
     }

@@ -18,7 +18,7 @@ use crate::model::stacks::Context;
 use crate::model::{Budget, Consumer, Error, Event, EventType, Interest, Numbered};
 use counted::CountedSamples;
 use kernel::KernelSamples;
-pub(crate) use stacks::{Stacks, intern, signed};
+pub(crate) use stacks::{Stacks, signed};
 pub(crate) use sums::Sums;
 use tally::Samples;
 use weights::Weights;

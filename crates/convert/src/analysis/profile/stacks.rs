@@ -44,19 +44,20 @@ impl Stacks {
         &frames[..frames.len().min(MAX_STACK_DEPTH)]
     }
 
-    pub(super) fn row(&mut self, stack: &[SiteId], labels: &[Label<TextId>]) -> Result<Row, Error> {
-        Ok(Row {
-            stack: intern(&mut self.stacks, stack, &mut self.charge)?,
-            labels: intern(&mut self.labels, labels, &mut self.charge)?,
-        })
+    pub(super) fn row(&mut self, stack: &[SiteId], labels: u32) -> Result<Row, Error> {
+        Ok(Row { stack: intern(&mut self.stacks, stack, &mut self.charge)?, labels })
     }
 
-    /// The label `thread` if there is a name, and one for each key, number and unit that has a number.
+    pub(super) fn add_labels(&mut self, labels: &[Label<TextId>]) -> Result<u32, Error> {
+        intern(&mut self.labels, labels, &mut self.charge)
+    }
+
+    /// Adds the label `thread` if there is a name, and one for each key, number and unit that has a number.
     pub(super) fn labels_of(
         &mut self,
         thread_name: Option<TextId>,
         numbers: &[(&str, Option<u64>, &str)],
-    ) -> Result<Vec<Label<TextId>>, Error> {
+    ) -> Result<u32, Error> {
         let mut labels = Vec::with_capacity(1 + numbers.len());
         if let Some(name) = thread_name {
             labels.push(Label::Text(self.texts.id("thread")?, name));
@@ -70,12 +71,12 @@ impl Stacks {
                 ));
             }
         }
-        Ok(labels)
+        self.add_labels(&labels)
     }
 }
 
 /// The index of `items` in `all`, to which they are added if they are new.
-pub(crate) fn intern<T: Copy + Hash + Eq>(
+pub(super) fn intern<T: Copy + Hash + Eq>(
     all: &mut Numbered<Box<[T]>>,
     items: &[T],
     charge: &mut Charge,

@@ -120,10 +120,7 @@ impl<'a> Weights<'a> {
                     thread_name,
                     &[("tid", thread, ""), ("worker", worker, ""), ("bytes", size, "bytes")],
                 )?;
-                sums.add(
-                    stacks.row(&stack, &labels)?,
-                    self.values(counts).into_iter().enumerate(),
-                )?;
+                sums.add(stacks.row(&stack, labels)?, self.values(counts).into_iter().enumerate())?;
             }
         }
         Ok(sums)

@@ -18,7 +18,7 @@ const MAX_OPEN_FILES: usize = 200;
 /// Where distributions put debugging information.
 const DEBUG_DIRECTORIES: [&str; 2] = ["/usr/lib/debug", "/lib/debug"];
 /// Further files are only counted in a warning.
-const MAX_FILES_NAMED: usize = 5;
+const MAX_FILES_NAMED: usize = 8;
 
 /// What there is to say of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,19 +34,19 @@ impl Trouble {
     fn words(self) -> &'static str {
         match self {
             Self::OtherBuild => {
-                "not used for names, as its build id is not the one that was recorded"
+                "not used for names, as the build id is not the one that was recorded"
             }
             Self::NotFound => {
-                "not found, so its addresses have no names; --symbols takes a directory to look in"
+                "not found, so some addresses have no names; --symbols takes a directory to look in"
             }
             Self::Unreadable => {
-                "not used for names, as it is no regular ELF file of up to 4 GiB that can be read"
+                "not used for names, as only regular ELF files of up to 4 GiB are read"
             }
             Self::Unchecked => {
-                "used for names, though the recording has no build id to show that it is the same file"
+                "used for names, though the recording has no build id to check against"
             }
             Self::OtherKernel => {
-                "has no names, as the kernel that runs here hides its symbols, or is not known to be the one that was recorded"
+                "not named, as the kernel that runs here hides its symbols, or is not known to be the one that was recorded"
             }
         }
     }
@@ -171,6 +171,7 @@ impl Binaries {
     }
 
     /// Only the kernel that runs here is asked, and only if it is the same build at the same address.
+    /// With no build id to go by, its code must begin and end where the recording's did.
     fn in_kernel(
         &mut self,
         path: TextId,
@@ -188,13 +189,25 @@ impl Binaries {
         };
         if !self.kernels.contains_key(&kernel) {
             let build_id = texts.get(kernel.build_id);
-            let is_same = build_id.len() >= 32
-                && fs::read("/sys/kernel/notes")
-                    .is_ok_and(|notes| hex::encode(notes).contains(build_id))
-                && kernel.symbol != 0
-                && look_up(kernel.symbol).is_some_and(|symbol| symbol.offset == 0);
+            let is_build = || {
+                build_id.len() >= 32
+                    && fs::read("/sys/kernel/notes")
+                        .is_ok_and(|notes| hex::encode(notes).contains(build_id))
+            };
+            let is_as_long = || {
+                look_up(kernel.end)
+                    .is_some_and(|symbol| symbol.offset == 0 && symbol.name == "_etext")
+            };
+            let is_same = kernel.symbol != 0
+                && look_up(kernel.symbol).is_some_and(|symbol| symbol.offset == 0)
+                && if build_id.is_empty() { is_as_long() } else { is_build() };
             self.charge.add_item::<(Kernel, [TextId; 3])>(0)?;
-            self.troubles.extend((!is_same).then_some((Trouble::OtherKernel, path)));
+            let trouble = if is_same {
+                build_id.is_empty().then_some(Trouble::Unchecked)
+            } else {
+                Some(Trouble::OtherKernel)
+            };
+            self.troubles.extend(trouble.map(|trouble| (trouble, path)));
             self.kernels.insert(kernel, is_same);
         }
         Ok(self.kernels[&kernel].then(|| look_up(address)).flatten())
@@ -205,16 +218,19 @@ impl Binaries {
         troubles.sort_by_key(|&(trouble, _)| trouble);
         let mut warnings = Vec::new();
         for alike in troubles.chunk_by(|a, b| a.0 == b.0) {
-            let (named, others) = alike.split_at(alike.len().min(MAX_FILES_NAMED));
-            warnings.extend(
-                named
-                    .iter()
-                    .map(|&(trouble, path)| format!("{}: {}", texts.get(path), trouble.words())),
+            let paths = Vec::from_iter(
+                alike.iter().take(MAX_FILES_NAMED).map(|&(_, path)| texts.get(path)),
             );
-            warnings.extend(
-                (!others.is_empty())
-                    .then(|| format!("the same holds for {} more files", others.len())),
-            );
+            let more = alike
+                .len()
+                .checked_sub(MAX_FILES_NAMED + 1)
+                .map(|more| format!(" and {} more", more + 1));
+            warnings.push(format!(
+                "{}{}: {}",
+                paths.join(", "),
+                more.unwrap_or_default(),
+                alike[0].0.words()
+            ));
         }
         warnings
     }

@@ -62,6 +62,11 @@ enum Source {
     Nothing,
 }
 
+/// A process, an address, whether that is a caller's, and the [version](Processes::version) of the mappings.
+type Frame = (Space, u64, bool, u64);
+
+const RECENT_LEN: usize = 4096;
+
 #[derive(Debug)]
 pub(crate) struct Symbols {
     tables: Tables,
@@ -74,6 +79,8 @@ pub(crate) struct Symbols {
     /// Which of those each of the processes' mappings is.
     shared: Map<u32, MappingId>,
     known: Map<(Source, u64), SiteId>,
+    /// Most frames are like one that came a moment ago.
+    recent: Vec<Option<(Frame, SiteId)>>,
     charge: Charge,
 }
 
@@ -94,6 +101,7 @@ impl Symbols {
             mappings: IndexMap::default(),
             shared: Map::default(),
             known: Map::default(),
+            recent: Vec::new(),
             charge: budget.charge("the symbols"),
         }
     }
@@ -179,6 +187,24 @@ impl Symbols {
         // such, nor has the frame that the kernel broke into.
         let is_in_kernel = |address: u64| address.leading_ones() > 0;
         let is_caller = depth > 0 && (is_in_kernel(address) || !is_in_kernel(at(depth - 1)));
+        let key = (space, address, is_caller, self.processes.version());
+        let slot = (address ^ address >> 12 ^ u64::from(space.0) << 7) as usize % RECENT_LEN;
+        self.recent.resize(RECENT_LEN, None);
+        match self.recent[slot] {
+            Some((recent, site)) if recent == key => Ok(site),
+            _ => self
+                .in_process(space, address, is_caller, texts)
+                .inspect(|&site| self.recent[slot] = Some((key, site))),
+        }
+    }
+
+    fn in_process(
+        &mut self,
+        space: Space,
+        address: u64,
+        is_caller: bool,
+        texts: &mut Texts,
+    ) -> Result<SiteId, Error> {
         let inside = address.wrapping_sub(is_caller.into());
         let Some((number, mapping)) =
             space.process().and_then(|process| self.processes.find(process, inside))
@@ -271,6 +297,10 @@ impl Symbols {
             if Rc::strong_count(&site.lines) == 1 { size_of_val(&*site.lines) } else { 0 };
         self.charge.add_item::<Site>(16 + own_size)?;
         Ok(self.sites.insert_full(site).0 as SiteId)
+    }
+
+    pub(crate) fn sites(&self) -> std::ops::Range<SiteId> {
+        0..self.sites.len() as SiteId
     }
 
     pub(crate) fn site(&self, id: SiteId) -> &Site {

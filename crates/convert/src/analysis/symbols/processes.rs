@@ -62,6 +62,7 @@ pub(super) struct Processes {
     build_ids: Map<(u32, TextId), TextId>,
     changes: Sorter,
     played: Cursor,
+    version: u64,
     /// By process. A child shares its parent's until either changes them.
     regions: Vec<Rc<Regions>>,
     mappings: Numbered<Mapping>,
@@ -81,6 +82,7 @@ impl Processes {
             build_ids: Map::default(),
             changes: Sorter::new(budget),
             played: Cursor::default(),
+            version: 0,
             regions: Vec::new(),
             mappings: Numbered::default(),
             kernels: Map::default(),
@@ -194,6 +196,7 @@ impl Processes {
 
     fn play(&mut self, record: &Record, texts: &Texts) -> Result<(), Error> {
         rename(&mut self.names, record);
+        self.version += 1;
         let &Record { start, len, offset, text: path, recording, thread: [process, _], .. } =
             record;
         let mapping = match record.action {
@@ -212,7 +215,13 @@ impl Processes {
                     .filter(|_| texts.get(record.build_id).is_empty());
                 let build_id = listed.copied().unwrap_or(record.build_id);
                 if action == Action::MapKernel {
-                    self.kernels.insert(recording, (process, Kernel { build_id, symbol: offset }));
+                    self.kernels.insert(
+                        recording,
+                        (
+                            process,
+                            Kernel { build_id, symbol: offset, end: start.wrapping_add(len) },
+                        ),
+                    );
                 }
                 self.charge.add_item::<Mapping>(0)?;
                 Some(
@@ -229,6 +238,11 @@ impl Processes {
         clear(regions, start, end);
         regions.extend(mapping.filter(|_| start < end).map(|mapping| (start, (end, mapping))));
         Ok(())
+    }
+
+    /// It differs after any change.
+    pub(super) fn version(&self) -> u64 {
+        self.version
     }
 
     /// What holds an address of a process now, and a number that no other mapping has.

@@ -80,6 +80,8 @@ pub(crate) struct Kernel {
     pub(super) build_id: TextId,
     /// The address of one of its symbols.
     pub(super) symbol: u64,
+    /// Where its code ends.
+    pub(super) end: u64,
 }
 
 /// Whether a mapping's path is that of a file, and no name such as `[vdso]` or `//anon`.

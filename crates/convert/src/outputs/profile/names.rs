@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 use std::mem;
 
-use crate::analysis::profile::{Profile, Stacks, intern};
+use crate::analysis::profile::{Profile, Stacks};
 use crate::analysis::symbols::SiteId;
 use crate::analysis::texts::{MAX_STACK_DEPTH, TextId};
 use crate::model::{Budget, Charge, Error, Map, Numbered, printable};
 
 pub(super) struct NamedStacks {
-    /// Fit to stand in a line.
-    names: Numbered<String>,
-    /// Indexes of `names`, root first. They are in the order of their texts, and each count is above 0.
+    /// In order, and fit to stand in a line.
+    names: Vec<String>,
+    /// Indexes of `names`, root first. They are in order, and each count is above 0.
     pub(super) stacks: Vec<(Box<[u32]>, u64)>,
     /// What is counted.
     #[cfg_attr(not(feature = "flamegraph"), expect(dead_code))]
@@ -32,27 +32,20 @@ impl NamedStacks {
             .map(|&[name, unit]| texts.get(if texts.get(unit) == "count" { name } else { unit }));
         let unit = as_frame(unit.unwrap_or_default());
 
-        let mut namer = Namer {
-            names: Numbered::default(),
-            texts: Map::default(),
-            sites: Map::default(),
-            charge: budget.charge("the distinct stacks and samples"),
-        };
-        namer.charge.add(profile.stacks.stacks.len() * size_of::<i128>())?;
+        let mut namer = Namer::new(&mut profile.stacks, budget)?;
         let mut totals = vec![0i128; profile.stacks.stacks.len()];
         profile
             .sums
             .rows()
             .for_each(|(row, values)| totals[row.stack as usize] += i128::from(values[column]));
-        let (mut named, mut counts) = (Numbered::default(), Vec::new());
-        for (sites, total) in mem::take(&mut profile.stacks.stacks).into_iter().zip(totals) {
-            let index =
-                intern(&mut named, &namer.stack(&sites, &mut profile.stacks)?, &mut namer.charge)?
-                    as usize;
-            counts.resize(named.len(), 0);
-            counts[index] += total;
-        }
-        if let negative @ 1.. = counts.iter().filter(|&&count| count < 0).count() {
+        let sites = mem::take(&mut profile.stacks.stacks).into_iter();
+        let named = sites
+            .zip(totals)
+            .map(|(sites, total)| Ok((namer.stack(&sites, &mut profile.stacks.cuts)?, total)));
+        let mut named: Vec<_> = named.collect::<Result<_, Error>>()?;
+        named.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        named.dedup_by(|later, first| (later.0 == first.0).then(|| first.1 += later.1).is_some());
+        if let negative @ 1.. = named.iter().filter(|&&(_, total)| total < 0).count() {
             profile
                 .warnings
                 .push(format!("{negative} of the stacks have a value below 0, and are left out"));
@@ -63,16 +56,10 @@ impl NamedStacks {
             ));
         }
 
-        let Namer { names, charge, .. } = namer;
-        let stacks = named.into_iter().zip(counts).filter(|&(_, count)| count > 0);
-        let mut stacks = Vec::from_iter(
-            stacks.map(|(stack, count)| (stack, count.try_into().unwrap_or(u64::MAX))),
-        );
-        stacks.sort_unstable_by(|(a, _), (b, _)| match a.iter().zip(b).find(|(a, b)| a != b) {
-            Some((&a, &b)) => names[a as usize].cmp(&names[b as usize]),
-            None => a.len().cmp(&b.len()),
-        });
-        Ok(Self { names, stacks, unit, _charge: charge })
+        let stacks = named.into_iter().filter(|&(_, total)| total > 0);
+        let stacks =
+            stacks.map(|(stack, total)| (stack, total.try_into().unwrap_or(u64::MAX))).collect();
+        Ok(Self { names: namer.names, stacks, unit, _charge: namer.charge })
     }
 
     /// Writes `root;…;leaf COUNT`.
@@ -91,45 +78,59 @@ impl NamedStacks {
 }
 
 struct Namer {
-    names: Numbered<String>,
-    texts: Map<TextId, u32>,
-    /// Leaf first.
-    sites: Map<SiteId, Box<[u32]>>,
+    names: Vec<String>,
+    /// By site, indexes of `names`, leaf first.
+    sites: Vec<Vec<u32>>,
+    /// The name for a stack that has no frame.
+    unknown: u32,
     charge: Charge,
 }
 
 impl Namer {
-    fn stack(&mut self, sites: &[SiteId], stacks: &mut Stacks) -> Result<Vec<u32>, Error> {
-        let mut stack = Vec::new();
-        for &site in sites {
-            if !self.sites.contains_key(&site) {
-                let names = stacks.symbols.names(site, &mut stacks.texts)?;
-                self.charge.add_item::<(SiteId, Box<[u32]>)>(size_of_val(&*names))?;
-                let names = names
-                    .into_iter()
-                    .rev()
-                    .map(|name| self.name(name, stacks))
-                    .collect::<Result<_, _>>()?;
-                self.sites.insert(site, names);
+    fn new(
+        Stacks { texts, symbols, stacks, .. }: &mut Stacks,
+        budget: &Budget,
+    ) -> Result<Self, Error> {
+        let mut charge = budget.charge("the distinct stacks and samples");
+        charge.add(stacks.len() * (size_of::<i128>() + size_of::<(Box<[u32]>, i128)>()))?;
+        let (mut sites, unknown) = (Vec::new(), texts.id("[unknown]")?);
+        for site in symbols.sites() {
+            let names = symbols.names(site, texts)?;
+            charge.add_item::<Vec<u32>>(size_of_val(&*names))?;
+            sites.push(names);
+        }
+        let mut named = Vec::new();
+        for &text in Numbered::from_iter(sites.iter().flatten().chain([&unknown])) {
+            let name = as_frame(texts.get(text));
+            charge.add_item::<(String, [TextId; 4])>(name.capacity())?;
+            named.push((name, text));
+        }
+        named.sort_unstable();
+        let (mut names, mut indexes) = (Vec::new(), Map::default());
+        for (name, text) in named {
+            if names.last() != Some(&name) {
+                names.push(name);
             }
-            stack.extend(self.sites[&site].iter().take(MAX_STACK_DEPTH + 1 - stack.len()));
+            indexes.insert(text, names.len() as u32 - 1);
         }
-        if stack.is_empty() {
-            stack.push(self.name(stacks.texts.id("[unknown]")?, stacks)?);
-        }
-        stacks.cuts += u64::from(stack.len() > MAX_STACK_DEPTH);
-        stack.truncate(MAX_STACK_DEPTH);
-        stack.reverse();
-        Ok(stack)
+        sites
+            .iter_mut()
+            .for_each(|texts| *texts = texts.iter().rev().map(|text| indexes[text]).collect());
+        Ok(Self { names, sites, unknown: indexes[&unknown], charge })
     }
 
-    fn name(&mut self, text: TextId, stacks: &Stacks) -> Result<u32, Error> {
-        if let Some(&known) = self.texts.get(&text) {
-            return Ok(known);
-        }
-        let name = as_frame(stacks.texts.get(text));
-        self.charge.add_item::<(String, [u32; 4])>(name.capacity())?;
-        Ok(*self.texts.entry(text).or_insert(self.names.insert_full(name).0 as u32))
+    /// It takes the place of `sites`, which have been paid for.
+    fn stack(&mut self, sites: &[SiteId], cuts: &mut u64) -> Result<Box<[u32]>, Error> {
+        let mut stack = Vec::with_capacity(sites.len());
+        stack.extend(
+            sites.iter().flat_map(|&site| &self.sites[site as usize]).take(MAX_STACK_DEPTH + 1),
+        );
+        stack.extend(sites.is_empty().then_some(self.unknown));
+        *cuts += u64::from(stack.len() > MAX_STACK_DEPTH);
+        stack.truncate(MAX_STACK_DEPTH);
+        stack.reverse();
+        self.charge.add(size_of_val(&*stack).saturating_sub(size_of_val(sites)))?;
+        Ok(stack.into())
     }
 }
 
