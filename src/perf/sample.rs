@@ -64,6 +64,11 @@ impl<'a> Sample<'a> {
         &self.attr
     }
 
+    /// Which of the file's attrs that is, counted from 0.
+    pub const fn attr_index(&self) -> u32 {
+        self.attr_index
+    }
+
     /// Its time, thread, call chain and so on.
     pub const fn parts(&self) -> &Parts<'a> {
         &self.parts
@@ -75,6 +80,7 @@ impl<'a> Sample<'a> {
     }
 
     /// How many events it stands for: its own period, or else its attr's if that is fixed.
+    #[inline]
     pub fn period(&self) -> Option<u64> {
         let is_fixed = self.attr.flags & Attr::FREQUENCY == 0 && self.attr.period > 0;
         self.parts.period.or(is_fixed.then_some(self.attr.period))
@@ -95,6 +101,7 @@ impl<'a> Sample<'a> {
     }
 
     /// What perf calls the event, such as `sched:sched_switch` or `cpu-clock`, if the file says.
+    #[inline]
     pub fn name(&self) -> Option<Str<'a>> {
         self.catalog.name(self.attr_index).map(Str::utf8)
     }

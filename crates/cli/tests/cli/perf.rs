@@ -211,7 +211,7 @@ fn text_is_aligned_and_stays_text() {
     let scratch = with(
         Kernel::new(Attr::CONTEXT_SWITCHES).at(1_500_000_000, [3, 4]).sample(&[1]).switch(true),
     );
-    let expected = "         1.500000000  cpu-clock                ip=2748 period=1000 callchain=[\"0x1\"] | pid=3 tid=4
+    let expected = "         1.500000000  cpu-clock                ip=0xabc period=1000 callchain=[\"0x1\"] | pid=3 tid=4
          1.500000000  context-switch-out       preempted=false | pid=3 tid=4
 ";
     assert_eq!(scratch.run("cat --text in").text(), expected);

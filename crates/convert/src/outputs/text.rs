@@ -13,8 +13,14 @@ const NAME_WIDTHS: [usize; 2] = [24, 48];
 pub struct TextLines<W: Write> {
     out: BufWriter<W>,
     /// By type index: its name, and the keys of its fields.
-    templates: Vec<Option<(String, Vec<String>)>>,
+    templates: Vec<Option<(String, Vec<Key>)>>,
     name_width: usize,
+}
+
+#[derive(Debug)]
+struct Key {
+    name: String,
+    is_hex: bool,
 }
 
 impl<W: Write> TextLines<W> {
@@ -32,7 +38,11 @@ impl<W: Write> TextLines<W> {
         let (name, keys) = event_type.slot(&mut self.templates).get_or_insert_with(|| {
             let name = printable(&event_type.name);
             self.name_width = self.name_width.max(name.chars().count().min(NAME_WIDTHS[1]));
-            (name, event_type.fields.iter().map(|field| printable(&field.name)).collect())
+            let keys = event_type.fields.iter().map(|field| Key {
+                name: printable(&field.name),
+                is_hex: field.annotation("format") == Some("hex"),
+            });
+            (name, keys.collect())
         });
         match event.timestamp_ns {
             Some(time) => write!(out, "{:>10}.{:09}", time / 1_000_000_000, time % 1_000_000_000)?,
@@ -40,7 +50,10 @@ impl<W: Write> TextLines<W> {
         }
         let width = if keys.is_empty() && event.meta.is_empty() { 0 } else { self.name_width };
         write!(out, "  {name:width$}")?;
-        keys.iter().zip(event.values).try_for_each(|(key, value)| write_member(out, key, value))?;
+        keys.iter().zip(event.values).try_for_each(|(key, value)| match value {
+            Value::UInt(number) if key.is_hex => write!(out, " {}={number:#x}", key.name),
+            _ => write_member(out, &key.name, value),
+        })?;
         if !event.meta.is_empty() {
             out.write_all(b" |")?;
             event.meta.iter().try_for_each(|(key, value)| write_member(out, key, value))?;

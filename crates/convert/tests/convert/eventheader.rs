@@ -370,6 +370,9 @@ fn compressed_records_are_unpacked() {
     let outcome = cat(&packed(&whole[head.len()..whole.len() - 1]));
     assert_eq!((outcome.fault(), outcome.report.events), (Some("truncated"), 3999));
     assert_eq!(cat(&[&head[..], &perf_record(81, b"not zstd")].concat()).fault(), Some("bad_zstd"));
+    // A frame's header, which asks for a window of 1 GiB.
+    let wide = perf_record(81, b"\x28\xb5\x2f\xfd\x00\xa0\x09\0\0\0");
+    assert_eq!(cat(&[&head[..], &wide].concat()).fault(), Some("storage_full"));
     let mut options = Options::default();
     options.max_input_len = Some(10_000);
     assert_eq!(cat_with(options, Source::new(&file[..])).fault(), Some("input_too_large"));

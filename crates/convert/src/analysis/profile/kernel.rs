@@ -71,7 +71,8 @@ impl KernelSamples {
             known as u32
         });
         let (pid, tid) = on.thread.map(|thread| (thread.pid, thread.tid)).unzip();
-        let (space, process) = (stacks.symbols.space_of(event)?, stacks.symbols.process(pid)?);
+        let process = stacks.symbols.process(pid)?;
+        let space = Space::of_process(process, on);
         let record = Record { period, space, process, tid: tid.unwrap_or(0), event: number };
         let addresses = stacks.cut(on.stack.as_le_bytes()).as_flattened();
         self.records

@@ -18,7 +18,7 @@ use crate::model::stacks::Context;
 use crate::model::{Budget, Consumer, Error, Event, EventType, Interest, Numbered};
 use counted::CountedSamples;
 use kernel::KernelSamples;
-pub(crate) use stacks::{Stacks, signed};
+pub(crate) use stacks::{Detail, Stacks, signed};
 pub(crate) use sums::Sums;
 use tally::Samples;
 use weights::Weights;
@@ -75,10 +75,15 @@ impl Merged {
 
 impl Profiler {
     /// `kind` chooses among the samples of traces. Profiles are taken as they are.
-    pub(crate) fn new(kind: SampleKind, files: &SymbolFiles, budget: &Budget) -> Self {
+    pub(crate) fn new(
+        kind: SampleKind,
+        detail: Detail,
+        files: &SymbolFiles,
+        budget: &Budget,
+    ) -> Self {
         Self {
             kind,
-            stacks: Stacks::new(files, budget),
+            stacks: Stacks::new(detail, files, budget),
             own: Samples::new(kind, budget),
             kernel: KernelSamples::new(budget),
             counted: None,

@@ -14,26 +14,45 @@ pub(crate) struct Row {
     pub(crate) labels: u32,
 }
 
+/// How much a profile keeps of each sample. The less it is, the more samples are alike.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Detail {
+    /// Its labels, and a [`SiteId`] for each frame.
+    Sites,
+    /// Only a [`TextId`] for each function, inlined ones too.
+    Names,
+}
+
 #[derive(Debug)]
 pub(crate) struct Stacks {
     pub(crate) texts: Texts,
     pub(crate) symbols: Symbols,
-    /// Leaf first.
-    pub(crate) stacks: Numbered<Box<[SiteId]>>,
+    detail: Detail,
+    /// Frames in that detail, leaf first.
+    pub(crate) stacks: Numbered<Box<[u32]>>,
     pub(crate) labels: Numbered<Box<[Label<TextId>]>>,
     /// How many stacks were deeper than [`MAX_STACK_DEPTH`].
     pub(crate) cuts: u64,
+    /// Leaf first, the names of site `n` run from `name_starts[n]` to the next start.
+    names: Vec<TextId>,
+    name_starts: Vec<u32>,
+    /// The stack that is being named.
+    named: Vec<TextId>,
     charge: Charge,
 }
 
 impl Stacks {
-    pub(super) fn new(files: &SymbolFiles, budget: &Budget) -> Self {
+    pub(super) fn new(detail: Detail, files: &SymbolFiles, budget: &Budget) -> Self {
         Self {
             texts: Texts::new(budget),
             symbols: Symbols::new(files, budget),
+            detail,
             stacks: Numbered::default(),
             labels: Numbered::default(),
             cuts: 0,
+            names: Vec::new(),
+            name_starts: vec![0],
+            named: Vec::new(),
             charge: budget.charge("the distinct stacks and samples"),
         }
     }
@@ -45,7 +64,35 @@ impl Stacks {
     }
 
     pub(super) fn row(&mut self, stack: &[SiteId], labels: u32) -> Result<Row, Error> {
-        Ok(Row { stack: intern(&mut self.stacks, stack, &mut self.charge)?, labels })
+        if self.detail == Detail::Sites {
+            return Ok(Row { stack: intern(&mut self.stacks, stack, &mut self.charge)?, labels });
+        }
+        self.name_new_sites()?;
+        self.named.clear();
+        for &site in stack {
+            let [start, end] = [site, site + 1].map(|at| self.name_starts[at as usize] as usize);
+            self.names[start..end].iter().for_each(|&name| self.named.push(name));
+            if self.named.len() > MAX_STACK_DEPTH {
+                // One that is as deep as that without its inlined functions has been counted.
+                self.cuts += u64::from(stack.len() < MAX_STACK_DEPTH);
+                self.named.truncate(MAX_STACK_DEPTH);
+                break;
+            }
+        }
+        if stack.is_empty() {
+            self.named.push(self.texts.id("[unknown]")?);
+        }
+        Ok(Row { stack: intern(&mut self.stacks, &self.named, &mut self.charge)?, labels: 0 })
+    }
+
+    fn name_new_sites(&mut self) -> Result<(), Error> {
+        for site in self.symbols.sites().skip(self.name_starts.len() - 1) {
+            let names = self.symbols.names(site, &mut self.texts)?;
+            self.charge.add(2 * (size_of::<u32>() + size_of_val(&*names)))?;
+            self.names.extend(names.iter().rev());
+            self.name_starts.push(self.names.len() as u32);
+        }
+        Ok(())
     }
 
     pub(super) fn add_labels(&mut self, labels: &[Label<TextId>]) -> Result<u32, Error> {

@@ -16,7 +16,7 @@ use bytemuck::{Pod, Zeroable};
 use indexmap::IndexMap;
 
 use super::texts::{TextId, Texts};
-use crate::model::stacks::{self, Context, SourceLine};
+use crate::model::stacks::{self, Context, OnThread, SourceLine};
 use crate::model::{Budget, Charge, Error, Event, Map, Numbered, meaning};
 pub(crate) use processes::ProcessId;
 use processes::Processes;
@@ -44,6 +44,11 @@ impl Space {
     const FIRST_PROCESS: u32 = 1 << 31;
     const NOTHING: Self = Self(u32::MAX);
 
+    /// A guest's addresses mean nothing in the process that runs it.
+    pub(crate) fn of_process(process: ProcessId, on: &OnThread<'_>) -> Self {
+        if on.is_guest { Self::NOTHING } else { Self(Self::FIRST_PROCESS | process) }
+    }
+
     fn table(self) -> Option<u32> {
         (self.0 < Self::FIRST_PROCESS).then_some(self.0)
     }
@@ -57,7 +62,7 @@ impl Space {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Source {
     /// An origin, and the revision of its symbol.
-    Table(usize, usize),
+    Table(u32, u32),
     Mapping(MappingId),
     Nothing,
 }
@@ -65,7 +70,7 @@ enum Source {
 /// A process, an address, whether that is a caller's, and the [version](Processes::version) of the mappings.
 type Frame = (Space, u64, bool, u64);
 
-const RECENT_LEN: usize = 4096;
+const RECENT_LEN: usize = 1 << 14;
 
 #[derive(Debug)]
 pub(crate) struct Symbols {
@@ -136,10 +141,7 @@ impl Symbols {
     #[inline]
     pub(crate) fn space_of(&mut self, event: &Event<'_>) -> Result<Space, Error> {
         Ok(match event.on_thread {
-            Some(on) if on.is_guest => Space::NOTHING,
-            Some(on) => {
-                Space(Space::FIRST_PROCESS | self.process(on.thread.map(|thread| thread.pid))?)
-            }
+            Some(on) => Space::of_process(self.process(on.thread.map(|thread| thread.pid))?, on),
             None => Space(self.tables.table_for(event)?.min(Space::FIRST_PROCESS - 1)),
         })
     }
@@ -180,7 +182,8 @@ impl Symbols {
         let address = at(depth);
         if let Some(table) = space.table() {
             let (revision, lines) = self.tables.lines(origin, table, address).unzip();
-            let (source, lines) = (Source::Table(origin, revision.unwrap_or(0)), lines.cloned());
+            let (source, lines) =
+                (Source::Table(origin as u32, revision.unwrap_or(0) as u32), lines.cloned());
             return self.site_at(source, address, lines, texts);
         }
         // A caller's address is where it goes on, which can be in another function. The leaf has none
@@ -351,7 +354,7 @@ impl Symbols {
     #[cfg_attr(not(feature = "symbols"), expect(unused_mut, unused_variables))]
     pub(crate) fn warnings(&self, texts: &Texts) -> Vec<String> {
         let unnamed = self.known.values().filter(|&&id| !self.site(id).has_name()).count();
-        let lacks_table = |key: &(Source, u64)| matches!(key.0, Source::Table(origin, _) if !self.tables.has_any(origin));
+        let lacks_table = |key: &(Source, u64)| matches!(key.0, Source::Table(origin, _) if !self.tables.has_any(origin as usize));
         let hint = match self.known.keys().any(lacks_table) {
             true => "; a process that was killed, or still runs, has not written its symbols",
             false => "",

@@ -23,6 +23,11 @@ pub(in crate::formats) trait Envelope<'a> {
 
     fn role(&self) -> Role;
 
+    /// Only for a record that has nothing but [parts](Self::add_parts).
+    fn layout(&self) -> Option<Layout> {
+        None
+    }
+
     fn on_thread(&self) -> OnThread<'_>;
 
     /// The fields that it describes itself, in a record that holds no event.
@@ -41,6 +46,14 @@ pub(in crate::formats) trait Envelope<'a> {
 
     /// Adds what Microsoft's JSON has no place for.
     fn add_more_meta<'b>(&'b self, _meta: &mut Members<'b>) {}
+}
+
+/// Records with the same layout are of the same type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::formats) struct Layout {
+    /// It differs whenever the container may have described anything anew.
+    pub(in crate::formats) revision: u64,
+    pub(in crate::formats) index: u32,
 }
 
 /// The name of a record's type.

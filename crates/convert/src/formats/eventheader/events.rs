@@ -35,8 +35,7 @@ impl EntryConsumer for Events<'_> {
         // The arena grows by doubling.
         self.charge.raise_to(3 * entry.check(run)?)?;
         self.arena.reset();
-        let undescribed = entry.undescribed_fields(&self.arena);
-        let event_type = self.types.get(entry, &undescribed, run)?;
+        let event_type = self.types.get(entry, &self.arena, run)?;
         let head = Head {
             event_type: &event_type,
             timestamp_ns: entry.timestamp_ns(),
@@ -48,7 +47,8 @@ impl EntryConsumer for Events<'_> {
             Interest::Counts => (&[][..], &[][..]),
             Interest::Values | Interest::Always => {
                 let mut values = values::of(entry, event_type.fields.len(), &self.arena)?;
-                values.extend(undescribed.iter().map(|&(_, value)| value));
+                values
+                    .extend(entry.undescribed_fields(&self.arena).iter().map(|&(_, value)| value));
                 let mut meta = entry.meta(&self.arena);
                 entry.add_more_meta(&mut meta);
                 (values.into_bump_slice(), meta.into_bump_slice())

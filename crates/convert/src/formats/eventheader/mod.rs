@@ -9,7 +9,7 @@ mod types;
 mod values;
 
 pub(super) use dump::dump;
-pub(super) use entry::{Entry, Envelope, Members, Name};
+pub(super) use entry::{Entry, Envelope, Layout, Members, Name};
 pub(super) use events::read;
 
 use super::{Format, Run};

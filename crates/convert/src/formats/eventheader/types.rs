@@ -2,20 +2,23 @@
 
 use std::rc::Rc;
 
+use bumpalo::Bump;
 use tracewire::eventheader::{self as wire, ByteOrder, Datum, Encoding, Format, Item, Str};
 
-use super::entry::{Entry, Name, is_array};
+use super::entry::{Entry, Layout, Name, is_array};
 use super::notation;
 use crate::formats::Run;
 use crate::model::{Budget, Charge, DataType, Error, EventType, Field, Map, Meaning, Value};
 
 /// Past this, a name that a container stores once is known by where it lies, and not read each time.
 const SHORT_NAME_LEN: usize = 256;
+const RECENT_LEN: usize = 16;
 
 /// Each event brings its own definitions, so its type is looked up by a key made from them.
 pub(super) struct TypeTable {
     types: Map<Vec<u8>, Rc<EventType>>,
     key: Vec<u8>,
+    recent: [Option<(Layout, Rc<EventType>)>; RECENT_LEN],
     charge: Charge,
 }
 
@@ -24,11 +27,31 @@ impl TypeTable {
         Self {
             types: Map::default(),
             key: Vec::new(),
+            recent: Default::default(),
             charge: budget.charge("the distinct event types"),
         }
     }
 
+    #[inline]
     pub(super) fn get(
+        &mut self,
+        entry: &Entry<'_>,
+        arena: &Bump,
+        run: &mut Run<'_>,
+    ) -> Result<Rc<EventType>, Error> {
+        let layout = entry.envelope.and_then(|envelope| envelope.layout());
+        let slot = layout.map_or(0, |layout| layout.index as usize % RECENT_LEN);
+        if let Some((_, known)) = self.recent[slot].as_ref().filter(|it| Some(it.0) == layout) {
+            return Ok(Rc::clone(known));
+        }
+        let event_type = self.look_up(entry, &entry.undescribed_fields(arena), run)?;
+        if let Some(layout) = layout {
+            self.recent[slot] = Some((layout, Rc::clone(&event_type)));
+        }
+        Ok(event_type)
+    }
+
+    fn look_up(
         &mut self,
         entry: &Entry<'_>,
         undescribed: &[(&str, Value<'_>)],
@@ -59,9 +82,8 @@ impl TypeTable {
         // The fields are made before the type is charged, and each can take a hundred times its bytes.
         let (mut definitions, mut charge) =
             (definitions.iter(), run.options.budget().charge("the distinct event types"));
-        let mut fields = Vec::from_iter(
-            undescribed.iter().map(|(name, value)| Field::new(*name, type_of(value))),
-        );
+        let mut fields =
+            Vec::from_iter(undescribed.iter().map(|(name, value)| describe_part(name, value)));
         while let Some(field) =
             describe_next(&mut definitions, run.options.limits().max_depth(), &mut charge)?
         {
@@ -127,14 +149,18 @@ fn for_each_definition<'a>(
     })
 }
 
-fn type_of(part: &Value<'_>) -> DataType {
-    match part {
+fn describe_part(name: &str, part: &Value<'_>) -> Field {
+    let data_type = match part {
         Value::Bool(_) => DataType::Bool,
         Value::Bytes(_) => DataType::Bytes,
         Value::Stack(_) => DataType::Stack,
         Value::List(_) => DataType::List(Box::new(DataType::UInt(64))),
         _ => DataType::UInt(64),
-    }
+    };
+    let mut field = Field::new(name, data_type);
+    let is_address = matches!(name, "ip" | "addr");
+    field.annotations.extend(is_address.then(|| ("format".to_owned(), "hex".to_owned())));
+    field
 }
 
 /// The next field, with its members. An empty array can hide structs that nest past `depth_left`.

@@ -11,7 +11,7 @@ use super::names;
 use super::sample::SampleEnvelope;
 use super::sideband::{self, SwitchEnvelope};
 use crate::formats::Run;
-use crate::formats::eventheader::{EVENT_LOST, Entry, EntryConsumer};
+use crate::formats::eventheader::{EVENT_LOST, Entry, EntryConsumer, Layout};
 use crate::model::stacks::Context;
 use crate::model::{Anchor, Charge, Error, Map, Sign};
 
@@ -29,6 +29,8 @@ pub(super) struct Records<'s, 'r> {
     deferred: Deferred,
     /// Those of one sample.
     frames: Vec<[u8; 8]>,
+    /// See [`Layout::revision`].
+    revision: u64,
     /// How many lost samples have been given as gaps.
     lost: u64,
     left_out: LeftOut,
@@ -61,6 +63,7 @@ impl<'s, 'r> Records<'s, 'r> {
             without_format: HashSet::new(),
             counters: Map::default(),
             frames: Vec::new(),
+            revision: 0,
             lost: 0,
             left_out: LeftOut::default(),
         }
@@ -68,6 +71,7 @@ impl<'s, 'r> Records<'s, 'r> {
 
     #[inline]
     pub(super) fn take(&mut self, parser: &Parser<'_>, step: Step<'_>) -> Result<(), Error> {
+        self.revision += u64::from(matches!(step, Step::Header | Step::Progress));
         match step {
             Step::Sample(record) => {
                 self.anchor(parser)?;
@@ -168,7 +172,7 @@ impl<'s, 'r> Records<'s, 'r> {
     }
 
     fn sample(&mut self, parser: &Parser<'_>, record: SampleRecord<'_>) -> Result<(), Error> {
-        let sample = parser.sample(record)?;
+        let sample = &parser.sample(record)?;
         let (parts, has) =
             (sample.parts(), |part| u64::from(sample.attr().sample_type & part != 0));
         self.left_out.branch_stacks += has(Attr::BRANCH_STACK);
@@ -178,7 +182,7 @@ impl<'s, 'r> Records<'s, 'r> {
             self.frames.extend(parts.callchain.unwrap_or_default().iter().map(u64::to_le_bytes));
             return self.deliver(parser, sample);
         }
-        let members = self.members(&sample)?;
+        let members = if parts.read.is_some() { self.members(sample)? } else { None };
         match parts.callchain.and_then(|chain| Some((parts.tid, chain.deferred_cookie()?))) {
             Some(cookie) if self.deferred.frames(cookie).is_none() => {
                 self.deferred.wait(cookie, Waiting::new(record, members))?;
@@ -215,7 +219,7 @@ impl<'s, 'r> Records<'s, 'r> {
         samples.into_iter().try_for_each(|waiting| {
             let outcome = self.deliver_members(
                 parser,
-                parser.sample(waiting.record())?,
+                &parser.sample(waiting.record())?,
                 waiting.members.as_deref(),
             );
             self.run.forgive(outcome, EVENT_LOST)
@@ -225,7 +229,7 @@ impl<'s, 'r> Records<'s, 'r> {
     fn deliver_members(
         &mut self,
         parser: &Parser<'_>,
-        sample: Sample<'_>,
+        sample: &Sample<'_>,
         members: Option<&[(u64, u64)]>,
     ) -> Result<(), Error> {
         let chain = sample.parts().callchain.unwrap_or_default();
@@ -234,23 +238,20 @@ impl<'s, 'r> Records<'s, 'r> {
             .map(|cookie| self.deferred.frames((sample.parts().tid, cookie)));
         self.left_out.deferred_frames += u64::from(deferred == Some(None));
         self.frames.clear();
-        self.frames.extend(
-            chain
-                .frames()
-                .chain(deferred.flatten().into_iter().flatten().copied())
-                .map(u64::to_le_bytes),
-        );
+        chain.frames().for_each(|frame| self.frames.push(frame.to_le_bytes()));
+        let deferred = deferred.flatten().unwrap_or_default();
+        self.frames.extend(deferred.iter().map(|frame| frame.to_le_bytes()));
         let Some(members) = members else { return self.deliver(parser, sample) };
         for &(id, period) in members {
             match sample.of_counter(id, period) {
-                Some(member) => self.deliver(parser, member)?,
+                Some(member) => self.deliver(parser, &member)?,
                 None => self.left_out.unknown_counters += 1,
             }
         }
         Ok(())
     }
 
-    fn deliver(&mut self, parser: &Parser<'_>, sample: Sample<'_>) -> Result<(), Error> {
+    fn deliver(&mut self, parser: &Parser<'_>, sample: &Sample<'_>) -> Result<(), Error> {
         const MOST_REMEMBERED: usize = 1 << 12;
 
         let (tracepoint, parts, offset) = (sample.tracepoint(), sample.parts(), sample.offset());
@@ -270,8 +271,18 @@ impl<'s, 'r> Records<'s, 'r> {
             _ => (names::of(sample.attr()), sample.period()),
         };
         let (default_name, ip) = (default_name.as_deref(), parts.ip.map(u64::to_le_bytes));
-        let envelope =
-            SampleEnvelope { sample, tracepoint, default_name, period, frames: &self.frames, ip };
+        // A sample that has read counters may have the parts of another attr's.
+        let layout = (tracepoint.is_none() && parts.read.is_none())
+            .then(|| Layout { revision: self.revision, index: sample.attr_index() });
+        let envelope = SampleEnvelope {
+            sample,
+            layout,
+            tracepoint,
+            default_name,
+            period,
+            frames: &self.frames,
+            ip,
+        };
         let event = tracepoint.map_or(Ok(None), |tracepoint| tracepoint.event())?;
         let (len, end) = (sample.size(), parser.offset());
         self.consumer.entry(&Entry { event, envelope: Some(&envelope), offset, len, end }, self.run)

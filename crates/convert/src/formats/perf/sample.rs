@@ -5,13 +5,14 @@ use tracewire::eventheader::Item;
 use tracewire::perf::{Attr, CpuMode, Sample, Tracepoint};
 
 use super::names;
-use crate::formats::eventheader::{Envelope, Members, Name, notation};
+use crate::formats::eventheader::{Envelope, Layout, Members, Name, notation};
 use crate::model::meaning::{Measure, Role};
 use crate::model::stacks::{OnThread, Thread};
 use crate::model::{Error, Stack, Value};
 
 pub(super) struct SampleEnvelope<'a> {
-    pub(super) sample: Sample<'a>,
+    pub(super) sample: &'a Sample<'a>,
+    pub(super) layout: Option<Layout>,
     pub(super) tracepoint: Option<Tracepoint<'a>>,
     /// These three are what a dump shows as they were recorded, and all else as they were meant.
     pub(super) default_name: Option<&'a str>,
@@ -68,6 +69,10 @@ impl<'a> Envelope<'a> for SampleEnvelope<'a> {
         })
     }
 
+    fn layout(&self) -> Option<Layout> {
+        self.layout
+    }
+
     fn on_thread(&self) -> OnThread<'_> {
         let parts = self.sample.parts();
         OnThread {
@@ -99,6 +104,7 @@ impl<'a> Envelope<'a> for SampleEnvelope<'a> {
             return;
         }
         let (parts, arena) = (self.sample.parts(), fields.bump());
+        fields.reserve(6);
         let numbers = [("ip", parts.ip), ("addr", parts.addr), ("period", self.period)];
         let numbers = numbers.map(|(name, number)| Some((name, Value::UInt(number?))));
         let read = parts.read.map(|words| {

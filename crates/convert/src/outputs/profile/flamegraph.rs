@@ -5,7 +5,7 @@ use std::io::{BufRead, BufWriter, Read, Write};
 use inferno::flamegraph::{Options, from_lines};
 
 use super::names::NamedStacks;
-use crate::analysis::profile::Profile;
+use crate::analysis::profile::{Detail, Profile};
 use crate::model::{Budget, Error};
 use crate::outputs::FileOutput;
 
@@ -17,7 +17,7 @@ pub(in crate::outputs) static OUTPUT: FileOutput = FileOutput {
     is_gzipped: false,
     takes_samples: true,
     takes_symbols: true,
-    create: |out, budget, settings| super::create(write, out, budget, settings),
+    create: |out, budget, settings| super::create(write, Detail::Names, out, budget, settings),
 };
 
 /// It goes in a comment near the start.

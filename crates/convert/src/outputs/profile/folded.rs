@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufWriter, Write};
 
 use super::names::NamedStacks;
-use crate::analysis::profile::Profile;
+use crate::analysis::profile::{Detail, Profile};
 use crate::model::{Budget, Error, json};
 use crate::outputs::FileOutput;
 
@@ -15,7 +15,7 @@ pub(in crate::outputs) static OUTPUT: FileOutput = FileOutput {
     is_gzipped: false,
     takes_samples: true,
     takes_symbols: true,
-    create: |out, budget, settings| super::create(write, out, budget, settings),
+    create: |out, budget, settings| super::create(write, Detail::Names, out, budget, settings),
 };
 
 /// The format has no room for a mark, so it is ours if it is all such lines, in our order.

@@ -10,7 +10,7 @@ use std::io::Write;
 
 use super::{Output, Settings};
 use crate::analysis::Origins;
-use crate::analysis::profile::{Profile, Profiler};
+use crate::analysis::profile::{Detail, Profile, Profiler};
 use crate::analysis::texts::cut_warnings;
 use crate::model::stacks::Context;
 use crate::model::{Budget, Consumer, Error, Event, EventType, Interest, Written};
@@ -27,11 +27,12 @@ struct ProfileOutput<'a> {
 
 fn create<'a>(
     form: Form,
+    detail: Detail,
     out: &'a mut dyn Write,
     budget: &Budget,
     settings: &Settings,
 ) -> Box<dyn Output + 'a> {
-    let profiler = Profiler::new(settings.samples, &settings.symbols, budget);
+    let profiler = Profiler::new(settings.samples, detail, &settings.symbols, budget);
     Box::new(ProfileOutput { out, form, profiler, budget: budget.clone() })
 }
 

@@ -4,9 +4,8 @@ use std::io::{self, Write};
 use std::mem;
 
 use crate::analysis::profile::{Profile, Stacks};
-use crate::analysis::symbols::SiteId;
-use crate::analysis::texts::{MAX_STACK_DEPTH, TextId};
-use crate::model::{Budget, Charge, Error, Map, Numbered, printable};
+use crate::analysis::texts::TextId;
+use crate::model::{Budget, Charge, Error, printable};
 
 pub(super) struct NamedStacks {
     /// In order, and fit to stand in a line.
@@ -20,7 +19,7 @@ pub(super) struct NamedStacks {
 }
 
 impl NamedStacks {
-    /// Counts the value `samples`, or else the one that the profile would show.
+    /// Counts the value `samples`, or else the one that the profile would show. Its frames must be names.
     pub(super) fn of(profile: &mut Profile, budget: &Budget) -> Result<Self, Error> {
         let (heading, texts) = (&profile.sums.heading, &profile.stacks.texts);
         let position = |name: &str| heading.types.iter().position(|it| texts.get(it[0]) == name);
@@ -32,17 +31,18 @@ impl NamedStacks {
             .map(|&[name, unit]| texts.get(if texts.get(unit) == "count" { name } else { unit }));
         let unit = as_frame(unit.unwrap_or_default());
 
-        let mut namer = Namer::new(&mut profile.stacks, budget)?;
-        let mut totals = vec![0i128; profile.stacks.stacks.len()];
-        profile
-            .sums
-            .rows()
-            .for_each(|(row, values)| totals[row.stack as usize] += i128::from(values[column]));
-        let sites = mem::take(&mut profile.stacks.stacks).into_iter();
-        let named = sites
-            .zip(totals)
-            .map(|(sites, total)| Ok((namer.stack(&sites, &mut profile.stacks.cuts)?, total)));
-        let mut named: Vec<_> = named.collect::<Result<_, Error>>()?;
+        let mut charge = budget.charge("the distinct stacks and samples");
+        let (names, indexes) = frames(&profile.stacks, &mut charge)?;
+        // With no labels, each stack has one row.
+        charge.add(profile.stacks.stacks.len() * size_of::<(Box<[u32]>, i128)>())?;
+        let stacks = mem::take(&mut profile.stacks.stacks).into_iter();
+        let mut named = Vec::from_iter(stacks.map(|stack| (stack, 0i128)));
+        for (row, values) in profile.sums.rows() {
+            let (stack, total) = &mut named[row.stack as usize];
+            stack.iter_mut().for_each(|text| *text = indexes[*text as usize]);
+            stack.reverse();
+            *total = values[column].into();
+        }
         named.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         named.dedup_by(|later, first| (later.0 == first.0).then(|| first.1 += later.1).is_some());
         if let negative @ 1.. = named.iter().filter(|&&(_, total)| total < 0).count() {
@@ -59,7 +59,7 @@ impl NamedStacks {
         let stacks = named.into_iter().filter(|&(_, total)| total > 0);
         let stacks =
             stacks.map(|(stack, total)| (stack, total.try_into().unwrap_or(u64::MAX))).collect();
-        Ok(Self { names: namer.names, stacks, unit, _charge: namer.charge })
+        Ok(Self { names, stacks, unit, _charge: charge })
     }
 
     /// Writes `root;…;leaf COUNT`.
@@ -77,61 +77,27 @@ impl NamedStacks {
     }
 }
 
-struct Namer {
-    names: Vec<String>,
-    /// By site, indexes of `names`, leaf first.
-    sites: Vec<Vec<u32>>,
-    /// The name for a stack that has no frame.
-    unknown: u32,
-    charge: Charge,
-}
-
-impl Namer {
-    fn new(
-        Stacks { texts, symbols, stacks, .. }: &mut Stacks,
-        budget: &Budget,
-    ) -> Result<Self, Error> {
-        let mut charge = budget.charge("the distinct stacks and samples");
-        charge.add(stacks.len() * (size_of::<i128>() + size_of::<(Box<[u32]>, i128)>()))?;
-        let (mut sites, unknown) = (Vec::new(), texts.id("[unknown]")?);
-        for site in symbols.sites() {
-            let names = symbols.names(site, texts)?;
-            charge.add_item::<Vec<u32>>(size_of_val(&*names))?;
-            sites.push(names);
+/// The distinct frames that the stacks' names come to, in order, and by each text its frame's index.
+fn frames(stacks: &Stacks, charge: &mut Charge) -> Result<(Vec<String>, Vec<u32>), Error> {
+    const UNUSED: u32 = u32::MAX;
+    charge.add(stacks.texts.len() * size_of::<u32>())?;
+    let (mut named, mut indexes) = (Vec::new(), vec![UNUSED; stacks.texts.len()]);
+    for &text in stacks.stacks.iter().flatten() {
+        if mem::take(&mut indexes[text as usize]) == UNUSED {
+            let frame = as_frame(stacks.texts.get(text));
+            charge.add_item::<(String, TextId)>(frame.capacity())?;
+            named.push((frame, text));
         }
-        let mut named = Vec::new();
-        for &text in Numbered::from_iter(sites.iter().flatten().chain([&unknown])) {
-            let name = as_frame(texts.get(text));
-            charge.add_item::<(String, [TextId; 4])>(name.capacity())?;
-            named.push((name, text));
-        }
-        named.sort_unstable();
-        let (mut names, mut indexes) = (Vec::new(), Map::default());
-        for (name, text) in named {
-            if names.last() != Some(&name) {
-                names.push(name);
-            }
-            indexes.insert(text, names.len() as u32 - 1);
-        }
-        sites
-            .iter_mut()
-            .for_each(|texts| *texts = texts.iter().rev().map(|text| indexes[text]).collect());
-        Ok(Self { names, sites, unknown: indexes[&unknown], charge })
     }
-
-    /// It takes the place of `sites`, which have been paid for.
-    fn stack(&mut self, sites: &[SiteId], cuts: &mut u64) -> Result<Box<[u32]>, Error> {
-        let mut stack = Vec::with_capacity(sites.len());
-        stack.extend(
-            sites.iter().flat_map(|&site| &self.sites[site as usize]).take(MAX_STACK_DEPTH + 1),
-        );
-        stack.extend(sites.is_empty().then_some(self.unknown));
-        *cuts += u64::from(stack.len() > MAX_STACK_DEPTH);
-        stack.truncate(MAX_STACK_DEPTH);
-        stack.reverse();
-        self.charge.add(size_of_val(&*stack).saturating_sub(size_of_val(sites)))?;
-        Ok(stack.into())
+    named.sort_unstable();
+    let mut frames = Vec::new();
+    for (frame, text) in named {
+        if frames.last() != Some(&frame) {
+            frames.push(frame);
+        }
+        indexes[text as usize] = frames.len() as u32 - 1;
     }
+    Ok((frames, indexes))
 }
 
 /// The format has no escapes, so whatever its readers or XML would take for something else is replaced.

@@ -9,7 +9,7 @@ use tracewire::pprof::{
 };
 use tracewire::sink::IoSink;
 
-use crate::analysis::profile::{Profile, Stacks, signed};
+use crate::analysis::profile::{Detail, Profile, Stacks, signed};
 use crate::analysis::symbols::{Line, MappingId, SiteId, is_file};
 use crate::analysis::texts::TextId;
 use crate::model::stacks::{Heading, Label};
@@ -27,7 +27,7 @@ pub(in crate::outputs) static OUTPUT: FileOutput = FileOutput {
     is_gzipped: true,
     takes_samples: true,
     takes_symbols: true,
-    create: |out, budget, settings| super::create(write, out, budget, settings),
+    create: |out, budget, settings| super::create(write, Detail::Sites, out, budget, settings),
 };
 
 /// The empty string, and then one that nothing uses.
