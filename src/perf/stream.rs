@@ -34,6 +34,9 @@ pub struct StreamDecoder<'s> {
     failure: Option<Error>,
 }
 
+/// A record with no body, and the length that the body has.
+type Bodiless = (SampleRecord<'static>, usize);
+
 impl<'s> StreamDecoder<'s> {
     /// A decoder that puts split records together in `buffer`, which must hold the longest one.
     /// That is as a rule the tracing data, with the format of every tracepoint.
@@ -86,11 +89,11 @@ impl<'s> StreamDecoder<'s> {
         self.failure.map_or_else(|| self.parser.end_of_pipe(self.assembler.held()), Err)
     }
 
-    /// Gives the sample's bytes, its record with no body, and the length of the body that ends those bytes.
+    /// Gives the sample's bytes, which end in its body, and its record.
     fn step_to_sample<'c>(
         &mut self,
         chunk: &mut &'c [u8],
-    ) -> Result<Option<(Taken<'c>, (SampleRecord<'static>, usize))>, Error> {
+    ) -> Result<Option<(Taken<'c>, Bodiless)>, Error> {
         loop {
             let skipped = consume(chunk, to_len(self.to_skip).min(chunk.len()));
             self.to_skip = self.to_skip.minus(to_offset(skipped.len()));

@@ -240,7 +240,7 @@ pub(crate) struct Reading {
     /// After damage, warn and go on at the next dial9 header or EventHeader event
     #[arg(long)]
     recover: bool,
-    /// Exit with 3 if the input is truncated, as `check` always does
+    /// Exit with 3 if the input is truncated, as `check` always does, or if an HDF5 dataset is skipped
     #[arg(long, conflicts_with = "recover")]
     pub(crate) strict: bool,
     /// The most bytes to read from each input after decompression, such as 2GiB [default: decompression may give 256MiB, or 200 times what it reads]
@@ -272,6 +272,10 @@ impl Reading {
         options.format = self.format;
         options.cell_layout = self.cell_layout;
         options.recover = self.recover;
+        #[cfg(feature = "hdf5")]
+        {
+            options.hdf5.is_isolated = true;
+        }
         options.max_input_len = self.max_input.map(|size| size.as_u64());
         options.filter.events.clone_from(&selection.events);
         [options.filter.since, options.filter.until] = selection.window().map(|end| end?.bound());

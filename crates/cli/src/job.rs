@@ -138,6 +138,7 @@ impl<'a> Job<'a> {
                     step(reader, outcome.progress.counting(source.with_name(outcome.name())));
                 self.events.set(self.events.get() + report.events);
                 self.selected.set(self.selected.get() + report.selected);
+                outcome.skipped(report.skipped);
                 report.error
             });
             error.iter().for_each(|error| outcome.fail(error));

@@ -20,6 +20,8 @@ use clap::Parser;
 use args::{Cli, Command};
 
 fn main() -> ExitCode {
+    #[cfg(feature = "hdf5")]
+    tracewire_convert::formats::hdf5::serve_if_asked();
     let exit = match Cli::parse().command {
         Command::Cat(args) => commands::cat(&args),
         Command::Check(args) => commands::check(&args),

@@ -103,6 +103,17 @@ impl Outcome {
         self.say("error", &format_args!("{error}{}", advice(error)));
     }
 
+    /// Takes the count of an input's datasets that were left out, each with a warning.
+    pub(crate) fn skipped(&self, count: u64) {
+        if self.is_strict && count > 0 {
+            self.exit.set(self.exit.get().max(Exit::Truncated));
+            self.say(
+                "error",
+                &format_args!("{count} of the datasets would be lost; --ignore leaves one out"),
+            );
+        }
+    }
+
     /// Prints a command's result.
     pub(crate) fn print(&self, text: impl Display) {
         if let Err(error) = self.progress.aside(|| writeln!(io::stdout().lock(), "{text}")) {

@@ -60,10 +60,10 @@ impl<W: Write> Export for Slice<W> {
 impl Export for crate::outputs::tables::Tables {
     fn add(&mut self, reader: &mut Reader<'_>, source: Source<'_>) -> Report {
         reader.run(source, |format, input, run| {
-            if let Some(columns) = &format.columns {
-                let flags = (columns.flags)(run.options);
+            if let Some(batches) = &format.batches {
+                let flags = (batches.flags)(run.options);
                 return self.add_whole_tables(input, flags, |input, sink| {
-                    (columns.write)(input, run, sink)
+                    (batches.read)(input, run, Some(sink))
                 });
             }
             let (options, mut warnings) = (run.options, Vec::new());

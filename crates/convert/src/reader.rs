@@ -53,6 +53,18 @@ impl<'w> Reader<'w> {
         })
     }
 
+    /// The same, but that a file with datasets in place of events has them listed in the report.
+    pub fn read_or_list(&mut self, source: Source<'_>, consumer: &mut dyn Consumer) -> Report {
+        self.run(source, |format, input, run| {
+            #[cfg(feature = "tables")]
+            if let Some(batches) = &format.batches {
+                return (batches.read)(input, run, None);
+            }
+            let outcome = (format.read)(input, run, consumer);
+            consumer.flush().and(outcome)
+        })
+    }
+
     /// Writes `source` as the JSON of its format's reference tool. The filter does not apply.
     /// `field_tags` adds each EventHeader field's tag to its key.
     pub fn dump(&mut self, source: Source<'_>, field_tags: bool, out: &mut dyn Write) -> Report {

@@ -1,4 +1,4 @@
-"""Writes the test files that try the reader's workarounds and limits. Usage: make.py DIRECTORY"""
+"""Writes the test files that try the reader's types, layouts and limits. Usage: make.py DIRECTORY"""
 
 import os
 import sys
@@ -47,3 +47,44 @@ with h5py.File("robot.h5", "w", libver="latest") as file:
     file["log/timestamp_ns"] = np.arange(6, dtype="i2")
     file["log/codes"] = np.arange(2, dtype="u1")
     file["tail/count"] = np.arange(1000, dtype="i4")
+
+POINT = np.dtype([("x", ">f4"), ("y", "<f2")])
+COLOUR = h5py.enum_dtype({"red": -1, "green": 2}, basetype=">i2")
+RECORD = np.dtype(
+    [("id", "u1"), ("at", POINT), ("ok", "?"), ("colour", COLOUR), ("grid", "i2", (2, 2)), ("tag", "S3"),
+     ("name", h5py.string_dtype()), ("more", h5py.vlen_dtype("i4"))]
+)
+records = np.array(
+    [
+        (1, (1.5, -0.25), True, -1, [[1, 2], [3, 4]], b"ab", "é", np.array([7, 8], "i4")),
+        (2, (2.5, 65504), False, 2, [[5, 6], [7, 8]], b"xyz", "", np.array([], "i4")),
+    ],
+    RECORD,
+)
+for name, size in [("types.h5", 8), ("short-addresses.h5", 4)]:
+    creation = h5py.h5p.create(h5py.h5p.FILE_CREATE)
+    creation.set_sizes(size, size)
+    with h5py.File(h5py.h5f.create(name.encode(), fcpl=creation)) as file:
+        file.create_dataset("records", data=records, compression="gzip")
+        file["name"] = records["name"]
+        file.attrs["names"] = ["a", "bc"]
+        file["colour"] = records["colour"]
+        file.attrs["first"] = records[0]
+        file.attrs["empty"] = h5py.Empty("S1")
+        file.create_dataset("linked/partly", data=np.array([(5, file.ref)], [("n", "i1"), ("to", h5py.ref_dtype)]))
+        file.create_dataset("linked/references", data=[file.ref], dtype=h5py.ref_dtype)
+
+with h5py.File("sensors.h5", "w", libver="latest") as file:
+    for group, start in [("imu", 10), ("gps", 20)]:
+        file[f"{group}/time"] = np.array([start, start + 1], "u1")
+    for path in ["gps/raw/x", "other/x"]:
+        file[path] = np.zeros(2, "u1")
+    for number in range(25):
+        file[f"a/link{number}"] = h5py.SoftLink("/imu")
+    file.create_dataset("other/z", (1,), h5py.ref_dtype)
+
+# Each counts up from 0. No chunk holds a whole row, and each holds many rows.
+with h5py.File("channels.h5", "w", libver="latest") as file:
+    for name, shape, chunks in [("flat", (600, 7), (250, 1)), ("cube", (600, 3, 5), (600, 2, 2)), ("plain", (600,), (599,))]:
+        values = np.arange(np.prod(shape), dtype="u2").reshape(shape)
+        file.create_dataset(name, data=values, chunks=chunks, compression="gzip", shuffle=True)

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use serde_json::json;
-use tracewire_convert::formats::{FORMATS, Format, Report, Sizes};
-use tracewire_convert::model::{DatasetInfo, printable};
+use tracewire_convert::formats::{DatasetInfo, FORMATS, Format, Report, Sizes};
+use tracewire_convert::model::printable;
 use tracewire_convert::outputs::Stats;
 
 use crate::args;
@@ -20,8 +20,8 @@ pub(crate) fn stats(args: &args::Stats) -> Exit {
     let outcome = &job.outcome;
     let mut summary = Summary::default();
     job.for_each_input(|reader, source| {
-        let report = reader.read(source, &mut summary.stats);
-        summary.add(&report, outcome.name());
+        let mut report = reader.read_or_list(source, &mut summary.stats);
+        summary.add(&mut report, outcome.name());
         report
     });
     summary.explain_sizes();
@@ -48,7 +48,7 @@ struct Summary {
 }
 
 impl Summary {
-    fn add(&mut self, report: &Report, name: String) {
+    fn add(&mut self, report: &mut Report, name: String) {
         self.files += 1;
         self.bytes += report.offset;
         self.batches += report.batches;
@@ -56,7 +56,7 @@ impl Summary {
         self.sizes.raise(report.sizes.iter());
         self.formats.extend(report.format.filter(|format| !self.formats.contains(format)));
         if report.format.is_some_and(Format::has_datasets) {
-            self.listings.push((name, self.stats.take_datasets()));
+            self.listings.push((name, std::mem::take(&mut report.datasets)));
         }
     }
 

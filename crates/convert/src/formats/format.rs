@@ -37,21 +37,9 @@ pub struct Format {
     pub(super) size_keys: &'static [&'static str],
     /// Adds what follows from its sizes, and gives them as code to paste.
     pub(super) explain_sizes: fn(&mut Sizes) -> Option<String>,
-    /// For a format that has columns in place of events.
+    /// For a format that gives Arrow batches in place of events.
     #[cfg(feature = "tables")]
-    pub(crate) columns: Option<Columns>,
-}
-
-#[cfg(feature = "tables")]
-pub(crate) struct Columns {
-    /// Writes its tables. If it fails with anything but a truncation, they are all taken back.
-    pub(crate) write: fn(
-        &mut Input<'_>,
-        &mut Run<'_>,
-        &mut dyn crate::model::columns::TableSink,
-    ) -> Result<(), Error>,
-    /// The flags that decide what those hold. Datasets store this text, so it may not change.
-    pub(crate) flags: fn(&super::Options) -> String,
+    pub(crate) batches: Option<super::batches::Batches>,
 }
 
 impl Format {
@@ -69,7 +57,7 @@ impl Format {
             size_keys: &[],
             explain_sizes: |_| None,
             #[cfg(feature = "tables")]
-            columns: None,
+            batches: None,
         }
     }
 
@@ -81,7 +69,7 @@ impl Format {
     /// Whether it has datasets in place of events.
     pub fn has_datasets(&self) -> bool {
         #[cfg(feature = "tables")]
-        return self.columns.is_some();
+        return self.batches.is_some();
         #[cfg(not(feature = "tables"))]
         false
     }

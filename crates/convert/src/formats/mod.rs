@@ -1,11 +1,15 @@
 //! From bytes to the model. Each format has a folder, and an entry in [`FORMATS`].
 
+#[cfg(feature = "tables")]
+mod batches;
 mod cells;
 mod dial9;
 mod eventheader;
 mod format;
 #[cfg(feature = "hdf5")]
 pub mod hdf5;
+#[cfg(feature = "hdf5")]
+mod helper;
 mod link;
 mod options;
 mod perf;
@@ -16,7 +20,7 @@ mod run;
 pub use dial9::Slice;
 pub use format::Format;
 pub use options::Options;
-pub use report::{Report, Sizes};
+pub use report::{DatasetInfo, Report, Sizes};
 pub(crate) use run::Run;
 pub use run::Warning;
 

@@ -1,6 +1,7 @@
 //! How the reading of one input went.
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 use super::Format;
 use crate::model::Error;
@@ -25,8 +26,25 @@ pub struct Report {
     pub is_slice: bool,
     /// What a decoder with no heap needs for it.
     pub sizes: Sizes,
+    /// The datasets whose values were left out, wholly or in part.
+    pub skipped: u64,
+    /// What [`read_or_list`](crate::Reader::read_or_list) found in a file of datasets.
+    pub datasets: Vec<DatasetInfo>,
     /// What stopped it. Every whole event before that was delivered.
     pub error: Option<Error>,
+}
+
+/// What a dataset is, without its values.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DatasetInfo {
+    /// Such as `/imu/gyro`. It is not fit for a terminal.
+    pub path: String,
+    /// Empty for a scalar, and `None` for a null dataspace.
+    pub shape: Option<Vec<u64>>,
+    /// numpy's name for its type, such as `float32`, or else `string`, `compound` and the like.
+    pub dtype: String,
+    /// Why it does not convert, and the cure if there is one.
+    pub obstacle: Option<String>,
 }
 
 /// The sizes of a decoder's buffers, by keys such as `storage.text`.

@@ -9,6 +9,8 @@ mod directory;
 mod file;
 pub(crate) mod foreign;
 mod names;
+#[cfg(feature = "hdf5")]
+mod on_disk;
 mod place;
 mod source;
 

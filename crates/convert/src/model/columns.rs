@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 
-use arrow_array::ArrayRef;
-use arrow_schema::{ArrowError, Field, Schema};
+use arrow_array::RecordBatch;
+use arrow_schema::{ArrowError, Field};
 
 pub(crate) const TIMESTAMP: &str = "timestamp_ns";
 /// The most columns that a table takes from its input. Writing each takes tens of kilobytes.
@@ -13,19 +13,26 @@ pub(crate) const MAX_COLUMNS: usize = 2048;
 /// Takes whole tables.
 #[cfg_attr(not(feature = "hdf5"), allow(dead_code))]
 pub(crate) trait TableSink {
-    /// The names that no column from the input may have: `own`, and those that the sink needs.
-    fn column_names(&self, own: &[&str]) -> ColumnNames;
+    /// The names that no column from the input may have.
+    fn reserved_names(&self) -> Vec<String>;
 
-    /// Begins a table. `name` may be any text.
-    fn table(&mut self, name: &str, schema: Schema) -> io::Result<Box<dyn TableWriter>>;
+    /// Adds a batch to the last table, or begins the one that is named. A name may be any text.
+    fn write(&mut self, new_table: Option<&str>, batch: RecordBatch) -> io::Result<()>;
 }
 
-/// Takes one table's batches.
-pub(crate) trait TableWriter {
-    /// Adds a batch. `bytes` is the size of its values, with dictionaries spelled out.
-    fn write(&mut self, columns: Vec<ArrayRef>, bytes: usize) -> io::Result<()>;
-
-    fn close(self: Box<Self>) -> io::Result<()>;
+/// Takes as many columns as one table may have, while there are any.
+#[cfg(feature = "hdf5")]
+pub(crate) fn next_table<T>(columns: &mut Vec<(Field, T)>) -> Option<(Vec<Field>, Vec<T>)> {
+    let mut leaves = 0;
+    let fitting = columns.iter().take_while(|(field, _)| {
+        arrow_schema::Fields::from(vec![field.clone()]).filter_leaves(|_, _| {
+            leaves += 1;
+            false
+        });
+        leaves <= MAX_COLUMNS
+    });
+    let count = fitting.count().max(1);
+    (!columns.is_empty()).then(|| columns.drain(..count).unzip())
 }
 
 pub(crate) fn from_arrow(error: ArrowError) -> io::Error {
@@ -58,6 +65,10 @@ pub(crate) struct ColumnNames {
 }
 
 impl ColumnNames {
+    pub(crate) fn without<'a>(taken: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { taken: taken.into_iter().map(str::to_lowercase).collect(), ..Self::default() }
+    }
+
     /// Takes `name`, unless it is taken.
     pub(crate) fn take(&mut self, name: &str) -> bool {
         !name.is_empty() && self.taken.insert(name.to_lowercase())

@@ -22,12 +22,6 @@ pub trait Consumer {
         Ok(())
     }
 
-    /// Takes what one dataset is, of a file that has those in place of events. The default refuses
-    /// such a file.
-    fn dataset(&mut self, _dataset: &DatasetInfo) -> Result<(), Error> {
-        Err(DatasetInfo::no_events())
-    }
-
     /// Called before the reader may have to wait for input, and at the end of each input.
     fn flush(&mut self) -> Result<(), Error> {
         Ok(())
@@ -100,26 +94,5 @@ impl<'a> Event<'a> {
     #[inline]
     pub(crate) fn text(&self, position: Option<usize>) -> Option<Text<'a>> {
         self.values.get(position?)?.as_text()
-    }
-}
-
-/// What a dataset is, without its values.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DatasetInfo {
-    /// Such as `/imu/gyro`. It is not fit for a terminal.
-    pub path: String,
-    /// Empty for a scalar, and `None` for a null dataspace.
-    pub shape: Option<Vec<u64>>,
-    /// numpy's name for its type, such as `float32`, or else `string`, `compound` and the like.
-    pub dtype: String,
-    /// Why it does not convert, and the cure if there is one.
-    pub obstacle: Option<String>,
-}
-
-impl DatasetInfo {
-    pub(crate) fn no_events() -> Error {
-        let message = "this file has datasets, not events: `stats` lists them, and `convert` makes \
-            Parquet or Arrow of them";
-        Error::Usage(message.to_owned())
     }
 }

@@ -8,6 +8,8 @@ mod escape;
 mod event;
 pub(crate) mod json;
 pub mod meaning;
+#[cfg(any(feature = "hdf5", feature = "symbols"))]
+mod notes;
 mod origin;
 mod selection;
 pub mod stacks;
@@ -21,9 +23,11 @@ pub(crate) use budget::Charge;
 pub(crate) use error::write_error;
 pub use error::{Error, Fault, Status};
 pub use escape::printable;
-pub use event::{Consumer, DatasetInfo, Event, Interest};
+pub use event::{Consumer, Event, Interest};
 pub use json::write as write_json;
 pub use meaning::Meaning;
+#[cfg(any(feature = "hdf5", feature = "symbols"))]
+pub(crate) use notes::Notes;
 pub use origin::{Anchor, Missing, Position, Rates};
 pub(crate) use origin::{FileNumber, Origin, Place, Segment, Setting, Sign, Tracker};
 pub use selection::{Bound, Filter, Window};

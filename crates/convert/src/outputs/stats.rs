@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use crate::model::{Consumer, DatasetInfo, Error, Event, EventType, Interest};
+use crate::model::{Consumer, Error, Event, EventType, Interest};
 
 /// A [`Consumer`] that counts events and their bytes by type, and finds the time that they span.
 #[derive(Debug, Default)]
@@ -11,7 +11,6 @@ pub struct Stats {
     /// By type index.
     types: Vec<Counted>,
     time_span: Option<(u64, u64)>,
-    datasets: Vec<DatasetInfo>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -50,11 +49,6 @@ impl Stats {
         totals
     }
 
-    /// The datasets that have been found since the last call, in that order.
-    pub fn take_datasets(&mut self) -> Vec<DatasetInfo> {
-        std::mem::take(&mut self.datasets)
-    }
-
     /// The earliest and the latest timestamp. Those of symbols and metadata are left out,
     /// as they are not on the trace's clock.
     pub fn time_span_ns(&self) -> Option<RangeInclusive<u64>> {
@@ -68,11 +62,6 @@ impl Consumer for Stats {
         counted.name.clone_from(&event_type.name);
         counted.tells_time = event_type.meaning.role.tells_time();
         Interest::Counts
-    }
-
-    fn dataset(&mut self, dataset: &DatasetInfo) -> Result<(), Error> {
-        self.datasets.push(dataset.clone());
-        Ok(())
     }
 
     fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {

@@ -10,18 +10,16 @@ use blazesym::symbolize::{CodeInfo, Input, Sym, Symbolizer};
 
 use super::site::{Kernel, Line, Mapping, is_file};
 use crate::analysis::texts::{TextId, Texts};
-use crate::model::{Budget, Charge, Error, Map, Numbered};
+use crate::model::{Budget, Charge, Error, Map, Notes, Numbered};
 
 const MAX_FILE_LEN: u64 = 4 << 30;
 /// The symbolizer keeps each file open, so after this many it is made anew.
 const MAX_OPEN_FILES: usize = 200;
 /// Where distributions put debugging information.
 const DEBUG_DIRECTORIES: [&str; 2] = ["/usr/lib/debug", "/lib/debug"];
-/// Further files are only counted in a warning.
-const MAX_FILES_NAMED: usize = 8;
 
 /// What there is to say of a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Trouble {
     OtherBuild,
     NotFound,
@@ -214,25 +212,9 @@ impl Binaries {
     }
 
     pub(super) fn warnings(&self, texts: &Texts) -> Vec<String> {
-        let mut troubles = self.troubles.clone();
-        troubles.sort_by_key(|&(trouble, _)| trouble);
-        let mut warnings = Vec::new();
-        for alike in troubles.chunk_by(|a, b| a.0 == b.0) {
-            let paths = Vec::from_iter(
-                alike.iter().take(MAX_FILES_NAMED).map(|&(_, path)| texts.get(path)),
-            );
-            let more = alike
-                .len()
-                .checked_sub(MAX_FILES_NAMED + 1)
-                .map(|more| format!(" and {} more", more + 1));
-            warnings.push(format!(
-                "{}{}: {}",
-                paths.join(", "),
-                more.unwrap_or_default(),
-                alike[0].0.words()
-            ));
-        }
-        warnings
+        let mut notes = Notes::default();
+        self.troubles.iter().for_each(|&(what, path)| notes.add(texts.get(path), what.words()));
+        notes.warnings().collect()
     }
 }
 

@@ -1,18 +1,16 @@
 //! A dataset as the time axis.
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{
-    Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, UInt8Type, UInt16Type,
-    UInt32Type, UInt64Type,
-};
-use arrow_array::{Array, ArrowPrimitiveType, Int64Array};
+use arrow_array::types::{Float32Type, Float64Type};
+use arrow_array::{Array, ArrowPrimitiveType, Int64Array, PrimitiveArray, downcast_integer_array};
 use arrow_schema::DataType;
+use serde::{Deserialize, Serialize};
 
-use super::types::Dataset;
-use crate::model::{Error, Status};
+use super::dataset::Dataset;
+use crate::model::{Error, Notes, Status};
 
 /// A 1-D numeric dataset of times.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Index {
     pub(super) path: String,
     pub(super) unit: TimeUnit,
@@ -26,7 +24,7 @@ impl Index {
 }
 
 /// What an [`Index`] counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum TimeUnit {
     /// Nanoseconds, which are left as they are.
@@ -40,68 +38,58 @@ pub enum TimeUnit {
 }
 
 impl TimeUnit {
-    fn nanoseconds(self) -> i128 {
-        match self {
-            Self::Nanoseconds => 1,
-            Self::Microseconds => 1_000,
-            Self::Milliseconds => 1_000_000,
-            Self::Seconds => 1_000_000_000,
-        }
+    /// Its name on the command line, and its nanoseconds.
+    pub(super) fn spelt_out(self) -> (&'static str, i128) {
+        [("ns", 1), ("us", 1_000), ("ms", 1_000_000), ("s", 1_000_000_000)][self as usize]
     }
 }
 
-pub(super) fn check(Dataset { info, element, .. }: &Dataset) -> Result<(), Error> {
-    let reason = match &info.obstacle {
-        Some(obstacle) => obstacle.clone(),
-        None if element.is_numeric()
-            && info.shape.as_ref().is_some_and(|shape| shape.len() == 1) =>
-        {
-            return Ok(());
-        }
-        None => format!(
-            "it must be 1-D and numeric, and is {:?} of {}",
-            info.shape.as_deref().unwrap_or_default(),
-            info.dtype
-        ),
-    };
-    Err(Error::Usage(format!("{} cannot be the index: {reason}", info.path)))
+/// Why a dataset cannot be an index.
+pub(super) fn obstacle(dataset: &Dataset) -> Option<String> {
+    let (shape, dtype) = (dataset.shape(), &dataset.info.dtype);
+    match &dataset.element {
+        None => dataset.info.obstacle.clone(),
+        Some(element) if element.field.data_type().is_numeric() && shape.len() == 1 => None,
+        Some(_) => Some(format!("it must be 1-D and numeric, and is {shape:?} of {dtype}")),
+    }
 }
 
-/// Scales the values of the index at `path`, of which the first is in the row `first_row`.
+/// Whether it gives its times to a table of a group. It is noted if not, or if they may be another's.
+pub(super) fn serves(index: &Dataset, table: (&str, &str, u64), notes: &mut Notes) -> bool {
+    let ((name, group, rows), path) = (table, &index.info.path);
+    let other_count = || (index.rows() != rows).then(|| format!("it has {} rows", index.rows()));
+    let (why, place) = (obstacle(index).or_else(other_count), format!("the table {name}"));
+    if let Some(why) = &why {
+        notes.add(place, format!("no timestamp_ns, as {path} does not fit: {why}"));
+    } else if !format!("{group}/").starts_with(path.trim_end_matches(|it| it != '/')) {
+        notes.add(place, format!("timestamp_ns is from {path}, which is in another group"));
+    }
+    why.is_none()
+}
+
+/// Scales the times of the index at `path`, of which the first is in this `row`.
 pub(super) fn scale(
-    values: &dyn Array,
+    times: &dyn Array,
     unit: TimeUnit,
     path: &str,
-    first_row: u64,
+    row: u64,
 ) -> Result<Int64Array, Error> {
     fn each<T: ArrowPrimitiveType>(
-        values: &dyn Array,
+        times: &PrimitiveArray<T>,
         scale: impl Fn(T::Native) -> Option<i64>,
-    ) -> Result<Int64Array, (usize, String)> {
-        let scaled = values.as_primitive::<T>().iter().enumerate().map(|(row, value)| {
-            value.map(|value| scale(value).ok_or_else(|| (row, format!("{value:?}")))).transpose()
-        });
-        scaled.collect()
+    ) -> Result<Int64Array, (u64, String)> {
+        let scale = |row, time| scale(time).ok_or_else(|| (row, format!("{time:?}")));
+        (0..).zip(times).map(|(row, time)| time.map(|time| scale(row, time)).transpose()).collect()
     }
-    let factor = unit.nanoseconds();
-    let integer = |value: i128| (value * factor).try_into().ok();
-    let scaled = match values.data_type() {
-        DataType::Int8 => each::<Int8Type>(values, |value| integer(value.into())),
-        DataType::Int16 => each::<Int16Type>(values, |value| integer(value.into())),
-        DataType::Int32 => each::<Int32Type>(values, |value| integer(value.into())),
-        DataType::Int64 => each::<Int64Type>(values, |value| integer(value.into())),
-        DataType::UInt8 => each::<UInt8Type>(values, |value| integer(value.into())),
-        DataType::UInt16 => each::<UInt16Type>(values, |value| integer(value.into())),
-        DataType::UInt32 => each::<UInt32Type>(values, |value| integer(value.into())),
-        DataType::UInt64 => each::<UInt64Type>(values, |value| integer(value.into())),
-        DataType::Float32 => each::<Float32Type>(values, |value| float(value.into(), factor)),
-        _ => each::<Float64Type>(values, |value| float(value, factor)),
-    };
-    scaled.map_err(|(row, value)| {
-        let row = first_row + row as u64;
-        let message = format!(
-            "the index {path} has {value} in row {row}, which is no time in 64-bit nanoseconds"
-        );
+    let (_, factor) = unit.spelt_out();
+    let scaled = downcast_integer_array!(
+        times => each(times, |time| (i128::from(time) * factor).try_into().ok()),
+        DataType::Float32 => each::<Float32Type>(times.as_primitive(), |it| float(it.into(), factor)),
+        _ => each::<Float64Type>(times.as_primitive(), |time| float(time, factor)),
+    );
+    scaled.map_err(|(later, time)| {
+        let (row, fault) = (row + later, "which is no time in 64-bit nanoseconds");
+        let message = format!("the index {path} has {time} in row {row}, {fault}");
         Error::input(Status::Malformed, "bad_index", message)
     })
 }

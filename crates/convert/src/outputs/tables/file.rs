@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_ipc::writer::FileWriter;
-use arrow_schema::{Schema, SchemaRef};
+use arrow_schema::{DataType, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::errors::ParquetError;
@@ -16,7 +16,7 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::schema::types::ColumnPath;
 
-use crate::model::columns::{TableWriter, from_arrow};
+use crate::model::columns::from_arrow;
 
 pub(super) const VERSION_KEY: &str = "tracewire.version";
 /// Rises when a reader of the present tables would misread the new ones.
@@ -83,10 +83,9 @@ impl TableFile {
         };
         Ok(Self { row_group_bytes, schema, writer })
     }
-}
 
-impl TableWriter for TableFile {
-    fn write(&mut self, columns: Vec<ArrayRef>, bytes: usize) -> io::Result<()> {
+    /// `bytes` is the size of the batch's values, with dictionaries spelled out.
+    pub(super) fn write(&mut self, columns: Vec<ArrayRef>, bytes: usize) -> io::Result<()> {
         let batch = RecordBatch::try_new(self.schema.clone(), columns).map_err(from_arrow)?;
         match &mut self.writer {
             Writer::Arrow(writer) => writer.write(&batch).map_err(from_arrow),
@@ -102,7 +101,7 @@ impl TableWriter for TableFile {
         }
     }
 
-    fn close(self: Box<Self>) -> io::Result<()> {
+    pub(super) fn close(self) -> io::Result<()> {
         match self.writer {
             Writer::Parquet { writer, .. } => writer.close().map(drop).map_err(from_parquet),
             Writer::Arrow(mut writer) => writer.finish().map_err(from_arrow),
@@ -125,8 +124,16 @@ fn properties(schema: &Schema) -> WriterProperties {
         .set_statistics_enabled(EnabledStatistics::None)
         .set_offset_index_disabled(true);
     // The range of a column of numbers lets a query pass over a row group. Others are not worth finding.
-    for field in schema.fields.iter().filter(|field| field.data_type().is_numeric()) {
-        let path = ColumnPath::from(field.name().as_str());
+    let mut fields = Vec::from_iter(schema.fields.iter().map(|field| (Vec::new(), field)));
+    while let Some((mut path, field)) = fields.pop() {
+        path.push(field.name().clone());
+        if let DataType::Struct(members) = field.data_type() {
+            fields.extend(members.iter().map(|member| (path.clone(), member)));
+        }
+        if !field.data_type().is_numeric() {
+            continue;
+        }
+        let path = ColumnPath::new(path);
         properties =
             properties.set_column_statistics_enabled(path.clone(), EnabledStatistics::Chunk);
         // Deltas would be smaller and quicker, but fastparquet misreads them.

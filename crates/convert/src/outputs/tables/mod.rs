@@ -138,10 +138,10 @@ impl Tables {
         let found = self.ledger.as_ref().map(|ledger| look_up(ledger, input, flags));
         let (entry, known) = found.transpose()?.unzip();
         let (start, known, mut added) = (self.staging.len(), known.unwrap_or_default(), Vec::new());
-        let outcome = write(
-            input,
-            &mut WholeTables { staging: &mut self.staging, entries: entry.as_slice() },
-        );
+        let (staging, entries) = (&mut self.staging, entry.as_slice());
+        let mut tables = WholeTables { staging, entries, open: None };
+        let outcome = write(input, &mut tables);
+        let outcome = tables.close().map_err(Error::Write).and(outcome);
         let is_sound = outcome.as_ref().err().is_none_or(Error::is_truncation);
         self.staging.retain_from(start, |table| {
             let is_new = is_sound && !known.contains(&file_stem(table));

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use arrow_array::RecordBatch;
 use arrow_schema::Schema;
 use twox_hash::XxHash64;
 
@@ -11,7 +12,7 @@ use super::TableOptions;
 use super::dataset::{ENTRIES_KEY, Entry};
 use super::file::TableFile;
 use super::names::file_stem;
-use crate::model::columns::{ColumnNames, TableSink, TableWriter};
+use crate::model::columns::{ColumnNames, TableSink};
 use crate::model::{Budget, StagedTable};
 
 /// How many bytes of values make a Parquet row group, which is held in memory once encoded.
@@ -49,11 +50,12 @@ impl Staging {
 
     /// The names that no column from the input may have: `own`, and the partitions' keys.
     pub(super) fn column_names(&self, own: &[&str]) -> ColumnNames {
+        ColumnNames::without(own.iter().copied().chain(self.partition_keys()))
+    }
+
+    fn partition_keys(&self) -> impl Iterator<Item = &str> {
         let partitions = self.options.dataset.iter().flat_map(|dataset| &dataset.partitions);
-        let keys = partitions.map(|partition| partition.key.as_str());
-        let mut names = ColumnNames::default();
-        own.iter().copied().chain(keys).for_each(|name| _ = names.take(name));
-        names
+        partitions.map(|partition| partition.key.as_str())
     }
 
     /// Adds a table, and returns its number. `name` may be any text.
@@ -111,16 +113,29 @@ pub(super) struct WholeTables<'a> {
     pub(super) staging: &'a mut Staging,
     /// What each table says of the input, if the output is a dataset.
     pub(super) entries: &'a [Entry],
+    pub(super) open: Option<TableFile>,
 }
 
 impl TableSink for WholeTables<'_> {
-    fn column_names(&self, own: &[&str]) -> ColumnNames {
-        self.staging.column_names(own)
+    fn reserved_names(&self) -> Vec<String> {
+        self.staging.partition_keys().map(str::to_owned).collect()
     }
 
-    fn table(&mut self, name: &str, schema: Schema) -> io::Result<Box<dyn TableWriter>> {
-        let number = self.staging.add(name, false, self.entries);
-        Ok(Box::new(self.staging.create_file(number, schema)?))
+    fn write(&mut self, new_table: Option<&str>, batch: RecordBatch) -> io::Result<()> {
+        let (schema, columns, rows) = batch.into_parts();
+        if let Some(name) = new_table {
+            self.close()?;
+            let number = self.staging.add(name, false, self.entries);
+            self.open = Some(self.staging.create_file(number, (*schema).clone())?);
+        }
+        let len = columns.iter().map(|it| it.to_data().get_slice_memory_size().unwrap_or(0)).sum();
+        self.open.as_mut().filter(|_| rows > 0).map_or(Ok(()), |table| table.write(columns, len))
+    }
+}
+
+impl WholeTables<'_> {
+    pub(super) fn close(&mut self) -> io::Result<()> {
+        self.open.take().map_or(Ok(()), TableFile::close)
     }
 }
 

@@ -19,7 +19,7 @@ use super::names::EVENT_KEY;
 use super::spool::Rows;
 use super::staging::Staging;
 use crate::analysis::Origins;
-use crate::model::columns::{TableWriter, from_arrow, metadata};
+use crate::model::columns::{from_arrow, metadata};
 use crate::model::meaning::Role;
 use crate::model::{Error, Event, EventType, Status, Value};
 

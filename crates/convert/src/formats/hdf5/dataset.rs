@@ -1,0 +1,78 @@
+//! What a dataset is, and whether it can be converted.
+
+use rust_hdf5::{DatatypeMessage, H5Dataset, Hdf5Error, StorageLayout};
+
+use super::job::Job;
+use super::types::{Element, Form, numpy_name};
+use crate::formats::DatasetInfo;
+
+/// The numbers of HDF5's own six filters, and of the plugins that the library has.
+const KNOWN_FILTERS: [u16; 15] =
+    [1, 2, 3, 4, 5, 6, 307, 32000, 32001, 32004, 32008, 32015, 32022, 32023, 32026];
+
+pub(super) struct Dataset {
+    pub(super) info: DatasetInfo,
+    /// Its path in the file, whatever acts as the root.
+    pub(super) place: String,
+    pub(super) handle: H5Dataset,
+    /// There is none where the info has an obstacle.
+    pub(super) element: Option<Element>,
+    /// The library gives a variable-length value 16 bytes even if addresses are short. Such a
+    /// dataset is right only if it is read whole, and the excess is cut off.
+    pub(super) is_oversized: bool,
+}
+
+impl Dataset {
+    pub(super) fn open(place: String, path: String, job: &Job<'_>) -> Result<Self, Hdf5Error> {
+        const COPY: &str = "in h5py, `out[name] = file[name][()]` copies them into a plain dataset";
+        const REPACK: &str = "`h5repack -f GZIP=4 IN OUT`, with that plugin, rewrites the file";
+        let handle = job.file.objects.dataset(&place)?;
+        let stored = handle.datatype()?;
+        let (dtype, mut element) = (numpy_name(&stored), Element::of(&stored, 0, job));
+        // The library unpacks a dataset's own integers as it reads them.
+        if let (Some(Element { form, .. }), DatatypeMessage::FixedPoint { .. }) =
+            (&mut element, stored)
+            && let Form::Padded(is_big, _) = *form
+        {
+            *form = Form::Number(is_big);
+        }
+        let shape = Some(handle.shape()?).filter(|_| !handle.is_null());
+        let is_virtual = handle.storage_layout()? == StorageLayout::Virtual;
+        let is_elsewhere = is_virtual || !handle.external_files()?.is_empty();
+        let is_oversized = element.as_ref().is_some_and(|it| it.size != handle.element_size());
+        let obstacle = match handle.filters()?.iter().find(|it| !KNOWN_FILTERS.contains(&it.id)) {
+            _ if shape.is_none() => Some("it has no values, as its dataspace is null".to_owned()),
+            _ if element.is_none() => Some(format!("its type, {dtype}, does not convert")),
+            _ if is_oversized && handle.is_chunked() => {
+                Some("it has chunks of variable-length values, and short addresses".to_owned())
+            }
+            Some(filter) => Some(format!("it needs the filter {}; {REPACK}", filter.id)),
+            None => is_elsewhere.then(|| format!("its values are in other files; {COPY}")),
+        };
+        let element = element.filter(|_| obstacle.is_none());
+        Ok(Self {
+            info: DatasetInfo { path, shape, dtype, obstacle },
+            place,
+            handle,
+            element,
+            is_oversized,
+        })
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.info.path.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub(super) fn shape(&self) -> &[u64] {
+        self.info.shape.as_deref().unwrap_or_default()
+    }
+
+    /// A scalar has one.
+    pub(super) fn rows(&self) -> u64 {
+        self.shape().first().copied().unwrap_or(1)
+    }
+}
+
+pub(super) fn product(sizes: &[u64]) -> u64 {
+    sizes.iter().copied().fold(1, u64::saturating_mul)
+}
