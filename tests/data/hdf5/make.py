@@ -34,6 +34,7 @@ with h5py.File("elsewhere.h5", "w", libver="latest") as file:
 
 with h5py.File("declared.h5", "w", libver="latest") as file:
     file.create_dataset("rows/x", (1 << 60,), "u1", chunks=(16,), maxshape=(None,))
+    file.create_dataset("large/x", (200 << 20,), "u1")
     file.create_dataset("wide/x", (1, 1 << 30, 1 << 30), "u1", chunks=(1, 1, 16), maxshape=(None, None, None))
     file.create_dataset("chunk/x", (4,), "u1", chunks=(1 << 27,), maxshape=(None,))
 
@@ -74,6 +75,12 @@ for name, size in [("types.h5", 8), ("short-addresses.h5", 4)]:
         file.create_dataset("linked/partly", data=np.array([(5, file.ref)], [("n", "i1"), ("to", h5py.ref_dtype)]))
         file.create_dataset("linked/references", data=[file.ref], dtype=h5py.ref_dtype)
 
+with h5py.File("growing.h5", "w", libver="latest") as file:
+    layout, everything = h5py.VirtualLayout((1,), "i4", maxshape=(None,)), slice(0, h5py.h5s.UNLIMITED)
+    layout[everything] = h5py.VirtualSource("robot.h5", "tail/count", (1,), maxshape=(None,))[everything]
+    file.create_virtual_dataset("virtual", layout)
+    file["external"] = h5py.ExternalLink("robot.h5", "/tail")
+
 with h5py.File("sensors.h5", "w", libver="latest") as file:
     for group, start in [("imu", 10), ("gps", 20)]:
         file[f"{group}/time"] = np.array([start, start + 1], "u1")
@@ -88,3 +95,11 @@ with h5py.File("channels.h5", "w", libver="latest") as file:
     for name, shape, chunks in [("flat", (600, 7), (250, 1)), ("cube", (600, 3, 5), (600, 2, 2)), ("plain", (600,), (599,))]:
         values = np.arange(np.prod(shape), dtype="u2").reshape(shape)
         file.create_dataset(name, data=values, chunks=chunks, compression="gzip", shuffle=True)
+    for number in range(8):
+        file.create_dataset(f"tall/c{number}", data=np.arange(5000) % (9 + number), chunks=(2500 - number,), compression="gzip")
+
+# The chunks are in order at the end, with no filter, and the third was never written.
+with h5py.File("appended.h5", "w") as file:
+    count = file.create_dataset("count", (1000, 2), "i4", chunks=(100, 1), fillvalue=-1)
+    for start in [0, 100, *range(300, 1000, 100)]:
+        count[start : start + 100] = np.arange(start, start + 100)[:, None]

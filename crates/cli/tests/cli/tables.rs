@@ -194,3 +194,33 @@ fn stats_lists_datasets() {
     let mass = json!({"file": "in/robot.h5", "path": "/mass", "shape": [], "dtype": "float64", "skipped": null});
     assert_eq!(stats["datasets"][0], mass);
 }
+
+#[test]
+fn hdf5_says_what_it_leaves_undone() {
+    let place = place();
+    place.fetch("hdf5/sensors.h5", "in/sensors.h5");
+    place.expect(
+        "convert in/sensors.h5 --to arrow -o out --strict",
+        3,
+        "1 of the datasets would be lost",
+    );
+    assert_eq!(outputs(&place), [""; 0]);
+    place.expect(
+        "convert in/sensors.h5 --to arrow -o out --strict --ignore other/z --since 5",
+        0,
+        "no --index",
+    );
+}
+
+/// The reader's cap is 64 MiB beyond the limits, and cannot hold this window.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_reader_that_passes_its_cap_is_an_error() {
+    let place = place();
+    place.fetch("hdf5/declared.h5", "in/declared.h5");
+    let line = "convert in/declared.h5 --to arrow -o out --max-storage 1MiB --max-frame 1MiB --window 200MiB --root large";
+    place.expect(line, 1, "cannot allocate");
+    // This one fits once, but the reader dies as it makes an array of it.
+    place.expect(&line.replace("200MiB", "40MiB"), 1, "its reader crashed, or passed its cap");
+    assert_eq!(outputs(&place), [""; 0]);
+}

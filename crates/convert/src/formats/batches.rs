@@ -35,6 +35,8 @@ pub(super) enum Item {
     Dataset(DatasetInfo),
     /// With its table's name, if it is the first of that.
     Batch(Option<String>, #[serde(skip, default = "no_batch")] RecordBatch),
+    /// The next column of a batch, for a sink that [takes those](TableSink::takes_columns).
+    Column(#[serde(skip, default = "no_batch")] RecordBatch),
 }
 
 pub(super) type Emit<'a> = &'a mut dyn FnMut(Item) -> Result<(), Error>;
@@ -52,6 +54,11 @@ impl Item {
             (Self::Batch(table, batch), Some(sink)) => {
                 run.report.selected += batch.num_rows() as u64;
                 sink.write(table.as_deref(), batch).map_err(Error::Write)?;
+            }
+            (Self::Column(batch), Some(sink)) => {
+                run.report.selected = run.report.selected.max(batch.num_rows() as u64);
+                let mut columns = batch.columns().iter().cloned();
+                columns.try_for_each(|column| sink.write_column(column)).map_err(Error::Write)?;
             }
             _ => {}
         }

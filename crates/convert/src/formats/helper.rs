@@ -56,7 +56,7 @@ pub(super) fn call(
     // Undoing a chunk's filters takes several copies of it.
     let chunks = (limits.max_frame_len() as u64).saturating_mul(4);
     let memory = chunks.saturating_add(limits.max_storage() as u64).saturating_add(64 << 20);
-    let seconds = 5 + (chunks.saturating_add(path.metadata().map_err(Error::Read)?.len()) >> 26);
+    let seconds = 5 + (memory.saturating_add(path.metadata().map_err(Error::Read)?.len()) >> 27);
     let start = || {
         let mut command = Command::new(std::env::current_exe()?);
         command.arg(ARGUMENT).arg(path);
@@ -87,7 +87,7 @@ fn relay(output: &mut impl BufRead, emit: Emit<'_>) -> Option<Result<(), Error>>
     loop {
         let error = match serde_json::from_str(&output.lines().next()?.ok()?).ok()? {
             Answer::Item(mut item) => {
-                if let Item::Batch(_, batch) = &mut item {
+                if let Item::Batch(_, batch) | Item::Column(batch) = &mut item {
                     *batch = StreamReader::try_new(&mut *output, None).ok()?.last()?.ok()?;
                 }
                 let Err(error) = emit(item) else { continue };
@@ -118,7 +118,11 @@ pub(super) fn serve<R: DeserializeOwned>(read: Read<R>) {
 
 fn answer<R: DeserializeOwned>(path: &Path, read: Read<R>) -> io::Result<()> {
     let (caps, request): (Caps, R) = serde_json::from_reader(io::stdin().lock())?;
-    let mut out = BufWriter::new(io::stdout());
+    let out = io::stdout();
+    // Standard output would search every batch for the ends of lines.
+    #[cfg(unix)]
+    let out = std::fs::File::from(std::os::fd::AsFd::as_fd(&out).try_clone_to_owned()?);
+    let mut out = BufWriter::new(out);
     caps.set(false)?;
     let outcome = read(path, &request, &mut |item| {
         caps.set(true).and_then(|()| send(&Answer::Item(item), &mut out)).map_err(Error::Write)
@@ -138,7 +142,7 @@ fn answer<R: DeserializeOwned>(path: &Path, read: Read<R>) -> io::Result<()> {
 fn send(answer: &Answer, out: &mut impl Write) -> io::Result<()> {
     serde_json::to_writer(&mut *out, answer)?;
     writeln!(out)?;
-    if let Answer::Item(Item::Batch(_, batch)) = answer {
+    if let Answer::Item(Item::Batch(_, batch) | Item::Column(batch)) = answer {
         let mut writer =
             StreamWriter::try_new(&mut *out, batch.schema_ref()).map_err(from_arrow)?;
         writer.write(batch).and_then(|()| writer.finish()).map_err(from_arrow)?;

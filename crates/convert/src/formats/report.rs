@@ -39,7 +39,7 @@ pub struct Report {
 pub struct DatasetInfo {
     /// Such as `/imu/gyro`. It is not fit for a terminal.
     pub path: String,
-    /// Empty for a scalar, and `None` for a null dataspace.
+    /// Empty for a scalar, and `None` for a null dataspace or if it is not known.
     pub shape: Option<Vec<u64>>,
     /// numpy's name for its type, such as `float32`, or else `string`, `compound` and the like.
     pub dtype: String,

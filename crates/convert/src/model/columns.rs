@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::io;
 
-use arrow_array::RecordBatch;
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::{ArrowError, Field};
 
 pub(crate) const TIMESTAMP: &str = "timestamp_ns";
@@ -18,6 +18,11 @@ pub(crate) trait TableSink {
 
     /// Adds a batch to the last table, or begins the one that is named. A name may be any text.
     fn write(&mut self, new_table: Option<&str>, batch: RecordBatch) -> io::Result<()>;
+
+    /// Whether a table may go on with batches that come one column at a time.
+    fn takes_columns(&self) -> bool;
+
+    fn write_column(&mut self, column: ArrayRef) -> io::Result<()>;
 }
 
 /// Takes as many columns as one table may have, while there are any.

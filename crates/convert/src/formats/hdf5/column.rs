@@ -1,6 +1,7 @@
 //! One dataset, read some rows at a time.
 
 use std::io::{Seek, SeekFrom, Write};
+use std::ops::Range;
 
 use arrow_array::{ArrayRef, new_null_array};
 
@@ -18,9 +19,11 @@ pub(super) struct Column<'a> {
     pub(super) element: &'a Element,
     /// Without what it has in the heap.
     pub(super) row_len: usize,
-    /// The rows of one read, which are none past a cut, and the first that has not been read.
-    step: u64,
-    next_row: u64,
+    /// The shape of what is best read at once, which has at least one dimension.
+    pub(super) chunk: Vec<u64>,
+    /// The rows that have not been read, but for those past a cut.
+    unread: Range<u64>,
+    is_cut: bool,
     spool: Option<Spool>,
     /// What has been read, and how many of those bytes have been taken.
     held: Vec<u8>,
@@ -34,15 +37,20 @@ impl<'a> Column<'a> {
         let len_of = |shape: &[u64]| product(shape).saturating_mul(element.size as u64);
         let row_len = len_of(dataset.shape().get(1..).unwrap_or_default());
         job.check_len(row_len, "row", &info.path)?;
-        job.check_len(handle.chunk_dims().as_deref().map_or(0, len_of), "chunk", &info.path)?;
-        let (row_len, held) = (row_len as usize, Vec::new());
+        let chunk = handle.chunk_dims().or(dataset.is_oversized.then(|| dataset.shape().to_vec()));
+        job.check_len(chunk.as_deref().map_or(0, len_of), "chunk", &info.path)?;
+        let chunk =
+            chunk.iter().flatten().zip(dataset.shape()).map(|(len, all)| *len.min(all).max(&1));
+        let chunk = chunk.chain(std::iter::repeat(1)).take(dataset.shape().len().max(1)).collect();
+        let (row_len, held, spool) = (row_len as usize, Vec::new(), None);
         Ok(Some(Self {
             dataset,
             element,
             row_len,
-            step: 1,
-            next_row: 0,
-            spool: None,
+            chunk,
+            unread: 0..if job.file.is_cut { dataset.rows_before_cut() } else { dataset.rows() },
+            is_cut: false,
+            spool,
             held,
             taken: 0,
         }))
@@ -53,23 +61,22 @@ impl<'a> Column<'a> {
         if self.row_len == 0 { 8 } else { self.row_len as u64 }
     }
 
-    /// Reads at least `rows` at a time, and on to the end of a chunk, so that each is decompressed
-    /// once. What that needs is taken from the `spare` memory, or else added to what is `spooled`.
+    /// How many bytes it must hold beyond a window of `rows`, so that each chunk is read only once.
+    pub(super) fn excess(&self, rows: u64) -> u64 {
+        let is_even = rows >= self.dataset.rows() || rows.is_multiple_of(self.chunk[0]);
+        if is_even { 0 } else { self.chunk[0] * self.row_len as u64 }
+    }
+
+    /// Its excess is taken from the `spare` memory, or else added to what is `spooled`.
     pub(super) fn set_window(&mut self, rows: u64, spare: &mut u64, spooled: &mut u64) {
-        let (shape, row_len) = (self.dataset.shape(), self.row_len as u64);
-        let chunk = self.dataset.handle.chunk_dims().filter(|chunk| chunk.len() == shape.len());
-        let mut chunk = chunk.unwrap_or(vec![1]);
-        self.step = rows.next_multiple_of(chunk[0].max(1)).min(shape[0]);
-        if self.dataset.is_oversized {
-            self.step = shape[0];
-            return;
-        }
-        if let Some(left) = spare.checked_sub(self.step.saturating_sub(rows) * row_len) {
+        let most_rows = rows.next_multiple_of(self.chunk[0]).min(self.dataset.rows());
+        if let Some(left) = spare.checked_sub(self.excess(rows)) {
             *spare = left;
         } else {
-            chunk[0] = self.step;
-            self.spool = Some(Spool::new(*spooled, shape, chunk, self.element.size as u64));
-            *spooled += self.step * row_len;
+            let (tile, size) =
+                ([&[most_rows], &self.chunk[1..]].concat(), self.element.size as u64);
+            self.spool = Some(Spool::new(*spooled, self.dataset.shape(), tile, size));
+            *spooled += most_rows * self.row_len as u64;
         }
     }
 
@@ -80,14 +87,7 @@ impl<'a> Column<'a> {
         room: u64,
         job: &mut Job<'_>,
     ) -> Result<usize, Error> {
-        while self.held.len() - self.taken < rows * self.row_len && self.step > 0 {
-            let more = match self.read(rows as u64, job) {
-                Err(Error::Input(_)) if job.file.is_cut => self.read_less(rows as u64, job),
-                read => read,
-            }?;
-            let rest = &self.held[std::mem::take(&mut self.taken)..];
-            self.held = if rest.is_empty() { more } else { [rest, &more].concat() };
-        }
+        self.hold(rows, job)?;
         let (held, element) = (&self.held[self.taken..], self.element);
         if held.is_empty() || !element.uses_heap {
             return Ok(if held.is_empty() { rows } else { rows.min(held.len() / self.row_len) });
@@ -97,24 +97,32 @@ impl<'a> Column<'a> {
             len += row.chunks(element.size).map(|value| element.heap_len(value)).sum::<u128>();
             len <= room.into()
         });
-        Ok(fitting.count().max(1))
+        Ok(fitting.count().max(1).min(rows))
     }
 
-    /// Smaller and smaller reads find the last row before a cut.
-    fn read_less(&mut self, wanted: u64, job: &mut Job<'_>) -> Result<Vec<u8>, Error> {
-        let less = if self.dataset.is_oversized { 0 } else { wanted.min(self.step / 2) };
-        (self.step, self.spool) = (less, None);
-        if self.step == 0 {
-            let (path, row) = (&self.dataset.info.path, self.next_row);
-            job.warn(format!("{path} is null from row {row}: the file is cut short"))?;
+    /// Reads until it has so many rows, or has met a cut.
+    fn hold(&mut self, rows: usize, job: &mut Job<'_>) -> Result<(), Error> {
+        while self.held.len() - self.taken < rows * self.row_len && !self.is_cut {
+            let wanted = (rows - (self.held.len() - self.taken) / self.row_len) as u64;
+            let more = match self.read(wanted, job) {
+                Err(Error::Input(_)) if job.file.is_cut => Vec::new(),
+                read => read?,
+            };
+            if more.is_empty() {
+                let (path, row) = (&self.dataset.info.path, self.unread.start);
+                job.warn(format!("{path} is null from row {row}: the file is cut short"))?;
+                self.is_cut = true;
+            }
+            let rest = &self.held[std::mem::take(&mut self.taken)..];
+            self.held = if rest.is_empty() { more } else { [rest, &more].concat() };
         }
-        Ok(Vec::new())
+        Ok(())
     }
 
-    /// Some more rows. The spool gives no more than are `wanted`.
+    /// Some more rows, unless they lie past a cut. The spool gives no more than are `wanted`.
     fn read(&mut self, wanted: u64, job: &mut Job<'_>) -> Result<Vec<u8>, Error> {
-        let (dataset, size, row) = (self.dataset, self.element.size as u64, self.next_row);
-        let rows = self.step.min(dataset.rows() - row);
+        let (dataset, size, row) = (self.dataset, self.element.size as u64, self.unread.start);
+        let rows = wanted.next_multiple_of(self.chunk[0]).min(self.unread.end - row);
         let read = |mut start: Vec<u64>, shape: &[u64], job: &mut Job<'_>| {
             start.iter_mut().take(1).for_each(|first| *first = row);
             let read = match shape {
@@ -134,7 +142,7 @@ impl<'a> Column<'a> {
         let Some(spool) = &mut self.spool else {
             let mut shape = dataset.shape().to_vec();
             shape.iter_mut().take(1).for_each(|all| *all = rows);
-            return read(vec![0; shape.len()], &shape, job).inspect(|_| self.next_row += rows);
+            return read(vec![0; shape.len()], &shape, job).inspect(|_| self.unread.start += rows);
         };
         if spool.taken == spool.rows {
             job.file.spool.seek(SeekFrom::Start(spool.offset)).map_err(Error::temporary)?;
@@ -142,13 +150,14 @@ impl<'a> Column<'a> {
                 let tile = read(start, &shape, job)?;
                 job.file.spool.write_all(&tile).map_err(Error::temporary)?;
             }
-            (spool.rows, spool.taken, self.next_row) = (rows, 0, row + rows);
+            (spool.rows, spool.taken, self.unread.start) = (rows, 0, row + rows);
         }
         spool.take(wanted, &job.file.spool).map_err(Error::temporary)
     }
 
     /// The next rows: a value, a list of fixed size or a list each, by the dataset's rank.
     pub(super) fn take(&mut self, rows: usize, job: &mut Job<'_>) -> Result<ArrayRef, Error> {
+        self.hold(rows, job)?;
         let (element, len) = (self.element, self.row_len / self.element.size);
         let values = match self.held[self.taken..].get(..rows * self.row_len) {
             Some(bytes) => {
@@ -157,6 +166,9 @@ impl<'a> Column<'a> {
             }
             None => new_null_array(element.field.data_type(), rows * len),
         };
+        if 2 * self.taken >= self.held.len() {
+            self.held = self.held[std::mem::take(&mut self.taken)..].to_vec();
+        }
         match self.dataset.shape().len() {
             0 | 1 => Ok(values),
             2 => fixed_size_lists(values, len, rows),

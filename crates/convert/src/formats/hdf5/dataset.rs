@@ -36,12 +36,14 @@ impl Dataset {
         {
             *form = Form::Number(is_big);
         }
-        let shape = Some(handle.shape()?).filter(|_| !handle.is_null());
         let is_virtual = handle.storage_layout()? == StorageLayout::Virtual;
+        // To give the shape of a virtual dataset that can grow, the library would open its sources.
+        let has_shape = !(handle.is_null() || is_virtual && handle.max_shape()?.contains(&None));
+        let shape = has_shape.then(|| handle.shape()).transpose()?;
         let is_elsewhere = is_virtual || !handle.external_files()?.is_empty();
         let is_oversized = element.as_ref().is_some_and(|it| it.size != handle.element_size());
         let obstacle = match handle.filters()?.iter().find(|it| !KNOWN_FILTERS.contains(&it.id)) {
-            _ if shape.is_none() => Some("it has no values, as its dataspace is null".to_owned()),
+            _ if handle.is_null() => Some("it has no values, as its dataspace is null".to_owned()),
             _ if element.is_none() => Some(format!("its type, {dtype}, does not convert")),
             _ if is_oversized && handle.is_chunked() => {
                 Some("it has chunks of variable-length values, and short addresses".to_owned())
@@ -65,6 +67,21 @@ impl Dataset {
 
     pub(super) fn shape(&self) -> &[u64] {
         self.info.shape.as_deref().unwrap_or_default()
+    }
+
+    /// The rows whose chunks a file that is cut short still has. A read would give zeros for the others.
+    pub(super) fn rows_before_cut(&self) -> u64 {
+        let Some(chunk) = self.handle.chunk_dims() else { return self.rows() };
+        let counts = self.shape().iter().zip(&chunk).map(|(all, &len)| all.div_ceil(len.max(1)));
+        let counts = Vec::from_iter(counts);
+        let place = |number: u64, axis: usize| number / product(&counts[axis + 1..]) % counts[axis];
+        let mut places = (0..product(&counts))
+            .map(|number| Vec::from_iter((0..counts.len()).map(|axis| place(number, axis))));
+        let is_lost = |place: &Vec<u64>| {
+            let read = self.handle.read_chunk_raw_at(place);
+            read.is_err_and(|error| !error.to_string().ends_with("has not been written"))
+        };
+        places.find(is_lost).map_or(self.rows(), |place| place[0] * chunk[0])
     }
 
     /// A scalar has one.

@@ -52,9 +52,9 @@ impl File {
         };
         let start = read(&bytes, base, superblock::MAX_LEN).map_err(Error::Read)?;
         let is_short = start.starts_with(superblock::MAGIC) && start.len() < superblock::MAX_LEN;
-        let superblock = Superblock::parse(&start).map_err(|error| refusal(&error, is_short))?;
-        let Superblock { context, is_being_written, .. } = superblock;
-        let is_cut = len - base < superblock.len;
+        let superblock =
+            Superblock::parse(&start, len - base).map_err(|error| refusal(&error, is_short))?;
+        let Superblock { context, is_being_written, is_cut, .. } = superblock;
         let copy = superblock.copy(&bytes, base).map_err(Error::temporary)?;
         let path = copy.as_ref().map_or(path, |copy| copy.path());
         let objects =

@@ -19,6 +19,7 @@ pub(super) struct Request {
     pub(super) name: String,
     /// The names that no column may have. With none, the datasets are only listed.
     pub(super) reserved: Option<Vec<String>>,
+    pub(super) takes_columns: bool,
     /// The rows to keep, by their index.
     pub(super) times: RangeInclusive<i128>,
     /// The limits on all values, on a chunk or a row, on memory, and on nesting.

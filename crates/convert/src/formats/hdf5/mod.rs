@@ -9,6 +9,7 @@ mod dataset;
 mod file;
 mod index;
 mod job;
+mod rows;
 mod spool;
 mod superblock;
 mod tables;
@@ -127,6 +128,7 @@ fn read(input: &mut Input<'_>, run: &mut Run<'_>, mut sink: Sink<'_>) -> Result<
         options: options.hdf5.clone(),
         name: input.name.clone(),
         reserved: sink.as_ref().map(|sink| sink.reserved_names()),
+        takes_columns: sink.as_ref().is_some_and(|sink| sink.takes_columns()),
         times: filter.since.map_or(i128::MIN, |_| since_ns.into())..=until_ns.into(),
         max_values_len: options.max_input_len.unwrap_or(allowed),
         max_frame_len: limits.max_frame_len() as u64,

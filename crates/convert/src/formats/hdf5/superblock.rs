@@ -15,27 +15,32 @@ pub(super) const MAX_LEN: usize = 128;
 pub(super) struct Superblock {
     /// The sizes of the file's addresses and lengths.
     pub(super) context: FormatContext,
-    /// From here to the file's end. It holds even if a header has been put in front since.
-    pub(super) len: u64,
+    pub(super) is_cut: bool,
     pub(super) is_being_written: bool,
-    /// The same with 0 for the address of its extension, if it has none and its addresses are short.
-    /// The library knows the mark for "none" there only in 8 bytes, but takes 0 for it too.
+    /// What the library must see in its place, if it would refuse this one. It opens no file that
+    /// is cut short, and knows the address for "no extension" only as 0 or in 8 bytes.
     for_library: Option<Vec<u8>>,
 }
 
 impl Superblock {
-    pub(super) fn parse(bytes: &[u8]) -> Result<Self, FormatError> {
+    /// `len` is from the first of these `bytes` to the file's end.
+    pub(super) fn parse(bytes: &[u8], len: u64) -> Result<Self, FormatError> {
         macro_rules! of {
             ($version:ty, $can_be_open:expr) => {{
                 let mut block = <$version>::decode(bytes)?;
                 let (sizeof_addr, sizeof_size) = (block.sizeof_offsets, block.sizeof_lengths);
-                let extension = std::mem::take(&mut block.superblock_extension_address);
-                let is_none = sizeof_addr < 8 && extension + 1 == 1 << (8 * sizeof_addr);
+                // The base is not where the block is, if a header has been put in front since.
+                let end = block.base_address.saturating_add(len);
+                let is_cut = end < block.end_of_file_address;
+                block.end_of_file_address = block.end_of_file_address.min(end);
+                let extension = &mut block.superblock_extension_address;
+                let is_none = sizeof_addr < 8 && *extension + 1 == 1 << (8 * sizeof_addr);
+                *extension = if is_none { 0 } else { *extension };
                 Self {
                     context: FormatContext { sizeof_addr, sizeof_size },
-                    len: block.end_of_file_address.saturating_sub(block.base_address),
+                    is_cut,
                     is_being_written: $can_be_open && block.file_consistency_flags != 0,
-                    for_library: is_none.then(|| block.encode()),
+                    for_library: (is_cut || is_none).then(|| block.encode()),
                 }
             }};
         }

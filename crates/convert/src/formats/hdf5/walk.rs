@@ -15,6 +15,8 @@ use crate::formats::DatasetInfo;
 use crate::formats::batches::{Emit, Item};
 use crate::model::{Error, Notes, Status};
 
+const CUT: &str = "the file is cut short before its end";
+
 /// A file that is cut short is read as far as it goes, and is the only truncation.
 pub(super) fn read(path: &Path, request: &Request, emit: Emit<'_>) -> Result<(), Error> {
     let guarded = AssertUnwindSafe(|| {
@@ -144,6 +146,7 @@ impl Walk<'_, '_> {
                     datasets.push(*dataset);
                 }
                 Some(Member::Unreadable(why)) => {
+                    let why = if self.job.file.is_cut { CUT.to_owned() } else { why };
                     let (dtype, obstacle) = ("unknown".to_owned(), Some(why));
                     self.announce(DatasetInfo { path, shape: None, dtype, obstacle }, false)?;
                 }
@@ -180,8 +183,7 @@ impl Walk<'_, '_> {
         path: &str,
     ) -> Result<Option<T>, Error> {
         if read.is_err() && self.job.file.is_cut {
-            let warning = format!("{path} is skipped: the file is cut short before its end");
-            return self.job.warn(warning).map(|()| None);
+            return self.job.warn(format!("{path} is skipped: {CUT}")).map(|()| None);
         }
         read.map(Some).map_err(|error| malformed(format!("{path}: {error}")))
     }

@@ -5,11 +5,14 @@ use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::thread::{self, JoinHandle};
 
 use arrow_array::{ArrayRef, RecordBatch};
 use arrow_ipc::writer::FileWriter;
 use arrow_schema::{DataType, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
+use parquet::arrow::arrow_writer::compute_leaves;
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::KeyValue;
@@ -59,7 +62,12 @@ pub(super) struct TableFile {
 }
 
 enum Writer {
-    Parquet { writer: Box<ArrowWriter<File>>, group_bytes: usize },
+    Parquet {
+        writer: Box<ArrowWriter<File>>,
+        group_bytes: usize,
+    },
+    /// Parquet that has been given a single column.
+    ByColumn(SyncSender<ArrayRef>, JoinHandle<Result<(), ParquetError>>),
     Arrow(Box<FileWriter<BufWriter<File>>>),
 }
 
@@ -89,6 +97,7 @@ impl TableFile {
         let batch = RecordBatch::try_new(self.schema.clone(), columns).map_err(from_arrow)?;
         match &mut self.writer {
             Writer::Arrow(writer) => writer.write(&batch).map_err(from_arrow),
+            Writer::ByColumn(..) => Err(io::Error::other("a whole batch follows single columns")),
             Writer::Parquet { writer, group_bytes } => {
                 writer.write(&batch).map_err(from_parquet)?;
                 *group_bytes += bytes;
@@ -101,12 +110,60 @@ impl TableFile {
         }
     }
 
+    /// Adds the next column of a row group of Parquet. Only those may follow.
+    pub(super) fn write_column(mut self, column: ArrayRef) -> io::Result<Self> {
+        if let Writer::Parquet { writer, .. } = self.writer {
+            let ((sender, columns), schema) = (sync_channel(0), self.schema.clone());
+            let thread =
+                thread::Builder::new().spawn(move || by_column(*writer, &schema, columns))?;
+            self.writer = Writer::ByColumn(sender, thread);
+        }
+        match &self.writer {
+            Writer::ByColumn(sender, _) if column.is_empty() || sender.send(column).is_ok() => {
+                Ok(self)
+            }
+            _ => self.close().and(Err(io::Error::other("the table takes no single columns"))),
+        }
+    }
+
     pub(super) fn close(self) -> io::Result<()> {
         match self.writer {
             Writer::Parquet { writer, .. } => writer.close().map(drop).map_err(from_parquet),
+            Writer::ByColumn(sender, thread) => {
+                drop(sender);
+                thread
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                    .map_err(from_parquet)
+            }
             Writer::Arrow(mut writer) => writer.finish().map_err(from_arrow),
         }
     }
+}
+
+/// Each column is in the file before the next is looked at, so a row group can be of any size.
+fn by_column(
+    writer: ArrowWriter<File>,
+    schema: &Schema,
+    columns: Receiver<ArrayRef>,
+) -> Result<(), ParquetError> {
+    let ((mut file, factory), mut columns) =
+        (writer.into_serialized_writer()?, columns.into_iter().peekable());
+    while columns.peek().is_some() {
+        let mut writers =
+            factory.create_column_writers(file.flushed_row_groups().len())?.into_iter();
+        let mut group = file.next_row_group()?;
+        for field in &schema.fields {
+            // The input has failed, and the table is taken back.
+            let Some(column) = columns.next() else { return Ok(()) };
+            for (leaf, mut writer) in compute_leaves(field, &column)?.iter().zip(&mut writers) {
+                writer.write(leaf)?;
+                writer.close()?.append_to_row_group(&mut group)?;
+            }
+        }
+        group.close()?;
+    }
+    file.close().map(drop)
 }
 
 fn properties(schema: &Schema) -> WriterProperties {

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use arrow_array::RecordBatch;
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::Schema;
 use twox_hash::XxHash64;
 
 use super::TableOptions;
 use super::dataset::{ENTRIES_KEY, Entry};
-use super::file::TableFile;
+use super::file::{FileFormat, TableFile};
 use super::names::file_stem;
 use crate::model::columns::{ColumnNames, TableSink};
 use crate::model::{Budget, StagedTable};
@@ -130,6 +130,15 @@ impl TableSink for WholeTables<'_> {
         }
         let len = columns.iter().map(|it| it.to_data().get_slice_memory_size().unwrap_or(0)).sum();
         self.open.as_mut().filter(|_| rows > 0).map_or(Ok(()), |table| table.write(columns, len))
+    }
+
+    fn takes_columns(&self) -> bool {
+        self.staging.options.format == FileFormat::Parquet
+    }
+
+    fn write_column(&mut self, column: ArrayRef) -> io::Result<()> {
+        let written = self.open.take().map(|table| table.write_column(column));
+        written.transpose().map(|table| self.open = table)
     }
 }
 

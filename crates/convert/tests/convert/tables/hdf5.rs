@@ -1,8 +1,8 @@
 use arrow_schema::DataType;
 use serde_json::json;
 use tracewire_convert::Reader;
-use tracewire_convert::formats::Options;
 use tracewire_convert::formats::hdf5::{Hdf5Options, Index, Layout, TimeUnit};
+use tracewire_convert::formats::{Options, Report};
 use tracewire_convert::input::Source;
 use tracewire_convert::model::{Bound, Error};
 use tracewire_convert::outputs::tables::{FileFormat, TableOptions};
@@ -37,11 +37,11 @@ fn seconds(path: &str) -> Option<Index> {
     Some(Index::new(path, TimeUnit::Seconds))
 }
 
-/// The path that each warning begins with.
+/// The paths that the warnings begin with.
 fn skipped(converted: &Converted) -> Vec<&str> {
-    let warnings = converted.warnings.iter();
-    let mut paths: Vec<_> =
-        warnings.map(|warning| warning.split(" is skipped: ").next().unwrap()).collect();
+    let places = converted.warnings.iter().map(|warning| warning.split(": ").next().unwrap());
+    let mut paths =
+        Vec::from_iter(places.flat_map(|it| it.trim_end_matches(" is skipped").split(", ")));
     paths.sort_unstable();
     paths
 }
@@ -70,7 +70,9 @@ fn strings_are_text_and_bad_ones_are_named() {
     assert_eq!(table.column("utf8_fixed"), json!(["é", "把持", "a b "]));
     assert_eq!(table.column("latin1_vlen"), json!(["caf\u{fffd}", "ok", ""]));
     assert_eq!(table.column("grid"), json!([["a", "b"], ["c", ""], ["e", "f"]]));
-    assert!(converted.warnings[1].starts_with("/latin1_vlen has U+FFFD"));
+    assert!(
+        converted.warnings[0].ends_with("/latin1_vlen: U+FFFD stands for text that is not UTF-8")
+    );
     assert_eq!(
         plainly("userblock").tables["data"].column("text"),
         json!(["a", "b", "c", "d", "e", "f"])
@@ -130,7 +132,7 @@ fn the_index_dates_each_table_that_has_its_row_count() {
     assert_eq!(converted.tables["log.codes"].names(), ["codes"]);
     assert_eq!(
         converted.warnings[0],
-        "the table log.codes has no timestamp_ns: it has 2 rows, and /time has 6"
+        "the table log.codes, the table tail: no timestamp_ns, as /time does not fit: it has 6 rows"
     );
     assert_eq!(plainly("mismatched-rows").names(), ["calibration", "gps", "imu", "root"]);
 }
@@ -226,7 +228,7 @@ fn a_window_counts_all_columns_and_real_strings() {
 }
 
 #[test]
-fn layouts_that_hdf5_pure_refuses_are_read() {
+fn every_index_of_chunks_is_read() {
     for window in [0, 500, 1 << 20] {
         let converted = with("layouts", |options| {
             (options.window_bytes, options.index) =
@@ -265,17 +267,94 @@ fn whatever_is_skipped_is_named() {
     assert_eq!((skipped(&cycle), cycle.names()), (vec!["/a/b/back"], vec!["a.b", "root"]));
     assert_eq!(skipped(&plainly("elsewhere")), ["/external", "/many/soft", "/raw", "/virtual"]);
     assert_eq!(skipped(&plainly("null-dataspace")), ["/null"]);
-    assert!(
-        plainly("other-filters").warnings[0]
-            .starts_with("/szip is skipped: it needs filter 4 (szip); `h5repack")
-    );
-    let unsupported = plainly("unsupported");
-    assert_eq!(unsupported.tables["root"].names(), ["kept", "time"]);
-    let datasets = ["/bool", "/complex", "/compound", "/enum", "/float16", "/opaque", "/ragged"];
+    assert_eq!(skipped(&plainly("other-filters")), [""; 0]);
+}
+
+#[test]
+fn no_other_file_is_looked_at() {
+    let path = crate::data_path("hdf5/growing.h5");
+    let report = Reader::new(Options::default()).read_or_list(Source::open(path).unwrap(), &mut ());
+    // Its source lies beside it, and has 1,000 rows.
     assert_eq!(
-        skipped(&unsupported),
-        [&datasets[..], &["the attribute half of /", "the attribute pair of /"]].concat()
+        Vec::from_iter(report.datasets.iter().map(|it| (&*it.path, &it.shape))),
+        [("/virtual", &None)]
     );
+    assert!(matches!(
+        with("growing", |it| it.root = "external".into()).errors[..],
+        [Error::Usage(_)]
+    ));
+}
+
+#[test]
+fn compounds_enumerations_arrays_and_sequences_convert() {
+    let records = json!([
+        {"id": 1, "at": {"x": 1.5, "y": -0.25}, "ok": true, "colour": -1, "grid": [1, 2, 3, 4], "tag": "ab", "name": "é", "more": [7, 8]},
+        {"id": 2, "at": {"x": 2.5, "y": 65504.0}, "ok": false, "colour": 2, "grid": [5, 6, 7, 8], "tag": "xyz", "name": "", "more": []},
+    ]);
+    for (name, window) in [("types", 0), ("types", 999), ("short-addresses", 0)] {
+        let converted = with(name, |options| options.window_bytes = window);
+        let table = &converted.tables["root"];
+        assert_eq!(
+            (table.column("records"), table.column("name")),
+            (records.clone(), json!(["é", ""]))
+        );
+        assert_eq!(
+            table.field("colour").metadata()["tracewire.labels"],
+            r#"[[2,"green"],[-1,"red"]]"#
+        );
+        assert_eq!(converted.tables["linked"].column("partly"), json!([{"n": 5}]));
+        assert_eq!(
+            converted.warnings[..2],
+            [
+                "/linked/references is skipped: its type, reference, does not convert",
+                "/linked/partly lacks members that do not convert: to"
+            ]
+        );
+    }
+    let table = &plainly("types").tables["root.properties"];
+    assert_eq!(
+        (table.column("first"), table.column("empty")),
+        (json!([records[0]]), json!([null]))
+    );
+    assert_eq!(plainly("unsupported").warnings, [""; 0]);
+}
+
+#[test]
+fn a_group_with_a_time_of_its_own_uses_that() {
+    let converted =
+        with("sensors", |it| it.index = Some(Index::new("imu/time", TimeUnit::Microseconds)));
+    for (table, first) in [("imu", 10_000), ("gps", 20_000), ("gps.raw", 20_000), ("other", 10_000)]
+    {
+        assert_eq!(converted.tables[table].column("timestamp_ns"), json!([first, first + 1000]));
+    }
+    let [dataset, links, time] = &converted.warnings[..] else {
+        panic!("{:?}", converted.warnings)
+    };
+    assert!(dataset.starts_with("/other/z is skipped") && links.contains(" and 17 more: skipped"));
+    assert_eq!(time, "the table other: timestamp_ns is from /imu/time, which is in another group");
+}
+
+/// With 60 kB the chunks go through the spool, and with 400 kB to Parquet one column at a time.
+#[test]
+fn chunks_that_outgrow_memory_give_the_same_rows() {
+    for (format, storage) in
+        FORMATS.into_iter().flat_map(|it| [(it, 60_000), (it, 400_000), (it, 1 << 28)])
+    {
+        let mut options = Options::new(Options::default().limits().with_max_storage(storage));
+        options.hdf5.window_bytes = 500;
+        options.hdf5.index = Some(Index::new("tall/c0", TimeUnit::Nanoseconds));
+        options.filter.until = Some(Bound::Trace(3));
+        let tables = convert(&[&file("channels")], options, TableOptions::new(format)).tables;
+        for (name, width) in [("flat", 7), ("cube", 15)] {
+            let counted = Vec::from_iter(0..600 * width);
+            assert_eq!(tables["root"].column(name), json!(Vec::from_iter(counted.chunks(width))));
+        }
+        assert_eq!(tables["root"].column("plain"), json!(Vec::from_iter(0..600)));
+        for number in 0..8 {
+            let kept = (0..5000).filter(|row| row % 9 <= 3).map(|row| row % (9 + number));
+            assert_eq!(tables["tall"].column(&format!("c{number}")), json!(Vec::from_iter(kept)));
+        }
+    }
 }
 
 #[test]
@@ -292,14 +371,20 @@ fn sizes_that_a_small_file_declares_meet_limits() {
 
 #[test]
 fn a_truncated_file_converts_up_to_the_cut() {
-    let bytes = file("robot");
-    let converted = read_with(&bytes[..bytes.len() - 10], Options::default(), |_| {});
+    let cut = |bytes: &[u8]| read_with(&bytes[..bytes.len() - 10], Options::default(), |_| {});
+    let converted = cut(&file("appended"));
     assert_eq!(converted.fault(), "truncated");
-    assert_eq!(converted.warnings, ["/tail/count is null from row 997: the file is cut short"]);
+    assert_eq!(converted.warnings, ["/count is null from row 900: the file is cut short"]);
+    let rows =
+        (0..1000).map(|row| [(row < 900).then_some(if row / 100 == 2 { -1 } else { row }); 2]);
+    assert_eq!(converted.tables["root"].column("count"), json!(Vec::from_iter(rows)));
+
+    let bytes = file("robot");
     assert_eq!(
-        converted.tables["tail"].column("count"),
-        json!(Vec::from_iter((0..1000).map(|n| (n < 997).then_some(n))))
+        cut(&bytes).warnings,
+        ["/tail/count is skipped: the file is cut short before its end"]
     );
+    assert_eq!(cut(&bytes).tables["log.codes"].column("codes"), json!([0, 1]));
     for len in (8..bytes.len()).step_by(397) {
         assert_eq!(
             read_with(&bytes[..len], Options::default(), |_| {}).fault(),
@@ -313,8 +398,11 @@ fn a_truncated_file_converts_up_to_the_cut() {
 fn stats_lists_datasets_and_cat_refuses_them() {
     let (bytes, mut stats) = (file("unsupported"), Stats::default());
     let mut reader = Reader::new(Options::default());
-    assert!(reader.read(Source::new(&*bytes), &mut stats).error.is_none());
-    let datasets = stats.take_datasets();
+    let Report { error: None, datasets, .. } =
+        reader.read_or_list(Source::new(&*bytes), &mut stats)
+    else {
+        panic!("the file is sound");
+    };
     let types = Vec::from_iter(datasets.iter().map(|dataset| dataset.dtype.as_str()));
     assert_eq!(
         types,

@@ -1,4 +1,4 @@
-"""The checks of scripts/check-tables. Usage: tables.py BINARY [--spark] [FILE...]"""
+"""The checks of scripts/check-tables. Usage: arrow_tables.py BINARY [--spark] [FILE...]"""
 
 # mypy: disable-error-code="import-untyped"
 
@@ -108,23 +108,7 @@ def check_trace(path: Path, *flags: str) -> None:
 
 
 def check_hdf5(path: Path) -> None:
-    with h5py.File(path) as file:
-        objects: list[Any] = []
-        file.visititems(lambda _, item: objects.append(item))
-        datasets = [item for item in objects if isinstance(item, h5py.Dataset) and item.shape]
-        for tables, warnings in converted(path, "tracewire.group", "--window", "10KiB"):
-            for dataset in datasets:
-                leaf = dataset.name.rsplit("/", 1)[1]
-                found = [table[leaf] for name, table in tables if name == dataset.parent.name and leaf in table.column_names]
-                if f"{dataset.name} is skipped" in warnings:
-                    is_plain = dataset.dtype.kind in "iuf" and dataset.dtype != "f2" and not dataset.dtype.metadata
-                    has_obstacle = dataset.compression == "szip" or dataset.is_virtual or bool(dataset.external)
-                    same((found, has_obstacle or not is_plain), ([], True), f"{path}: {dataset.name} is skipped")
-                    continue
-                same([len(column) for column in found], [len(dataset)], f"{path}: {dataset.name}")
-                wanted = dataset.asstr("utf-8", "replace")[()] if h5py.check_string_dtype(dataset.dtype) else dataset[()]
-                got = np.array(found[0].to_pylist(), dtype=wanted.dtype)
-                np.testing.assert_array_equal(got.ravel(), wanted.ravel(), f"{path}: {dataset.name}")
+    """scripts/check-hdf5 has the values."""
     for flags in (["--layout", "components"], ["--layout", "components", "--no-structs"]):
         for tables, _ in converted(path, "tracewire.group", *flags):
             for name, table in tables:
@@ -242,7 +226,7 @@ def main() -> None:
         check_symbols()
         check_time_axis()
         check_fleet("--spark" in sys.argv)
-    print("the tables and the documented queries agree with cat and h5py")
+    print("the tables and the documented queries agree with cat")
 
 
 main()
