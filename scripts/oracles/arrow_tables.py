@@ -108,7 +108,7 @@ def check_trace(path: Path, *flags: str) -> None:
 
 
 def check_hdf5(path: Path) -> None:
-    """scripts/check-hdf5 has the values."""
+    """scripts/check-hdf5 holds the values against h5py."""
     for flags in (["--layout", "components"], ["--layout", "components", "--no-structs"]):
         for tables, _ in converted(path, "tracewire.group", *flags):
             for name, table in tables:

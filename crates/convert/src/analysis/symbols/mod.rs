@@ -68,9 +68,9 @@ enum Source {
 }
 
 /// A process, an address, whether that is a caller's, and the [version](Processes::version) of the mappings.
-type Frame = (Space, u64, bool, u64);
+type Frame = (Space, u64, bool, u32);
 
-const RECENT_LEN: usize = 1 << 14;
+const RECENT_LEN: usize = 1 << 15;
 
 #[derive(Debug)]
 pub(crate) struct Symbols {
@@ -190,7 +190,8 @@ impl Symbols {
         // such, nor has the frame that the kernel broke into.
         let is_in_kernel = |address: u64| address.leading_ones() > 0;
         let is_caller = depth > 0 && (is_in_kernel(address) || !is_in_kernel(at(depth - 1)));
-        let key = (space, address, is_caller, self.processes.version());
+        let version = space.process().map_or(0, |process| self.processes.version(process));
+        let key = (space, address, is_caller, version);
         let slot = (address ^ address >> 12 ^ u64::from(space.0) << 7) as usize % RECENT_LEN;
         self.recent.resize(RECENT_LEN, None);
         match self.recent[slot] {

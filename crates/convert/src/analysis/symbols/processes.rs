@@ -62,7 +62,9 @@ pub(super) struct Processes {
     build_ids: Map<(u32, TextId), TextId>,
     changes: Sorter,
     played: Cursor,
-    version: u64,
+    /// By process, how often its mappings have changed; and how often those of any kernel have.
+    versions: Vec<u32>,
+    kernel_version: u32,
     /// By process. A child shares its parent's until either changes them.
     regions: Vec<Rc<Regions>>,
     mappings: Numbered<Mapping>,
@@ -82,7 +84,8 @@ impl Processes {
             build_ids: Map::default(),
             changes: Sorter::new(budget),
             played: Cursor::default(),
-            version: 0,
+            versions: Vec::new(),
+            kernel_version: 0,
             regions: Vec::new(),
             mappings: Numbered::default(),
             kernels: Map::default(),
@@ -101,8 +104,9 @@ impl Processes {
         if let Some(index) = self.ids.get_index_of(&(self.recording, pid)) {
             return Ok(index as ProcessId);
         }
-        self.charge.add_item::<([u32; 3], Rc<Regions>)>(REGION_SIZE)?;
+        self.charge.add_item::<([u32; 4], Rc<Regions>)>(REGION_SIZE)?;
         self.regions.push(Rc::default());
+        self.versions.push(0);
         Ok(self.ids.insert_full((self.recording, pid)).0 as ProcessId)
     }
 
@@ -196,18 +200,25 @@ impl Processes {
 
     fn play(&mut self, record: &Record, texts: &Texts) -> Result<(), Error> {
         rename(&mut self.names, record);
-        self.version += 1;
         let &Record { start, len, offset, text: path, recording, thread: [process, _], .. } =
             record;
+        let is_new_thread = record.action == Action::Fork && record.parent[0] == process;
+        if is_new_thread || record.action == Action::Name {
+            return Ok(());
+        }
+        let version = match self.ids[process as usize] {
+            (_, Some(_)) => &mut self.versions[process as usize],
+            (_, None) => &mut self.kernel_version,
+        };
+        *version = version.wrapping_add(1);
         let mapping = match record.action {
-            Action::Name => return Ok(()),
             Action::Exec | Action::Fork => {
                 let parent = (record.action == Action::Fork)
                     .then(|| &self.regions[record.parent[0] as usize]);
                 self.regions[process as usize] = parent.cloned().unwrap_or_default();
                 return Ok(());
             }
-            Action::Unmap => None,
+            Action::Unmap | Action::Name => None,
             action @ (Action::Map | Action::MapKernel | Action::MapModule) => {
                 let listed = self
                     .build_ids
@@ -240,9 +251,10 @@ impl Processes {
         Ok(())
     }
 
-    /// It differs after any change.
-    pub(super) fn version(&self) -> u64 {
-        self.version
+    /// It differs after any change of what the process's addresses mean.
+    #[inline]
+    pub(super) fn version(&self, process: ProcessId) -> u32 {
+        self.versions[process as usize].wrapping_add(self.kernel_version)
     }
 
     /// What holds an address of a process now, and a number that no other mapping has.
