@@ -11,13 +11,16 @@ unset CARGO_BUILD_TARGET
 
 have() { command -v "$1" >/dev/null; }
 
+# alone COMMAND...: .ci/run has two lanes, and only one may install at a time.
+alone() { mkdir -p "$TOOLS" && flock "$TOOLS/lock" "$@"; }
+
 # need_apt COMMAND PACKAGE: for a library, the absolute path of one of its files stands for COMMAND.
 need_apt() {
   if have "$1" || [[ $1 = /* && -e $1 ]]; then return; fi
   local sudo=()
   [ "$(id -u)" = 0 ] || sudo=(sudo)
-  "${sudo[@]}" apt-get update -qq
-  "${sudo[@]}" apt-get install -y -qq --no-install-recommends "$2"
+  alone "${sudo[@]}" apt-get update -qq
+  alone "${sudo[@]}" apt-get install -y -qq --no-install-recommends "$2"
 }
 
 # need_cargo COMMAND [CRATE]
@@ -29,9 +32,10 @@ need_cargo() {
 conda_prefix() {
   local prefix=$TOOLS/$1
   shift
-  [ -d "$prefix/conda-meta" ] && return
+  alone test -d "$prefix/conda-meta" && return
   have micromamba || { echo "error: install $* or micromamba" >&2 && return 1; }
-  micromamba create -qy -p "$prefix" -c conda-forge "$@"
+  # shellcheck disable=SC2016
+  alone sh -c '[ -d "$0/conda-meta" ] || micromamba create -qy -p "$0" -c conda-forge "$@"' "$prefix" "$@"
 }
 
 # need_conda COMMAND NAME PACKAGE...
@@ -45,8 +49,8 @@ need_conda() {
 # than the usual one.
 need_python() {
   local venv=$TOOLS/${VENV:-venv}
-  [ -x "$venv/bin/pip" ] || python3 -m venv "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check "$@"
+  [ -x "$venv/bin/pip" ] || alone python3 -m venv "$venv"
+  alone "$venv/bin/pip" install --quiet --disable-pip-version-check "$@"
   export PATH=$venv/bin:$PATH
 }
 

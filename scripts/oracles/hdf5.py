@@ -3,6 +3,7 @@
 # mypy: disable-error-code="import-untyped"
 
 import contextlib
+import math
 import random
 import resource
 import shutil
@@ -217,15 +218,15 @@ def measure() -> None:
     for name, write in (cases | {f"{count} gzip columns": gzip(count, (million,)) for count in (12, 24, 40)}).items():
         with h5py.File("large.h5", "w") as file:
             write(file)
-        ours, theirs, peak = [], [], 0
+        ours, theirs, peak = math.inf, math.inf, 0
         for _ in range(3):
             shutil.rmtree("out", ignore_errors=True)
             command = ["/usr/bin/time", "-f", "%e %M", BINARY, "convert", "large.h5", "--to", "parquet", "-o", "out"]
             seconds, memory = subprocess.run(command, capture_output=True, check=True).stderr.split()
-            ours, peak, start = [*ours, float(seconds)], max(peak, int(memory) >> 10), time.monotonic()
+            ours, peak, start = min(ours, float(seconds)), max(peak, int(memory) >> 10), time.monotonic()
             by_pyarrow(million)
-            theirs.append(time.monotonic() - start)
-        print(f"{name}: {min(ours):.2f} s and {peak} MiB, {min(theirs) / min(ours):.2f} times as fast as h5py with pyarrow")
+            theirs = min(theirs, time.monotonic() - start)
+        print(f"{name}: {ours:.2f} s and {peak} MiB, {theirs / ours:.2f} times as fast as h5py with pyarrow")
 
 
 def main() -> None:

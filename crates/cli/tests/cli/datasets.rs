@@ -126,6 +126,16 @@ fn a_repeat_within_one_input_is_left_out_only_if_an_anchor_shows_it() {
 }
 
 #[test]
+fn a_long_trace_does_not_hide_the_short_ones_that_begin_like_it() {
+    let scratch = Scratch::new();
+    scratch.write("in", [ticks(1..99), ticks([1, 2]), ticks([1])].concat());
+    for _ in 0..2 {
+        assert_eq!(scratch.run(&format!("convert in {ADD}")).code, 0);
+        assert_eq!(times(&scratch, "Tick").len(), 101);
+    }
+}
+
+#[test]
 fn a_trace_of_many_batches_grows_under_its_first_name() {
     let scratch = Scratch::new();
     for (name, batches) in [("first", 2), ("second", 400), ("third", 500)] {

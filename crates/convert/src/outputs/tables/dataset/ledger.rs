@@ -193,7 +193,9 @@ impl Ledger {
         let (copies, alike) = self.compare(file, start, first, u64::MAX)?;
         let compared = if copies.is_empty() { &alike } else { &copies };
         let lengths = compared.iter().map(|&index| self.entries[index].1.trace.fingerprint.len());
-        Ok((!copies.is_empty(), lengths.max().unwrap_or(0)))
+        // One that is longer than the rest of the file has been compared only in part.
+        let len = lengths.max_by_key(|&len| (len <= file.len().saturating_sub(start), len));
+        Ok((!copies.is_empty(), len.unwrap_or(0)))
     }
 
     /// Of the entries that begin with `first`, those that agree with `len` bytes, and the others.
