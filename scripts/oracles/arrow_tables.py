@@ -6,6 +6,7 @@ import contextlib
 import json
 import math
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -45,7 +46,8 @@ def cat(path: Path, *flags: str) -> list[Any]:
 def converted(path: Path, key: str, *flags: str) -> Iterator[tuple[list[tuple[str, pa.Table]], str]]:
     """For each format: the tables that have the metadata `key`, with its value, and the warnings."""
     for to in ("parquet", "arrow"):
-        warnings = run("convert", path, "--to", to, "-o", to, "--force", *flags).stderr
+        shutil.rmtree(to, ignore_errors=True)
+        warnings = run("convert", path, "--to", to, "-o", to, *flags).stderr
         tables = []
         for file in sorted(Path(to).iterdir()):
             table = pyarrow.parquet.read_table(file) if to == "parquet" else pa.ipc.open_file(file).read_all()

@@ -52,9 +52,12 @@ def produce() -> list[Path]:
         kind = file.createEnumType("u1", "kinds", {"land": 0, "sea": 1})
         file.createVariable("kind", kind, ("place",), fill_value=0)[:] = [0, 1, 1]
     with h5py.File("filters.h5", "w", libver="latest") as file:
-        plugins = [hdf5plugin.Zstd(), hdf5plugin.LZ4(), hdf5plugin.Bitshuffle(), hdf5plugin.Blosc2(), hdf5plugin.BZip2()]
+        plugins = [hdf5plugin.LZ4(), hdf5plugin.Bitshuffle(), hdf5plugin.Blosc2(), hdf5plugin.BZip2()]
         for number, options in enumerate([*plugins, {"compression": "szip"}, {"compression": "lzf"}, {"scaleoffset": 0}]):
             file.create_dataset(f"d{number}", data=rows.reshape(-1, 10), chunks=(64, 4), **options)
+        for number, plugin in enumerate([hdf5plugin.Bitshuffle, hdf5plugin.Blosc2]):
+            file.create_dataset(f"zstd{number}", data=rows, **plugin(cname="zstd"))
+        file.create_dataset("zstd", data=rows, **hdf5plugin.Zstd())
         narrow = h5py.h5t.STD_I32BE.copy()
         narrow.set_precision(12)
         narrow.set_offset(3)
@@ -95,7 +98,7 @@ def may_be_skipped(item: Any) -> bool:
 
     if not isinstance(item, h5py.Dataset):
         return is_odd(item.get_type())
-    return bool(is_odd(item.id.get_type()) or item.is_virtual or item.external or item.shape is None)
+    return bool(is_odd(item.id.get_type()) or item.is_virtual or item.external or item.shape is None or "zstd" in item.name)
 
 
 def converted(path: Path, to: str) -> tuple[dict[str, Any], str]:

@@ -54,9 +54,11 @@ def differences(reader: str, file: Path, table: pa.Table) -> Iterator[str]:
     # pandas has one mark for both a null and a NaN.
     nan = None if reader == "fastparquet" else "NaN"
     for name, column in columns_of(table):
-        # It reads no list of structs, whoever wrote it.
-        if reader == "fastparquet" and pa.types.is_list(column.type) and pa.types.is_struct(column.type.value_type):
-            continue
+        # It misreads a list of structs, and an empty list in a struct, whoever wrote them.
+        if reader == "fastparquet" and pa.types.is_list(column.type):
+            is_member = name not in table.column_names
+            if pa.types.is_struct(column.type.value_type) or is_member and [] in column.to_pylist():
+                continue
         got, wanted = columns[name], column.to_pylist()
         if got != wanted:
             got, wanted = ([plain(cell, column.type, nan) for cell in cells] for cells in (got, wanted))

@@ -1,14 +1,11 @@
 //! What a dataset is, and whether it can be converted.
 
+use rust_hdf5::format::messages::filter::{self, Filter};
 use rust_hdf5::{DatatypeMessage, H5Dataset, Hdf5Error, StorageLayout};
 
 use super::job::Job;
 use super::types::{Element, Form, numpy_name};
 use crate::formats::DatasetInfo;
-
-/// The numbers of HDF5's own six filters, and of the plugins that the library has.
-const KNOWN_FILTERS: [u16; 15] =
-    [1, 2, 3, 4, 5, 6, 307, 32000, 32001, 32004, 32008, 32015, 32022, 32023, 32026];
 
 pub(super) struct Dataset {
     pub(super) info: DatasetInfo,
@@ -42,7 +39,7 @@ impl Dataset {
         let shape = has_shape.then(|| handle.shape()).transpose()?;
         let is_elsewhere = is_virtual || !handle.external_files()?.is_empty();
         let is_oversized = element.as_ref().is_some_and(|it| it.size != handle.element_size());
-        let obstacle = match handle.filters()?.iter().find(|it| !KNOWN_FILTERS.contains(&it.id)) {
+        let obstacle = match handle.filters()?.iter().find(|it| !can_undo(it)) {
             _ if handle.is_null() => Some("it has no values, as its dataspace is null".to_owned()),
             _ if element.is_none() => Some(format!("its type, {dtype}, does not convert")),
             _ if is_oversized && handle.is_chunked() => {
@@ -87,6 +84,18 @@ impl Dataset {
     /// A scalar has one.
     pub(super) fn rows(&self) -> u64 {
         self.shape().first().copied().unwrap_or(1)
+    }
+}
+
+/// Some filters name a compressor among their parameters, which must not be zstd.
+fn can_undo(Filter { id, cd_values, .. }: &Filter) -> bool {
+    match *id {
+        filter::FILTER_DEFLATE..=filter::FILTER_SCALEOFFSET => true,
+        filter::FILTER_BZIP2 | filter::FILTER_LZF | filter::FILTER_LZ4 => true,
+        filter::FILTER_BITGROOM | filter::FILTER_BITROUND => true,
+        filter::FILTER_BLOSC | filter::FILTER_BLOSC2 => cd_values.get(6) != Some(&5),
+        filter::FILTER_BSHUF => cd_values.get(4) != Some(&3),
+        _ => false,
     }
 }
 
