@@ -84,6 +84,15 @@ def leaves(value: Any) -> Iterator[Any]:
         yield "NaN" if np.isnan(number) else number
 
 
+def needs_zstd(dataset: h5py.Dataset) -> bool:
+    creation = dataset.id.get_create_plist()
+    filters = (creation.get_filter(number) for number in range(creation.get_nfilters()))
+    return any(
+        kind == 32015 or kind in (32001, 32026) and values[6:7] == (5,) or kind == 32008 and values[4:5] == (3,)
+        for kind, _, values, _ in filters
+    )
+
+
 def may_be_skipped(item: Any) -> bool:
     """The rules of docs/hdf5.md, for a dataset or an attribute's id."""
 
@@ -98,7 +107,7 @@ def may_be_skipped(item: Any) -> bool:
 
     if not isinstance(item, h5py.Dataset):
         return is_odd(item.get_type())
-    return bool(is_odd(item.id.get_type()) or item.is_virtual or item.external or item.shape is None or "zstd" in item.name)
+    return bool(is_odd(item.id.get_type()) or item.is_virtual or item.external or item.shape is None or needs_zstd(item))
 
 
 def converted(path: Path, to: str) -> tuple[dict[str, Any], str]:
