@@ -36,8 +36,7 @@ impl Export for Box<dyn Output + '_> {
                     "a profile is made from stacks, and {name} has none"
                 )));
             }
-            let outcome = (format.read)(input, run, &mut **self);
-            self.flush().and(outcome)
+            format.read_and_flush(input, run, &mut **self)
         })
     }
 

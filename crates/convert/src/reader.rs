@@ -47,10 +47,7 @@ impl<'w> Reader<'w> {
 
     /// Hands the events of `source` to `consumer`.
     pub fn read(&mut self, source: Source<'_>, consumer: &mut dyn Consumer) -> Report {
-        self.run(source, |format, input, run| {
-            let outcome = (format.read)(input, run, consumer);
-            consumer.flush().and(outcome)
-        })
+        self.run(source, |format, input, run| format.read_and_flush(input, run, consumer))
     }
 
     /// The same, but that a file with datasets in place of events has them listed in the report.
@@ -60,8 +57,7 @@ impl<'w> Reader<'w> {
             if let Some(batches) = &format.batches {
                 return (batches.read)(input, run, None);
             }
-            let outcome = (format.read)(input, run, consumer);
-            consumer.flush().and(outcome)
+            format.read_and_flush(input, run, consumer)
         })
     }
 

@@ -61,6 +61,17 @@ impl Format {
         }
     }
 
+    /// Hands its events to `consumer`, which is flushed however that ends.
+    pub(crate) fn read_and_flush(
+        &self,
+        input: &mut Input<'_>,
+        run: &mut Run<'_>,
+        consumer: &mut dyn Consumer,
+    ) -> Result<(), Error> {
+        let outcome = (self.read)(input, run, consumer);
+        consumer.flush().and(outcome)
+    }
+
     /// Its name, such as `query-result`.
     pub fn name(&self) -> &'static str {
         self.name
