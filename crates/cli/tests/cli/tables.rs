@@ -224,3 +224,12 @@ fn a_reader_that_passes_its_cap_is_an_error() {
     place.expect(&line.replace("200MiB", "40MiB"), 1, "its reader crashed, or passed its cap");
     assert_eq!(outputs(&place), [""; 0]);
 }
+
+#[cfg(unix)]
+#[test]
+fn plain_hdf5_needs_no_temporary_file() {
+    let place = place();
+    let mut command = place.command("convert in/robot.h5 --to arrow -o out");
+    let ran = crate::support::Ran::of(command.env("TMPDIR", place.path("missing")), b"");
+    assert_eq!((ran.code, &*ran.stderr), (0, ""));
+}

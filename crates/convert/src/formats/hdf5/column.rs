@@ -145,14 +145,14 @@ impl<'a> Column<'a> {
             return read(vec![0; shape.len()], &shape, job).inspect(|_| self.unread.start += rows);
         };
         if spool.taken == spool.rows {
-            job.file.spool.seek(SeekFrom::Start(spool.offset)).map_err(Error::temporary)?;
+            job.file.spool()?.seek(SeekFrom::Start(spool.offset)).map_err(Error::temporary)?;
             for (start, shape) in spool.tiles(rows) {
                 let tile = read(start, &shape, job)?;
-                job.file.spool.write_all(&tile).map_err(Error::temporary)?;
+                job.file.spool()?.write_all(&tile).map_err(Error::temporary)?;
             }
             (spool.rows, spool.taken, self.unread.start) = (rows, 0, row + rows);
         }
-        spool.take(wanted, &job.file.spool).map_err(Error::temporary)
+        spool.take(wanted, job.file.spool()?).map_err(Error::temporary)
     }
 
     /// The next rows: a value, a list of fixed size or a list each, by the dataset's rank.

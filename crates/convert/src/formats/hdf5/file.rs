@@ -23,7 +23,7 @@ pub(super) struct File {
     /// Only this reader of the library gives part of a dataset as bytes.
     pub(super) values: SwmrFileReader,
     /// It is made first, as a helper can open nothing later.
-    pub(super) spool: std::fs::File,
+    spool: io::Result<std::fs::File>,
     /// The sizes of its addresses and lengths.
     pub(super) context: FormatContext,
     pub(super) is_being_written: bool,
@@ -65,7 +65,7 @@ impl File {
         Ok(Self {
             objects,
             values,
-            spool: tempfile::tempfile().map_err(Error::temporary)?,
+            spool: tempfile::tempfile(),
             context,
             is_being_written,
             is_cut,
@@ -74,6 +74,12 @@ impl File {
             collections: Map::default(),
             cached_len: 0,
         })
+    }
+
+    /// That it could not be made is an error only for a table that needs it.
+    pub(super) fn spool(&self) -> Result<&std::fs::File, Error> {
+        let again = |error: &io::Error| io::Error::new(error.kind(), error.to_string());
+        self.spool.as_ref().map_err(again).map_err(Error::temporary)
     }
 
     /// The first `len` bytes of an object in the collection at `address`.
