@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use tracewire::{Limits, cells};
 use tracewire_convert::analysis::Moment;
 use tracewire_convert::formats::{FORMATS, Format, Options};
+use tracewire_convert::model::Condition;
 #[cfg(feature = "tables")]
 use tracewire_convert::outputs::tables::FileFormat;
 use tracewire_convert::outputs::{FILE_OUTPUTS, FileOutput};
@@ -214,6 +215,9 @@ pub(crate) struct Selection {
     /// Only events whose type matches, with * and ?; may be repeated
     #[arg(long = "event", value_name = "GLOB")]
     events: Vec<String>,
+    /// Only events with such a field, as in task_id=9 or 'spawn_loc~*main.rs*'. The tests are = != < <= > >= and ~ for a glob. Repeated, all must hold
+    #[arg(long = "where", value_name = "CONDITION")]
+    conditions: Vec<Condition>,
     /// Only events from T on: a timestamp in nanoseconds, a date such as 2026-08-14T19:37:01Z, +1.5s after the earliest event, or -1s before the latest
     #[arg(long, value_name = "T", value_parser = window::moment, allow_hyphen_values = true)]
     since: Option<Moment>,
@@ -278,6 +282,7 @@ impl Reading {
         }
         options.max_input_len = self.max_input.map(|size| size.as_u64());
         options.filter.events.clone_from(&selection.events);
+        options.filter.conditions.clone_from(&selection.conditions);
         [options.filter.since, options.filter.until] = selection.window().map(|end| end?.bound());
         options
     }

@@ -15,7 +15,7 @@ use tracewire_convert::{Reader, Survey};
 
 use crate::args;
 use crate::files::{self, Argument};
-use crate::outcome::Outcome;
+use crate::outcome::{Exit, Outcome};
 use crate::progress::Progress;
 
 const NO_TRACE: &str = "this directory has no dial9 trace or capture: no file in it is named like trace.bin, \
@@ -79,7 +79,8 @@ impl<'a> Job<'a> {
     }
 
     pub(crate) fn warn_if_none_selected(&self) {
-        if self.events.get() > 0 && self.selected.get() == 0 {
+        if self.events.get() > 0 && self.selected.get() == 0 && self.outcome.exit() != Exit::Trouble
+        {
             self.outcome.say("warning", &"no event was selected");
         }
     }
@@ -92,28 +93,43 @@ impl<'a> Job<'a> {
     ) -> Option<Reader<'j>> {
         let arguments = Vec::from_iter(self.paths.iter().map(|path| Argument::new(path)));
         let mut spools = Vec::new();
-        let (options, _) = self
-            .windowed(&arguments, &mut spools)
-            .inspect_err(|error| self.outcome.fail(error))
-            .ok()?;
+        // No trace is in time order, so all but a timestamp takes a pass of its own.
+        let options = match self.window.iter().flatten().all(|end| matches!(end, Moment::Trace(_)))
+        {
+            true => in_order(self.options.clone()),
+            false => self.survey(&arguments, &mut spools).and_then(|survey| self.windowed(survey)),
+        };
+        let options = options.inspect_err(|error| self.outcome.fail(error)).ok()?;
         let mut reader =
             new_reader(options).on_warning(|warning| self.outcome.say("warning", warning));
         _ = self.read(arguments, spools, &mut reader, step);
         self.outcome.progress.clear();
         self.outcome.begin_all();
+        // After a fault, the field may be in what was not read.
+        if let (Exit::Done, Err(error)) = (self.outcome.exit(), reader.check_conditions()) {
+            self.outcome.fail(&error);
+        }
         Some(reader)
     }
 
     /// The options for inputs that may yet grow. A window counts from what they hold now.
     pub(crate) fn options_for_files(&self) -> Result<Options, Error> {
         // A date needs no first pass here, as each file's anchors come as it is read.
-        if self.window.iter().flatten().all(|end| end.bound().is_some()) {
+        let is_fixed = self.window.iter().flatten().all(|end| end.bound().is_some());
+        if is_fixed && self.options.filter.conditions.is_empty() {
             return in_order(self.options.clone());
         }
         let arguments = Vec::from_iter(self.paths.iter().map(|path| Argument::new(path)));
-        match self.windowed(&arguments, &mut Vec::new())? {
-            (options, true) => Ok(options),
-            _ => Err(Error::Usage("there is no event yet for a + or - time to count from".into())),
+        let survey = self.survey(&arguments, &mut Vec::new())?;
+        if let Err(error) = survey.check_conditions() {
+            self.outcome.say("warning", &format_args!("so far, {error}"));
+        }
+        match is_fixed {
+            true => in_order(self.options.clone()),
+            false if survey.has_times() => self.windowed(survey),
+            false => {
+                Err(Error::Usage("there is no event yet for a + or - time to count from".into()))
+            }
         }
     }
 
@@ -182,19 +198,14 @@ impl<'a> Job<'a> {
         ControlFlow::Continue(())
     }
 
-    /// The options with their whole window, and whether that had any time to count from. No trace is
-    /// in time order, so all but a timestamp takes a pass of its own, which leaves faults to the
-    /// next. `spools` gets a copy of each argument that is a pipe.
-    fn windowed(
+    /// A first pass, which leaves faults to the next. `spools` gets a copy of each argument that is a pipe.
+    fn survey(
         &self,
         arguments: &[Argument<'_>],
         spools: &mut Vec<Option<File>>,
-    ) -> Result<(Options, bool), Error> {
-        let (mut options, progress) = (self.options.clone(), &self.outcome.progress);
-        if self.window.iter().flatten().all(|end| matches!(end, Moment::Trace(_))) {
-            return Ok((in_order(options)?, true));
-        }
-        let (max_len, mut survey) = (options.max_input_len, Survey::new(&options));
+    ) -> Result<Survey, Error> {
+        let (max_len, mut survey) = (self.options.max_input_len, Survey::new(&self.options));
+        let progress = &self.outcome.progress;
         let mut read = |source: Source<'_>| survey.add(progress.counting(source));
         progress.start_pass("finding the window", || arguments.iter().map(Argument::size).sum());
         for argument in arguments {
@@ -219,11 +230,16 @@ impl<'a> Job<'a> {
             spools.push(spool);
         }
         self.outcome.begin_all();
-        let has_times = survey.has_times();
+        Ok(survey)
+    }
+
+    /// The options with their whole window.
+    fn windowed(&self, survey: Survey) -> Result<Options, Error> {
+        let mut options = self.options.clone();
         for assumption in survey.select(&mut options.filter, self.window)? {
             self.outcome.say("warning", &assumption);
         }
-        Ok((in_order(options)?, has_times))
+        in_order(options)
     }
 }
 

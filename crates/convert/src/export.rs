@@ -69,6 +69,7 @@ impl Export for crate::outputs::tables::Tables {
             let path = input.path().map(ToOwned::to_owned);
             let outcome = self.add_events(
                 input,
+                &options.filter.conditions,
                 |file, outline| survey(format, options, Source::of_file_at(file, path), outline),
                 |input, tables| (format.read)(input, run, tables),
                 &mut warnings,

@@ -6,13 +6,14 @@ use std::io::Write;
 use crate::analysis::{self, Moment, Origins, Segments};
 use crate::formats::{self, Format, Options, Report, Run, Warning};
 use crate::input::{Input, Source, foreign};
-use crate::model::{Consumer, Error, Filter, Types};
+use crate::model::{Consumer, Error, Filter, Matcher, Types};
 
 /// Reads any number of inputs, one after another. A type keeps its index across them.
 pub struct Reader<'w> {
     options: Options,
     types: Types,
     segments: Segments,
+    matcher: Matcher,
     on_warning: Box<dyn FnMut(&Warning<'_>) + 'w>,
 }
 
@@ -33,6 +34,7 @@ impl<'w> Reader<'w> {
         Self {
             types: Types::new(options.budget()),
             segments,
+            matcher: Matcher::new(&options.filter.conditions),
             options,
             on_warning: Box::new(|_| {}),
         }
@@ -74,6 +76,11 @@ impl<'w> Reader<'w> {
         Report { selected: report.events, ..report }
     }
 
+    /// Fails if a condition is on a field that no event so far has had, and suggests others.
+    pub fn check_conditions(&self) -> Result<(), Error> {
+        self.matcher.unknown_field().map_or(Ok(()), |message| Err(Error::Usage(message)))
+    }
+
     /// What is known of the processes that the events came from.
     pub fn into_origins(self) -> Origins {
         self.segments.finish()
@@ -95,6 +102,7 @@ impl<'w> Reader<'w> {
             &self.options,
             &mut self.types,
             &mut self.segments,
+            &mut self.matcher,
             &mut self.on_warning,
         );
         let outcome =
@@ -123,16 +131,21 @@ impl fmt::Debug for Reader<'_> {
 pub struct Survey(Reader<'static>);
 
 impl Survey {
-    /// Reads as `options` say, but for their filter.
+    /// Reads as `options` say, but for their filter's window.
     pub fn new(options: &Options) -> Self {
         let mut options = options.clone();
-        options.filter = Filter::default();
+        (options.filter.since, options.filter.until, options.filter.windows) = (None, None, None);
         Self(Reader::with_origins(options))
     }
 
     /// Reads one more input, and leaves its faults to the second pass.
     pub fn add(&mut self, source: Source<'_>) {
         _ = self.0.read(source, &mut ());
+    }
+
+    /// See [`Reader::check_conditions`].
+    pub fn check_conditions(&self) -> Result<(), Error> {
+        self.0.check_conditions()
     }
 
     /// Whether any event had a time.

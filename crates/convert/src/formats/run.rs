@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use super::{Format, Options, Report};
 use crate::model::meaning::Role;
+use crate::model::stacks::{Counted, OnThread};
 use crate::model::{
-    Consumer, Error, Event, EventType, Field, Interest, Meaning, Place, Position, Sign, Status,
-    Tracker, Types, Value,
+    Consumer, Error, Event, EventType, Field, Interest, Matcher, Meaning, Place, Position, Sign,
+    Status, Tracker, Types, Value,
 };
 
 /// A trace can have a soft fault in every event, so only so many are shown for each input.
@@ -41,6 +42,21 @@ pub(super) struct Head<'a> {
     pub(super) end: u64,
 }
 
+/// The rest of an event. See [`Event`].
+#[derive(Clone, Copy, Default)]
+pub(super) struct Body<'a> {
+    pub(super) values: &'a [Value<'a>],
+    pub(super) meta: &'a [(&'a str, Value<'a>)],
+    pub(super) on_thread: Option<&'a OnThread<'a>>,
+    pub(super) counted: Option<&'a Counted<'a>>,
+}
+
+impl<'a> From<&'a [Value<'a>]> for Body<'a> {
+    fn from(values: &'a [Value<'a>]) -> Self {
+        Self { values, ..Self::default() }
+    }
+}
+
 /// How the events of one type are treated.
 #[derive(Clone, Copy)]
 struct Plan {
@@ -55,14 +71,16 @@ pub(crate) struct Run<'a> {
     pub(crate) options: &'a Options,
     pub(super) types: &'a mut Types,
     pub(super) tracker: &'a mut dyn Tracker,
+    matcher: &'a mut Matcher,
     on_warning: &'a mut dyn FnMut(&Warning<'_>),
     format: &'static Format,
     pub(crate) report: Report,
     pub(super) position: Position,
     /// By type index.
     plans: Vec<Option<Plan>>,
-    /// Of the event that was admitted last.
-    passes_name: bool,
+    /// Of the event that was admitted last. Until it is delivered, only its name has been tested.
+    is_match: bool,
+    interest: Interest,
     /// Of the events since the last sign.
     earliest_ns: u64,
     latest_ns: u64,
@@ -78,18 +96,21 @@ impl<'a> Run<'a> {
         options: &'a Options,
         types: &'a mut Types,
         tracker: &'a mut dyn Tracker,
+        matcher: &'a mut Matcher,
         on_warning: &'a mut dyn FnMut(&Warning<'_>),
     ) -> Self {
         Self {
             options,
             types,
             tracker,
+            matcher,
             on_warning,
             format,
             report: Report { format: Some(format), ..Report::default() },
             position: Position::default(),
             plans: Vec::new(),
-            passes_name: false,
+            is_match: false,
+            interest: Interest::Nothing,
             earliest_ns: u64::MAX,
             latest_ns: 0,
             is_unsealed: None,
@@ -196,14 +217,25 @@ impl<'a> Run<'a> {
             (self.earliest_ns, self.latest_ns) =
                 (self.earliest_ns.min(time), self.latest_ns.max(time));
         }
-        self.passes_name = plan.passes_name;
-        let is_selected = plan.passes_name && self.position.window.passes(head.timestamp_ns);
+        (self.is_match, self.interest) = (plan.passes_name, plan.interest);
+        Ok(if self.awaits_values() { Interest::Values } else { self.select(head) })
+    }
+
+    #[inline(always)]
+    fn awaits_values(&self) -> bool {
+        self.matcher.has_conditions() && self.is_match
+    }
+
+    /// How much the consumer needs of an event that has been tested.
+    #[inline(always)]
+    fn select(&mut self, head: &Head<'_>) -> Interest {
+        let is_selected = self.is_match && self.position.window.passes(head.timestamp_ns);
         self.report.selected += u64::from(is_selected);
-        Ok(if is_selected || plan.interest == Interest::Always {
-            plan.interest
+        if is_selected || self.interest == Interest::Always {
+            self.interest
         } else {
             Interest::Nothing
-        })
+        }
     }
 
     #[cold]
@@ -217,44 +249,47 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// Whether the filter's patterns pass the event that was admitted last.
-    pub(super) fn passes_name(&self) -> bool {
-        self.passes_name
+    /// See [`Event::is_match`]. It is of the event that was admitted last, and delivered if that was asked for.
+    pub(super) fn is_match(&self) -> bool {
+        self.is_match
     }
 
-    /// Hands over the event that was admitted last.
+    /// Hands over the event that was admitted last, unless its values show that it is not wanted.
     #[inline(always)]
     pub(super) fn deliver(
-        &self,
+        &mut self,
         head: &Head<'_>,
-        values: &[Value<'_>],
-        meta: &[(&str, Value<'_>)],
+        body: Body<'_>,
         consumer: &mut dyn Consumer,
     ) -> Result<(), Error> {
-        consumer.event(&self.event(head, values, meta))
-    }
-
-    /// The event that was admitted last, for a format that has more to say of it.
-    #[inline(always)]
-    pub(super) fn event<'e>(
-        &'e self,
-        &Head { event_type, timestamp_ns, len, end }: &Head<'e>,
-        values: &'e [Value<'e>],
-        meta: &'e [(&'e str, Value<'e>)],
-    ) -> Event<'e> {
-        let (position, passes_name) = (&self.position, self.passes_name);
-        Event {
-            event_type,
-            timestamp_ns,
-            values,
-            meta,
-            on_thread: None,
-            counted: None,
-            len,
-            end,
-            position,
-            passes_name,
+        if self.awaits_values() {
+            self.is_match = self.matcher.matches(&event(head, body, &self.position, true));
+            if self.select(head) == Interest::Nothing {
+                return Ok(());
+            }
         }
+        consumer.event(&event(head, body, &self.position, self.is_match))
+    }
+}
+
+#[inline(always)]
+fn event<'a>(
+    &Head { event_type, timestamp_ns, len, end }: &Head<'a>,
+    Body { values, meta, on_thread, counted }: Body<'a>,
+    position: &'a Position,
+    is_match: bool,
+) -> Event<'a> {
+    Event {
+        event_type,
+        timestamp_ns,
+        values,
+        meta,
+        on_thread,
+        counted,
+        len,
+        end,
+        position,
+        is_match,
     }
 }
 

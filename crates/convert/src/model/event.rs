@@ -73,15 +73,15 @@ pub struct Event<'a> {
     pub end: u64,
     /// Where it comes from.
     pub position: &'a Position,
-    /// Whether the filter's patterns pass its type.
-    pub passes_name: bool,
+    /// Whether the filter's patterns and conditions pass it, whatever its time.
+    pub is_match: bool,
 }
 
 impl<'a> Event<'a> {
     /// Whether the filter passes it.
     #[inline]
     pub fn is_selected(&self) -> bool {
-        self.passes_name && self.position.window.passes(self.timestamp_ns)
+        self.is_match && self.position.window.passes(self.timestamp_ns)
     }
 
     /// The number in a field that the type may lack.

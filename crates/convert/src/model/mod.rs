@@ -3,10 +3,12 @@
 mod budget;
 #[cfg(feature = "tables")]
 pub(crate) mod columns;
+mod condition;
 mod error;
 mod escape;
 mod event;
 pub(crate) mod json;
+mod matcher;
 pub mod meaning;
 #[cfg(any(feature = "hdf5", feature = "symbols"))]
 mod notes;
@@ -20,11 +22,13 @@ mod written;
 
 pub use budget::Budget;
 pub(crate) use budget::Charge;
+pub use condition::Condition;
 pub(crate) use error::write_error;
 pub use error::{Error, Fault, Status};
 pub use escape::printable;
 pub use event::{Consumer, Event, Interest};
 pub use json::write as write_json;
+pub(crate) use matcher::Matcher;
 pub use meaning::Meaning;
 #[cfg(any(feature = "hdf5", feature = "symbols"))]
 pub(crate) use notes::Notes;

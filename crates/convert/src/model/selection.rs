@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use wildmatch::WildMatch;
 
-use super::{Anchor, Charge, Map};
+use super::{Anchor, Charge, Condition, Map};
 
 /// Which events are wanted. The default is all.
 #[derive(Clone, Debug, Default)]
 pub struct Filter {
     /// Patterns for type names, with `*` and `?`. If there are any, one must match.
     pub events: Vec<String>,
+    /// Tests of fields, all of which must pass. An event that lacks the field fails.
+    pub conditions: Vec<Condition>,
     /// The earliest time, inclusive. Events that have none always pass.
     pub since: Option<Bound>,
     /// The latest time, inclusive.
@@ -41,6 +43,11 @@ pub(crate) struct Windows {
 }
 
 impl Filter {
+    /// Whether it chooses events by more than their time.
+    pub(crate) fn looks_at_content(&self) -> bool {
+        !self.events.is_empty() || !self.conditions.is_empty()
+    }
+
     pub(crate) fn passes_name(&self, name: &str) -> bool {
         self.events.is_empty()
             || self.events.iter().any(|pattern| WildMatch::new(pattern).matches(name))

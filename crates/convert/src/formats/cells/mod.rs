@@ -44,7 +44,7 @@ fn deliver<'a>(
         let len = frame_len / rows + usize::from(row < frame_len % rows);
         let head = Head { event_type, timestamp_ns: None, len, end };
         if run.admit(&head, consumer)? != Interest::Nothing {
-            run.deliver(&head, &values, &[], consumer)?;
+            run.deliver(&head, values[..].into(), consumer)?;
         }
     }
     Ok(())

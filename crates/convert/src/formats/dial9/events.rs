@@ -7,6 +7,7 @@ use super::frames::{Extent, FrameConsumer, FrameSource, examine, is_plain};
 use super::types::TypeTable;
 use super::values::Pools;
 use crate::formats::Run;
+use crate::formats::run::Body;
 use crate::input::Input;
 use crate::model::{Consumer, Error, Interest, Value};
 
@@ -49,7 +50,7 @@ impl FrameConsumer for Events<'_> {
         if matches!(interest, Interest::Values | Interest::Always) {
             let mut room = [Value::Null; 12];
             if let Some(values) = plain_values(&event, &self.pools, &mut room) {
-                return run.deliver(&head, values, &[], self.consumer);
+                return run.deliver(&head, values.into(), self.consumer);
             }
         }
         if !event.values().all(is_plain) {
@@ -57,11 +58,10 @@ impl FrameConsumer for Events<'_> {
         }
         match interest {
             Interest::Nothing => Ok(()),
-            Interest::Counts => run.deliver(&head, &[], &[], self.consumer),
+            Interest::Counts => run.deliver(&head, Body::default(), self.consumer),
             Interest::Values | Interest::Always => {
                 self.arena.reset();
-                let values = event.values().map(|value| self.pools.any(value, &self.arena));
-                run.deliver(&head, self.arena.alloc_slice_fill_iter(values), &[], self.consumer)
+                run.deliver(&head, self.pools.all(&event, &self.arena).into(), self.consumer)
             }
         }
     }

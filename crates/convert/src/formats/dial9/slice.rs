@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufWriter, Seek, Write};
 
+use bumpalo::Bump;
 use tempfile::SpooledTempFile;
 use tracewire::dial9::{
     self, Arg, Edit, FieldDef, FieldType, Frame, FrameKind, HEADER, REDACTED, Rewriter, SchemaDef,
@@ -15,10 +16,13 @@ use super::frames::{Extent, FrameConsumer};
 use super::meaning::METADATA;
 use super::signs;
 use super::types::TypeTable;
+use super::values::Pools;
 use crate::formats::{Format, Run};
 use crate::input::{Input, Source};
 use crate::model::meaning::Role;
-use crate::model::{Budget, Charge, Error, EventType, Map, Origin, Segment, Written, write_error};
+use crate::model::{
+    Budget, Charge, Error, EventType, Interest, Map, Origin, Segment, Written, write_error,
+};
 
 /// The first frame of a slice, and its last, which tell it from a recording. It sets a time base that
 /// spells `tracewir`, which no event uses.
@@ -106,7 +110,8 @@ impl<W: Write> Slice<W> {
                 "a slice is made from dial9 traces and captures, and this is {name}"
             )));
         };
-        let mut pass = Pass { slice: self, types: TypeTable::default(), masks: ByType::default() };
+        let (types, pools, arena, masks) = Default::default();
+        let mut pass = Pass { slice: self, types, pools, arena, masks };
         let outcome = for_each_frame(input, run, &mut pass);
         if run.report.batches > 0 && !matches!(outcome, Err(Error::Write(_))) {
             run.end_input(outcome.is_err())?;
@@ -192,6 +197,9 @@ fn explain<W: Write>(out: &mut Output<W>, error: tracewire::Error) -> Error {
 struct Pass<'a, W: Write> {
     slice: &'a mut Slice<W>,
     types: TypeTable,
+    /// For the values that the filter's conditions test.
+    pools: Pools,
+    arena: Bump,
     /// Whether to redact each field.
     masks: ByType<Vec<bool>>,
 }
@@ -204,11 +212,15 @@ impl<W: Write> FrameConsumer for Pass<'_, W> {
             if let FrameKind::Header = frame.kind() {
                 self.masks.clear();
             }
+            self.pools.observe(&frame.kind(), run);
             self.types.observe(&frame.kind(), run)?;
             return slice.spill();
         };
         let head = self.types.head(&event, extent, run)?;
-        run.admit(&head, &mut ())?;
+        if run.admit(&head, &mut ())? != Interest::Nothing {
+            self.arena.reset();
+            run.deliver(&head, self.pools.all(&event, &self.arena).into(), &mut ())?;
+        }
         if run.position.segment + usize::from(run.position.origin.is_some()) > slice.segments {
             slice.record_segments(run)?;
         }
@@ -250,9 +262,9 @@ impl<W: Write> FrameConsumer for Pass<'_, W> {
 /// Whether the user has asked for an event. Context stays even if not.
 fn is_selected(event: &dial9::Event<'_>, event_type: &EventType, run: &Run<'_>) -> bool {
     let (window, time) = (run.position.window, event.timestamp_ns());
-    run.passes_name()
+    run.is_match()
         && match &event_type.meaning.role {
-            role if role.is_context() => !run.options.filter.events.is_empty(),
+            role if role.is_context() => run.options.filter.looks_at_content(),
             Role::Span(span) => span
                 .extent(time, |position| event.value(position)?.as_u64())
                 .map_or(window.passes(time), |extent| window.clip(extent).is_some()),

@@ -87,12 +87,14 @@ impl Pools {
         })
     }
 
-    /// Any value. `arena` holds what it needs.
-    pub(super) fn any<'a>(&'a self, value: dial9::Value<'a>, arena: &'a Bump) -> Value<'a> {
-        self.simple(value).unwrap_or_else(|| match unresolved(value) {
-            Some(text) => (&*arena.alloc_str(&text)).into(),
-            None => arena.alloc(Container { value, pools: self }).as_value(),
-        })
+    /// All of an event's values. `arena` holds what they need.
+    pub(super) fn all<'a>(&'a self, event: &dial9::Event<'a>, arena: &'a Bump) -> &'a [Value<'a>] {
+        arena.alloc_slice_fill_iter(event.values().map(|value| {
+            self.simple(value).unwrap_or_else(|| match unresolved(value) {
+                Some(text) => (&*arena.alloc_str(&text)).into(),
+                None => arena.alloc(Container { value, pools: self }).as_value(),
+            })
+        }))
     }
 
     /// Lends `visit` any value.

@@ -6,10 +6,11 @@ use super::entry::Entry;
 use super::types::TypeTable;
 use super::{Container, EntryConsumer, values};
 use crate::formats::Run;
+use crate::formats::run::Body;
 use crate::formats::run::Head;
 use crate::input::Input;
 use crate::model::stacks::Context;
-use crate::model::{Charge, Consumer, Error, Event, Interest};
+use crate::model::{Charge, Consumer, Error, Interest};
 
 pub(in crate::formats) fn read(
     container: Container,
@@ -55,8 +56,8 @@ impl EntryConsumer for Events<'_> {
             }
         };
         let on_thread = entry.envelope.map(|envelope| envelope.on_thread());
-        self.consumer
-            .event(&Event { on_thread: on_thread.as_ref(), ..run.event(&head, values, meta) })
+        let body = Body { values, meta, on_thread: on_thread.as_ref(), counted: None };
+        run.deliver(&head, body, self.consumer)
     }
 
     fn context(&mut self, context: &Context<'_>) -> Result<(), Error> {

@@ -7,11 +7,12 @@ use tracewire::pprof::{Decoder, Slot, slots_needed};
 use super::detect::has_marks;
 use super::names::Names;
 use super::stacks::Strings;
+use crate::formats::run::Body;
 use crate::formats::run::{Head, with_tail};
 use crate::formats::{Run, format};
 use crate::input::Input;
 use crate::model::meaning::Role;
-use crate::model::{Charge, Consumer, DataType, Error, Event, Field, Interest, Meaning, Status};
+use crate::model::{Charge, Consumer, DataType, Error, Field, Interest, Meaning, Status};
 
 /// About what a slot and its entry in [`Names`] take.
 const BYTES_PER_SLOT: usize = size_of::<Slot>() + 128;
@@ -122,7 +123,11 @@ fn samples(
             }
         };
         let counted = strings.counted(&sample, &arena);
-        consumer.event(&Event { counted: Some(&counted), ..run.event(&head, values, meta) })?;
+        run.deliver(
+            &head,
+            Body { values, meta, on_thread: None, counted: Some(&counted) },
+            consumer,
+        )?;
     }
     run.report.offset = decoder.offset();
     Ok(())

@@ -82,7 +82,7 @@ impl EventTables {
     /// The index of the table that an event belongs in, unless it is not wanted.
     #[inline(always)]
     pub(super) fn table_of(&mut self, event: &Event<'_>) -> Result<Option<usize>, Error> {
-        if !event.passes_name && !matches!(event.event_type.meaning.role, Role::Symbol(_)) {
+        if !event.is_match && !matches!(event.event_type.meaning.role, Role::Symbol(_)) {
             return Ok(None);
         }
         self.is_empty = self.is_empty && !event.is_selected();
@@ -113,7 +113,7 @@ impl EventTables {
         let route = match known {
             Some(route) => route,
             None => {
-                let mut table = Table::new(event.event_type, event.passes_name);
+                let mut table = Table::new(event.event_type);
                 let places = table.columns.join(fields).ok_or_else(|| {
                     let message = format!(
                         "{name:?} has {} fields, and a table holds at most {MAX_COLUMNS}",
@@ -139,7 +139,7 @@ impl EventTables {
         // Symbols were read whatever the filter says, and are wanted only beside stacks.
         let mut columns = self.tables.iter().flat_map(|table| &table.columns.all);
         let has_stacks = columns.any(|column| column.kind == Kind::Stack);
-        let is_wanted = |table: &Table| table.rows > 0 && (table.passes_name || has_stacks);
+        let is_wanted = |table: &Table| table.rows > 0 && (table.has_match || has_stacks);
         let wanted = self.tables.iter().enumerate().filter(|(_, table)| is_wanted(table));
         let jobs = wanted.map(|(place, table)| {
             (table, self.spool.take(place), staging.add(&table.name, true, &table.entries))
@@ -183,7 +183,6 @@ impl Consumer for EventTables {
 
     #[inline]
     fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
-        self.table_of(event)?;
-        self.put(event)
+        self.table_of(event)?.map_or(Ok(()), |_| self.put(event))
     }
 }

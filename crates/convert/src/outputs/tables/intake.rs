@@ -10,7 +10,10 @@ use super::dataset::{Entry, Filed, Found, Ledger, Rows, Times, Trace};
 use super::events::EventTables;
 use super::names::file_stem;
 use crate::input::FileCursor;
-use crate::model::{Charge, Consumer, Error, Event, EventType, Interest, Map, Status, Window};
+use crate::model::meaning::Role;
+use crate::model::{
+    Charge, Condition, Consumer, Error, Event, EventType, Interest, Map, Matcher, Status, Window,
+};
 
 /// How many of an input's traces may be held against the same others. Each is compared with all.
 const MAX_ALIKE: usize = 64;
@@ -19,6 +22,7 @@ pub(crate) struct Intake<'a> {
     file: FileCursor,
     ledger: &'a mut Ledger,
     tables: &'a mut EventTables,
+    conditions: &'a [Condition],
     charge: &'a mut Charge,
     /// Those that are yet to begin, each with its offset.
     traces: Peekable<vec::IntoIter<(u64, Trace)>>,
@@ -44,7 +48,7 @@ struct Current {
 
 /// What one table has of the current trace, and what it gains.
 struct Account {
-    known: Vec<Filed>,
+    known: Vec<(Filed, Matcher)>,
     /// When the events of the trace's relatives happened, and the name of one of those.
     doubt: Option<(Times, String)>,
     added: Vec<Rows>,
@@ -58,12 +62,14 @@ impl<'a> Intake<'a> {
         traces: Vec<(u64, Trace)>,
         ledger: &'a mut Ledger,
         tables: &'a mut EventTables,
+        conditions: &'a [Condition],
         charge: &'a mut Charge,
     ) -> Self {
         Self {
             file,
             ledger,
             tables,
+            conditions,
             charge,
             traces: traces.into_iter().peekable(),
             current: None,
@@ -141,7 +147,10 @@ impl<'a> Intake<'a> {
         let Some(Current { trace, accounts, .. }) = self.current.take() else { return };
         for (index, account) in accounts.into_iter().filter(|(_, it)| !it.added.is_empty()) {
             let (table, trace) = (self.tables.table_mut(index), Arc::clone(&trace));
-            let entry = Entry { trace, rows: account.added };
+            // A table of symbols has them all, whatever the filter says.
+            let conditions =
+                if matches!(table.role, Role::Symbol(_)) { &[] } else { self.conditions };
+            let entry = Entry { trace, rows: account.added, conditions: conditions.to_vec() };
             table.entries.push(entry.clone());
             if entry.trace.has_anchor() {
                 self.ledger.add(file_stem(&table.name), entry);
@@ -163,7 +172,12 @@ impl Account {
         let rows = relatives.clone().flat_map(|filed| &filed.1.rows);
         let times = rows.map(|rows| rows.times).reduce(Times::join);
         Self {
-            known: found.copies.iter().filter(is_its_own).cloned().collect(),
+            known: found
+                .copies
+                .iter()
+                .filter(is_its_own)
+                .map(|filed| (Arc::clone(filed), Matcher::new(&filed.1.conditions)))
+                .collect(),
             doubt: times.zip(relatives.map(|filed| filed.1.trace.name.clone()).next()),
             added: Vec::new(),
             window: Window::ALL,
@@ -191,7 +205,11 @@ impl Consumer for Intake<'_> {
         let Some(table) = self.tables.table_of(event)? else { return Ok(()) };
         let account =
             accounts.entry(table).or_insert_with(|| Account::new(event.event_type, found));
-        if account.known.iter().any(|filed| filed.1.covers(end, time)) {
+        if account
+            .known
+            .iter_mut()
+            .any(|(filed, matcher)| filed.1.covers(end, time) && matcher.matches(event))
+        {
             return Ok(());
         }
         if let Some((_, other)) = account.doubt.as_ref().filter(|(times, _)| times.contain(time)) {

@@ -47,7 +47,7 @@ use twox_hash::XxHash64;
 use crate::analysis::Origins;
 use crate::input::{FileCursor, Input};
 use crate::model::columns::TableSink;
-use crate::model::{Budget, Charge, Consumer, Error, Written};
+use crate::model::{Budget, Charge, Condition, Consumer, Error, Written};
 use dataset::{Clue, Entry, Fingerprint, Ledger, Outline, Trace};
 use events::EventTables;
 use intake::Intake;
@@ -109,6 +109,7 @@ impl Tables {
     pub(crate) fn add_events(
         &mut self,
         input: &mut Input<'_>,
+        conditions: &[Condition],
         survey: impl FnOnce(FileCursor, &mut dyn Consumer) -> Result<bool, Error>,
         read: impl FnOnce(&mut Input<'_>, &mut dyn Consumer) -> Result<(), Error>,
         warnings: &mut Vec<String>,
@@ -121,8 +122,14 @@ impl Tables {
         let mut outline = Outline::new(&file, &input.name, ledger, &mut self.ledger_charge);
         let is_slice = survey(file.clone(), &mut outline)?;
         let traces = outline.finish(is_slice)?;
-        let mut intake =
-            Intake::new(file, traces, ledger, &mut self.events, &mut self.ledger_charge);
+        let mut intake = Intake::new(
+            file,
+            traces,
+            ledger,
+            &mut self.events,
+            conditions,
+            &mut self.ledger_charge,
+        );
         let outcome = read(input, &mut intake);
         *warnings = intake.finish();
         outcome
@@ -196,7 +203,7 @@ fn look_up(
     let (name, clues) = (input.name.clone(), Vec::from_iter(clue));
     let trace = Arc::new(Trace { name, fingerprint, clues, ends_input: true, flags: Some(flags) });
     let known = found.copies.iter().map(|filed| filed.0.clone());
-    Ok((Entry { trace, rows: Vec::new() }, known.collect()))
+    Ok((Entry { trace, rows: Vec::new(), conditions: Vec::new() }, known.collect()))
 }
 
 impl fmt::Debug for Tables {

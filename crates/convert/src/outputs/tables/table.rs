@@ -66,8 +66,8 @@ impl<'a> Inputs<'a> {
 pub(super) struct Table {
     pub(super) name: String,
     pub(super) role: Role,
-    /// Whether the filter's patterns pass it.
-    pub(super) passes_name: bool,
+    /// Whether the filter's patterns and conditions pass any of its rows.
+    pub(super) has_match: bool,
     pub(super) columns: Columns,
     pub(super) rows: u64,
     /// The numbers of the inputs that gave it rows.
@@ -82,11 +82,11 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn new(event_type: &EventType, passes_name: bool) -> Self {
+    pub(super) fn new(event_type: &EventType) -> Self {
         Self {
             name: event_type.name.clone(),
             role: event_type.meaning.role,
-            passes_name,
+            has_match: false,
             columns: Columns::default(),
             rows: 0,
             inputs: Vec::new(),
@@ -152,6 +152,7 @@ impl Table {
             self.inputs.extend(is_new_input.then_some(setting.input));
         }
         self.timestamp_ns = event.timestamp_ns.unwrap_or(self.timestamp_ns);
+        self.has_match |= event.is_match;
         self.is_timed |= event.timestamp_ns.is_some();
         self.rows += 1;
         Ok(())

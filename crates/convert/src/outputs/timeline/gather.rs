@@ -155,7 +155,7 @@ impl Gatherer {
         }
         let (segment, category, name) =
             (event.position.segment as u32, plan.category, plan.default_name);
-        let mark = Mark { segment, category, name, is_drawn: event.passes_name, ..Mark::default() };
+        let mark = Mark { segment, category, name, is_drawn: event.is_match, ..Mark::default() };
         self.draw(mark, &plan, event)?;
         if let Some(time) =
             event.timestamp_ns.filter(|_| event.event_type.meaning.role.tells_time())
@@ -197,7 +197,7 @@ impl Gatherer {
             && let Some(extent) =
                 span.extent(event.timestamp_ns, |position| event.integer(position))
         {
-            if !event.passes_name || event.position.window.clip(extent.clone()).is_none() {
+            if !event.is_match || event.position.window.clip(extent.clone()).is_none() {
                 return Ok(());
             }
             self.whole_spans += 1;
@@ -255,7 +255,7 @@ impl Gatherer {
                     [span.name, None],
                 )
             }
-            (Role::Metadata, _) if event.passes_name && !is_our_own(event) => {
+            (Role::Metadata, _) if event.is_match && !is_our_own(event) => {
                 self.instant(Mark { action: Action::Metadata, ..mark }, plan, event)
             }
             (Role::Metadata, _) => Ok(()),

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Fingerprint;
 use crate::input::FileCursor;
-use crate::model::{Charge, Map};
+use crate::model::{Charge, Condition, Map};
 
 /// The key in a file's metadata under which its [`Entry`]s stand, as JSON.
 pub(crate) const ENTRIES_KEY: &str = "tracewire.traces";
@@ -68,11 +68,14 @@ impl Clue {
 }
 
 /// Says which of a trace's events a table has.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Entry {
     pub(crate) trace: Arc<Trace>,
     /// In the order of the trace. A new range begins where the window changes.
     pub(crate) rows: Vec<Rows>,
+    /// Of those rows, it has only the ones that pass these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) conditions: Vec<Condition>,
 }
 
 /// All the events of a table that lie within these bounds, inclusive.
@@ -118,7 +121,7 @@ impl Times {
 }
 
 impl Entry {
-    /// Whether it accounts for the event that ends after this much of the trace.
+    /// Whether its rows include the event that ends after this much of the trace.
     #[inline]
     pub(crate) fn covers(&self, end: u64, timestamp_ns: Option<u64>) -> bool {
         let rows = self.rows.get(self.rows.partition_point(|rows| rows.ends[1] < end));
