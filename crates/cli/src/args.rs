@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
-use clap::builder::{PossibleValue, PossibleValuesParser, RangedU64ValueParser, TypedValueParser};
+use clap::builder::{
+    PathBufValueParser, PossibleValue, PossibleValuesParser, RangedU64ValueParser, TypedValueParser,
+};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use tracewire::{Limits, cells};
-use tracewire_convert::analysis::Moment;
+use tracewire_convert::analysis::{Moment, SymbolFiles};
 use tracewire_convert::formats::{FORMATS, Format, Options};
 use tracewire_convert::model::Condition;
 #[cfg(feature = "tables")]
@@ -16,7 +18,8 @@ use tracewire_convert::outputs::{FILE_OUTPUTS, FileOutput};
 use crate::{commands, window};
 
 /// The sections that end the help, and the manual pages.
-pub(crate) const EXAMPLES: &str = "  tracewire stats traces/
+pub(crate) const EXAMPLES: &str = "  tracewire report traces/
+  tracewire stats traces/
   tracewire cat trace.0.bin.gz --event 'Poll*' --since +1.5s
   tracewire convert traces/ --to parquet -o tables
   tracewire convert traces/ --to pprof -o cpu.pb.gz
@@ -49,6 +52,8 @@ pub(crate) enum Command {
     Check(Check),
     /// Count events and bytes, and size a decoder that has no heap
     Stats(Stats),
+    /// Say what took the time and the memory, and what the trace cannot tell
+    Report(Report),
     /// Print the JSON of the format's reference tool
     Dump(Dump),
     /// Write a smaller dial9 trace that stands alone, or unwrap a capture to dial9
@@ -110,6 +115,24 @@ pub(crate) struct Stats {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct Report {
+    #[command(flatten)]
+    pub(crate) inputs: Inputs,
+    /// Print the findings as JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// Show so many of the longest intervals, names and functions, in place of what fits a screen
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=1000))]
+    pub(crate) top: Option<usize>,
+    #[command(flatten)]
+    pub(crate) symbols: Symbols,
+    #[command(flatten)]
+    pub(crate) selection: Selection,
+    #[command(flatten)]
+    pub(crate) reading: Reading,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct Dump {
     /// A file, or - for standard input
     pub(crate) file: PathBuf,
@@ -145,12 +168,8 @@ pub(crate) struct Convert {
     /// Which samples a profile or a flame graph takes [default: cpu]
     #[arg(long)]
     pub(crate) profile: Option<Profile>,
-    /// Look here first for the programs and libraries that a recording names. May be repeated
-    #[arg(long, value_name = "DIR")]
-    pub(crate) symbols: Vec<PathBuf>,
-    /// Open no file that a trace names, and leave its addresses as they are
-    #[arg(long, conflicts_with = "symbols")]
-    pub(crate) no_symbols: bool,
+    #[command(flatten)]
+    pub(crate) symbols: Symbols,
     #[command(flatten)]
     pub(crate) output: Output,
     #[command(flatten)]
@@ -203,6 +222,26 @@ pub(crate) struct Output {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct Symbols {
+    /// Look here first for the programs and libraries that a recording names. May be repeated
+    #[arg(long = "symbols", value_name = "DIR", value_parser = PathBufValueParser::new().try_map(directory))]
+    pub(crate) directories: Vec<PathBuf>,
+    /// Open no file that a trace names, and leave its addresses as they are
+    #[arg(long, conflicts_with = "directories")]
+    pub(crate) no_symbols: bool,
+}
+
+impl Symbols {
+    pub(crate) fn files(&self) -> SymbolFiles {
+        if self.no_symbols {
+            SymbolFiles::None
+        } else {
+            SymbolFiles::Mapped(self.directories.clone())
+        }
+    }
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct Inputs {
     /// Files, directories of dial9 traces and captures, or - for standard input
     #[arg(required = true, value_name = "FILE")]
@@ -230,6 +269,11 @@ impl Selection {
     pub(crate) fn window(&self) -> [Option<Moment>; 2] {
         [self.since, self.until]
     }
+
+    #[cfg(feature = "tables")]
+    pub(crate) fn is_everything(&self) -> bool {
+        self.events.is_empty() && self.conditions.is_empty() && self.window() == [None; 2]
+    }
 }
 
 #[derive(Debug, Args)]
@@ -237,13 +281,13 @@ impl Selection {
 pub(crate) struct Reading {
     /// The format, for input whose magic does not tell
     #[arg(long, value_parser = format_parser())]
-    format: Option<&'static Format>,
+    pub(crate) format: Option<&'static Format>,
     /// The two sizes that chunks of cells were written with
     #[arg(long, value_name = "BITMAP,PAYLOAD", value_parser = cell_layout, default_value = "512,2048")]
     cell_layout: cells::Layout,
     /// After damage, warn and go on at the next dial9 header or EventHeader event
     #[arg(long)]
-    recover: bool,
+    pub(crate) recover: bool,
     /// Exit with 3 if the input is truncated, as `check` always does, or if an HDF5 dataset is skipped
     #[arg(long, conflicts_with = "recover")]
     pub(crate) strict: bool,
@@ -321,6 +365,10 @@ fn target_parser() -> impl TypedValueParser<Value = Target> {
             .map(|(name, help, target)| (PossibleValue::new(name).help(help), target))
             .collect(),
     )
+}
+
+fn directory(path: PathBuf) -> Result<PathBuf, &'static str> {
+    if path.is_dir() { Ok(path) } else { Err("--symbols takes a directory that exists") }
 }
 
 fn cell_layout(text: &str) -> Result<cells::Layout, &'static str> {

@@ -26,6 +26,7 @@ fn main() -> ExitCode {
         Command::Cat(args) => commands::cat(&args),
         Command::Check(args) => commands::check(&args),
         Command::Stats(args) => commands::stats(&args),
+        Command::Report(args) => commands::report(&args),
         Command::Dump(args) => commands::dump(&args),
         Command::Slice(args) => commands::slice(&args),
         Command::Convert(args) => commands::convert(&args),

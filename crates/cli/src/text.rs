@@ -18,7 +18,7 @@ pub(crate) fn grouped(number: u64) -> String {
     thousands::Separable::separate_with_commas(&number)
 }
 
-pub(crate) fn json(value: &serde_json::Value) -> String {
+pub(crate) fn json(value: &impl serde::Serialize) -> String {
     let mut text = Vec::new();
     // Nothing can fail: the keys are text, and the writer is memory.
     _ = write_json(&mut text, value);

@@ -1,6 +1,5 @@
 //! `tracewire convert` and `tracewire slice`
 
-use tracewire_convert::analysis::SymbolFiles;
 use tracewire_convert::model::Error;
 use tracewire_convert::model::meaning::SampleKind;
 use tracewire_convert::outputs::Settings;
@@ -9,6 +8,9 @@ use crate::args::{self, Target};
 use crate::job::Job;
 use crate::outcome::Exit;
 use crate::output::file::{self, Kind};
+
+pub(super) const SYMBOLS_UNUSED: &str =
+    "--symbols is for a profile, a flame graph, a timeline or --derived";
 
 pub(crate) fn slice(args: &args::Slice) -> Exit {
     let job = Job::new(&args.inputs.files, &args.selection, &args.reading).with_progress();
@@ -23,25 +25,18 @@ pub(crate) fn convert(args: &args::Convert) -> Exit {
         {
             "--profile is for --to pprof, folded or flamegraph"
         }
-        _ if !args.symbols.is_empty()
-            && !matches!(args.to, Target::File(output) if output.takes_symbols) =>
-        {
-            "--symbols is for a profile, a flame graph or a timeline"
-        }
-        _ if !args.symbols.iter().all(|directory| directory.is_dir()) => {
-            "--symbols takes a directory that exists"
+        Target::File(output) if !args.symbols.directories.is_empty() && !output.takes_symbols => {
+            SYMBOLS_UNUSED
         }
         #[cfg(feature = "tables")]
         Target::Tables(format) => return super::tables::convert(args, job, format),
         #[cfg(feature = "tables")]
         Target::File(_) if args.tables != super::TableArgs::default() => {
-            "--partition and the flags for HDF5 need --to parquet or --to arrow"
+            "--partition, --derived and the flags for HDF5 need --to parquet or --to arrow"
         }
         Target::File(output) => {
             let mut settings = Settings::default();
-            if !args.no_symbols {
-                settings.symbols = SymbolFiles::Mapped(args.symbols.clone());
-            }
+            settings.symbols = args.symbols.files();
             settings.samples = match args.profile {
                 None | Some(args::Profile::Cpu) => SampleKind::Timer,
                 Some(args::Profile::Switches) => SampleKind::Switch,

@@ -9,6 +9,7 @@ mod hdf5;
 mod kit;
 mod manual;
 mod record;
+mod report;
 mod stats;
 #[cfg(feature = "tables")]
 mod tables;
@@ -20,6 +21,7 @@ pub(crate) use dump::dump;
 pub(crate) use kit::{Generate, Mutate, Shrink, generate, mutate, shrink};
 pub(crate) use manual::{completions, man};
 pub(crate) use record::{Record, record};
+pub(crate) use report::report;
 pub(crate) use stats::stats;
 #[cfg(feature = "tables")]
 pub(crate) use tables::TableArgs;

@@ -2,11 +2,14 @@
 //! one answer here, and every output asks it.
 
 pub(crate) mod clock;
+pub(crate) mod history;
 pub(crate) mod intervals;
 mod origins;
 pub(crate) mod profile;
+pub(crate) mod samples;
 mod segments;
 pub(crate) mod sorter;
+pub(crate) mod stacks;
 pub(crate) mod symbols;
 pub(crate) mod texts;
 mod window;

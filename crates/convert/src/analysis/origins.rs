@@ -27,7 +27,7 @@ pub struct Origins {
 
 #[derive(Debug)]
 pub(crate) struct OriginFacts {
-    pub(super) origin: Origin,
+    pub(crate) origin: Origin,
     pub(super) directory: Option<PathBuf>,
     /// In the order of the input, until they become the `clock`.
     pub(super) anchors: Vec<Anchor>,
@@ -189,6 +189,40 @@ impl Origins {
     /// Whether times are compared on the wall clock, as they are if there are several origins and any has one.
     pub(crate) fn share_the_wall_clock(&self) -> bool {
         self.timed().nth(1).is_some() && self.timed().any(OriginFacts::has_clock)
+    }
+
+    /// From the earliest event to the latest, on the clock by which origins are compared.
+    pub(super) fn span(&self) -> Option<RangeInclusive<i128>> {
+        let is_wall = self.share_the_wall_clock();
+        let spans = self.timed().map(|origin| {
+            let (first, last) = origin.span.clone()?.into_inner();
+            if is_wall {
+                Some(origin.clock.to_wall(first)?..=origin.clock.to_wall(last)?)
+            } else {
+                Some(first.into()..=last.into())
+            }
+        });
+        spans.fold(None, hull)
+    }
+
+    /// Gives the time from the earliest event to a timestamp of an origin, as a window counts it.
+    pub(crate) fn elapsed(&self) -> impl Fn(usize, u64) -> u64 {
+        let (is_wall, first) =
+            (self.share_the_wall_clock(), self.span().map_or(0, |span| *span.start()));
+        move |origin, time_ns| {
+            let origin = &self.origins[origin];
+            let elapsed = match (is_wall, origin.clock.to_wall(time_ns), &origin.span) {
+                (true, Some(wall_ns), _) => wall_ns - first,
+                (true, None, Some(span)) => i128::from(time_ns) - i128::from(*span.start()),
+                _ => i128::from(time_ns) - first,
+            };
+            elapsed.clamp(0, u64::MAX.into()) as u64
+        }
+    }
+
+    /// At how many places events are missing, or may be, within or after a file.
+    pub(crate) fn gaps(&self) -> usize {
+        self.segments.iter().filter(|facts| facts.segment.follows_gap).count()
     }
 
     /// Origins that cannot be lined up are taken to have run side by side.

@@ -26,6 +26,11 @@ pub(crate) struct Sorter {
 }
 
 impl Sorter {
+    /// One for records that are few beside those of another sorter.
+    pub(crate) fn small(budget: &Budget) -> Self {
+        Self { run_len: budget.share(64, 4 << 20), ..Self::new(budget) }
+    }
+
     pub(crate) fn new(budget: &Budget) -> Self {
         Self {
             run_len: budget.share(16, 16 << 20),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::origins::{OriginFacts, Origins, hull};
+use super::origins::{OriginFacts, Origins};
 use crate::model::{Bound, Budget, Error, Filter, InputKey, Map, Window, Windows};
 
 /// One end of a time window as a user gives it, in nanoseconds.
@@ -48,15 +48,7 @@ pub fn select(
     budget: &Budget,
 ) -> Result<Vec<String>, Error> {
     let is_wall = origins.share_the_wall_clock();
-    let spans = origins.timed().map(|origin| {
-        let (first, last) = origin.span.clone()?.into_inner();
-        if is_wall {
-            Some(origin.clock.to_wall(first)?..=origin.clock.to_wall(last)?)
-        } else {
-            Some(first.into()..=last.into())
-        }
-    });
-    let (first, last) = spans.fold(None, hull).map_or((0, 0), |span| span.into_inner());
+    let (first, last) = origins.span().map_or((0, 0), |span| span.into_inner());
     let bound = |moment: Moment| match moment.among(first, last) {
         time if is_wall => moment.bound().unwrap_or(Bound::Wall(time)),
         time => moment.bound().unwrap_or(Bound::Trace(time.clamp(0, u64::MAX.into()) as u64)),

@@ -4,6 +4,8 @@
 
 use std::ops::RangeInclusive;
 
+use bytemuck::{CheckedBitPattern, NoUninit};
+
 use super::Field;
 
 /// What a format says of one event type.
@@ -51,7 +53,7 @@ pub enum Role {
     /// [`OnThread`]: super::stacks::OnThread
     Sampled(Measure),
     /// That the thread on which a kernel saw it got a CPU, or left it.
-    Running(Edge),
+    Running(Switch),
     /// How often a stack was seen. See [`Counted`](super::stacks::Counted).
     Counted,
     /// That an allocation was freed.
@@ -75,7 +77,7 @@ pub enum Role {
     /// What a task or an interrupt is called.
     Name {
         /// Which of the two.
-        runner: Runner,
+        kind: IntervalKind,
         /// Its id.
         id: usize,
         /// Its name.
@@ -157,7 +159,7 @@ pub enum SampleKind {
 }
 
 /// What a kernel counts between two samples.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Measure {
     /// Nanoseconds on a CPU.
     CpuTime,
@@ -204,6 +206,58 @@ impl Worker {
     }
 }
 
+/// What happens during an interval.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, NoUninit, CheckedBitPattern,
+)]
+#[repr(u8)]
+pub enum IntervalKind {
+    /// A worker runs a task.
+    #[default]
+    Poll,
+    /// What the program says that it is.
+    Span,
+    /// A firmware's task has its turn.
+    Task,
+    /// An interrupt's handler runs. They nest, so an end belongs to the latest start.
+    Interrupt,
+    /// A task has been woken, and waits to run.
+    Ready,
+    /// A thread is on a CPU.
+    Running,
+    /// A thread has been taken off its CPU, and waits for one.
+    Preempted,
+    /// A thread has left its CPU to wait for something.
+    Blocked,
+    /// A worker has no task to run.
+    Park,
+    /// A firmware's executor has no task to run.
+    Idle,
+}
+
+impl IntervalKind {
+    /// Its name in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Poll => "poll",
+            Self::Span => "span",
+            Self::Task => "task",
+            Self::Interrupt => "interrupt",
+            Self::Ready => "ready",
+            Self::Running => "running",
+            Self::Preempted => "preempted",
+            Self::Blocked => "blocked",
+            Self::Park => "park",
+            Self::Idle => "idle",
+        }
+    }
+
+    /// Whether there was nothing to do, so that a long one keeps no one waiting.
+    pub fn is_rest(self) -> bool {
+        matches!(self, Self::Park | Self::Idle)
+    }
+}
+
 /// Which end of an interval an event is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Edge {
@@ -220,8 +274,8 @@ pub enum Edge {
 pub struct Activity {
     /// Which end.
     pub edge: Edge,
-    /// What it does, such as `poll`.
-    pub kind: &'static str,
+    /// A poll or a park.
+    pub kind: IntervalKind,
     /// What to call it if it has no `name`.
     pub default_name: Option<&'static str>,
     /// What it is called.
@@ -232,17 +286,24 @@ pub struct Activity {
     pub task: Option<usize>,
     /// The thread that is the worker at that moment.
     pub thread: Option<usize>,
+    /// The nanoseconds that the thread has had on a CPU so far.
+    pub cpu_time: Option<usize>,
+    /// The nanoseconds for which the task, or the thread, had been ready to run.
+    pub ready: Option<usize>,
 }
 
-/// What has turns on the CPU of a device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Runner {
-    /// A task, which has one turn at a time.
-    Task,
-    /// An interrupt's handler. They nest, so an end belongs to the latest start.
-    Interrupt,
-    /// An executor that has no task to run.
-    Idle,
+/// What a kernel did with a thread.
+#[derive(Clone, Copy, Debug)]
+pub enum Switch {
+    /// It gave it a CPU.
+    In,
+    /// It took it off its CPU.
+    Out {
+        /// A flag that says whether the thread could have gone on.
+        preempted: usize,
+    },
+    /// It ended it.
+    Exit,
 }
 
 /// One end of a turn.
@@ -250,8 +311,8 @@ pub enum Runner {
 pub struct Turn {
     /// Which end.
     pub edge: Edge,
-    /// Whose turn it is.
-    pub runner: Runner,
+    /// That of a task, of an interrupt, or of an executor that is idle.
+    pub kind: IntervalKind,
     /// The id of the task, the interrupt or the executor.
     pub id: Option<usize>,
     /// What it is called, if the event itself says.
@@ -265,8 +326,10 @@ pub struct SpanEdge {
     pub edge: Edge,
     /// The span's id.
     pub id: usize,
-    /// Who visits it.
-    pub visitor: Option<usize>,
+    /// The task that visits it.
+    pub task: Option<usize>,
+    /// What tells visits apart if there is no task.
+    pub worker: Option<usize>,
     /// What it is called.
     pub name: Option<usize>,
 }
@@ -280,6 +343,8 @@ pub struct Span {
     pub duration: Option<(usize, u64)>,
     /// What it is called.
     pub name: Option<usize>,
+    /// The task that it belongs to.
+    pub task: Option<usize>,
 }
 
 impl Span {

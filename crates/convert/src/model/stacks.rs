@@ -16,6 +16,8 @@ pub struct Thread {
 pub struct OnThread<'a> {
     /// Which, if that was recorded.
     pub thread: Option<Thread>,
+    /// The CPU that it was on, if that was recorded.
+    pub cpu: Option<u32>,
     /// Where it was. That is only one address if no call chain was recorded.
     pub stack: Stack<'a>,
     /// Whether those addresses are a virtual machine's, and so in none of the mappings.

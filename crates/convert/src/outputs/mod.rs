@@ -4,6 +4,7 @@
 
 mod lines;
 mod profile;
+pub mod report;
 mod stats;
 #[cfg(feature = "tables")]
 pub mod tables;

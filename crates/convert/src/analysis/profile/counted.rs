@@ -1,26 +1,45 @@
 //! Sums the samples of an input that is a profile already.
 
-use super::stacks::Stacks;
 use super::sums::Sums;
+use crate::analysis::stacks::Stacks;
 use crate::analysis::symbols::SiteId;
 use crate::analysis::texts::{TextId, Texts};
-use crate::model::stacks::{Counted, Heading, Label};
+use crate::model::stacks::{Context, Counted, Heading, Label};
 use crate::model::{Budget, Charge, Error, Map, Text};
 
 #[derive(Debug)]
-pub(super) struct CountedSamples {
-    pub(super) sums: Sums,
+pub(crate) struct CountedSamples {
+    pub(crate) sums: Sums,
     /// By the ids of their locations.
     sites: Map<u64, SiteId>,
     charge: Charge,
 }
 
 impl CountedSamples {
-    pub(super) fn new(
-        heading: &Heading<Text<'_>>,
-        texts: &mut Texts,
+    /// Takes a context, for the profile that is being read or else for the symbols. Returns the
+    /// sums of the profile that it ends.
+    pub(crate) fn context(
+        current: &mut Option<Self>,
+        context: &Context<'_>,
+        Stacks { symbols, texts, .. }: &mut Stacks,
         budget: &Budget,
-    ) -> Result<Self, Error> {
+    ) -> Result<Option<Sums>, Error> {
+        match (context, current) {
+            (Context::Profile(heading), current) => {
+                let ended = current.take().map(|ended| ended.sums);
+                *current = Some(Self::new(heading, texts, budget)?);
+                return Ok(ended);
+            }
+            (&Context::Location { id, address, mapping, lines }, Some(current)) => {
+                current.sites.insert(id, symbols.location(address, mapping, lines, texts)?);
+                current.charge.add_item::<(u64, SiteId)>(0)?;
+            }
+            _ => symbols.context(context, texts)?,
+        }
+        Ok(None)
+    }
+
+    fn new(heading: &Heading<Text<'_>>, texts: &mut Texts, budget: &Budget) -> Result<Self, Error> {
         let Heading { period, start_ns, duration_ns, .. } = *heading;
         let mut charge = budget.charge("the profile and its index");
         charge.add(
@@ -47,12 +66,7 @@ impl CountedSamples {
         Ok(Self { sums: Sums::new(heading, budget), sites: Map::default(), charge })
     }
 
-    pub(super) fn add_location(&mut self, id: u64, site: SiteId) -> Result<(), Error> {
-        self.sites.insert(id, site);
-        self.charge.add_item::<(u64, SiteId)>(0)
-    }
-
-    pub(super) fn add(&mut self, sample: &Counted<'_>, stacks: &mut Stacks) -> Result<(), Error> {
+    pub(crate) fn add(&mut self, sample: &Counted<'_>, stacks: &mut Stacks) -> Result<(), Error> {
         let stack = Vec::from_iter(
             stacks.cut(sample.locations).iter().filter_map(|id| self.sites.get(id).copied()),
         );
@@ -66,7 +80,7 @@ impl CountedSamples {
         let mut labels: Vec<_> = labels.collect::<Result<_, Error>>()?;
         // Writers give the keys in any order.
         labels.sort_by_key(|&(Label::Text(key, _) | Label::Number(key, ..))| key);
-        let labels = stacks.add_labels(&labels)?;
-        self.sums.add(stacks.row(&stack, labels)?, sample.values.iter().copied().enumerate())
+        let (stack, labels) = (stacks.add(&stack)?, stacks.add_labels(&labels)?);
+        self.sums.add(stacks.row(stack, labels), sample.values.iter().copied().enumerate())
     }
 }

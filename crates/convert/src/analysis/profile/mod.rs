@@ -1,34 +1,32 @@
 //! Sums the stacks of any inputs into one profile.
 //!
-//! Samples come from a process that took them of itself ([`tally`]), from a [`kernel`], or already
-//! [`counted`]. Each source gives [`Sums`] over the same [`Stacks`], and those are merged.
+//! Samples are a process's [`own`], come from a [`kernel`], or are [`counted`] already. Each source
+//! gives [`Sums`] over the same [`Stacks`], and those are merged.
 
 mod counted;
 mod kernel;
-mod stacks;
+mod labels;
+mod own;
 mod sums;
-mod tally;
-mod threads;
-mod weights;
 
+use super::samples::{Samples, Taken};
+use super::stacks::{Detail, Stacks, signed};
 use super::texts::TextId;
 use super::{Origins, SymbolFiles};
-use crate::model::meaning::{Measure, Role, SampleKind};
+use crate::model::meaning::{Role, SampleKind};
 use crate::model::stacks::Context;
 use crate::model::{Budget, Consumer, Error, Event, EventType, Interest, Numbered};
-use counted::CountedSamples;
-use kernel::KernelSamples;
-pub(crate) use stacks::{Detail, Stacks, signed};
+pub(crate) use counted::CountedSamples;
+use labels::Labels;
+use own::OwnSums;
 pub(crate) use sums::Sums;
-use tally::Samples;
-use weights::Weights;
 
 /// The samples of a run, summed.
 #[derive(Debug)]
 pub(crate) struct Profile {
     pub(crate) stacks: Stacks,
     pub(crate) sums: Sums,
-    /// See [`KernelSamples::mixed_events`].
+    /// See [`kernel::mixed_events`].
     pub(crate) mixed_events: Option<String>,
     /// What it lacks, and what had to be assumed.
     pub(crate) warnings: Vec<String>,
@@ -38,8 +36,7 @@ pub(crate) struct Profile {
 pub(crate) struct Profiler {
     kind: SampleKind,
     stacks: Stacks,
-    own: Samples,
-    kernel: KernelSamples,
+    samples: Samples,
     /// The profile that is being read.
     counted: Option<CountedSamples>,
     merged: Merged,
@@ -84,8 +81,7 @@ impl Profiler {
         Self {
             kind,
             stacks: Stacks::new(detail, files, budget),
-            own: Samples::new(kind, budget),
-            kernel: KernelSamples::new(budget),
+            samples: Samples::new(Some(kind), budget),
             counted: None,
             merged: Merged::default(),
             budget: budget.clone(),
@@ -93,21 +89,31 @@ impl Profiler {
     }
 
     pub(crate) fn finish(self, origins: &Origins) -> Result<Profile, Error> {
-        let Self { kind, mut stacks, own, kernel, counted, mut merged, budget } = self;
-        stacks.symbols.seal()?;
-        let tally = own.finish(origins, &stacks.symbols)?;
-        let weights = Weights::new(kind, &tally, origins);
-        let mixed_events = kernel.mixed_events();
-        let caveats = weights
-            .warning()
-            .into_iter()
-            .chain(kernel.warning())
-            .chain(weights::memory_warnings(&tally));
-        let mut warnings = Vec::from_iter(caveats.chain(origins.warnings(Some(kind))));
+        let Self { kind, mut stacks, samples, counted, mut merged, budget } = self;
+        let mut playback = samples.finish(origins, &mut stacks)?;
+        let (mut own, mut labels) = (OwnSums::new(kind, origins, &budget), Labels::new(&budget));
+        let mut by_kernel = kernel::sums(playback.events(), &mut stacks, &budget)?;
+        while let Some(sample) = playback.next_until(u64::MAX, &mut stacks)? {
+            let labels = labels.of(&sample, &mut stacks)?;
+            let row = stacks.row(sample.stack, labels);
+            match sample.taken {
+                Taken::ByItself(sample) => own.add(row, &sample)?,
+                Taken::ByKernel { event, period } => {
+                    by_kernel
+                        .iter_mut()
+                        .try_for_each(|sums| kernel::add(sums, row, event, period))?;
+                }
+            }
+        }
+        let mixed_events = kernel::mixed_events(playback.events());
+        let caveats = own.warning().into_iter().chain(kernel::warning(playback.events()));
+        let mut warnings = Vec::from_iter(
+            caveats.chain(playback.live.warnings()).chain(origins.warnings(Some(kind))),
+        );
 
         let mut traced = Merged::default();
-        traced.add(Some(weights.sum(&tally, &mut stacks, &budget)?))?;
-        traced.add(kernel.finish(&mut stacks, &budget)?)?;
+        traced.add(Some(own.finish(playback.live.is_known(), &mut stacks, &budget)?))?;
+        traced.add(by_kernel)?;
         if let (Some(sums), Some(extent)) = (&mut traced.sums, origins.extent()) {
             sums.heading.start_ns =
                 extent.start_unix_ns.and_then(|start| start.try_into().ok()).unwrap_or(0);
@@ -142,42 +148,25 @@ impl Profiler {
 
 impl Consumer for Profiler {
     fn interest(&mut self, event_type: &EventType) -> Interest {
-        match (event_type.meaning.role, self.kind) {
-            (Role::Symbol(_), _) => Interest::Always,
-            (Role::Counted, _)
-            | (Role::Sampled(_), SampleKind::Timer)
-            | (Role::Sampled(Measure::Switches), SampleKind::Switch) => Interest::Counts,
-            _ => self.own.interest(event_type),
+        match event_type.meaning.role {
+            Role::Counted => Interest::Counts,
+            _ => self.samples.interest(event_type),
         }
     }
 
     fn context(&mut self, context: &Context<'_>) -> Result<(), Error> {
-        let Stacks { symbols, texts, .. } = &mut self.stacks;
-        match (context, &mut self.counted) {
-            (Context::Profile(heading), counted) => {
-                self.merged.add(counted.take().map(|counted| counted.sums))?;
-                CountedSamples::new(heading, texts, &self.budget).map(|new| *counted = Some(new))
-            }
-            (&Context::Location { id, address, mapping, lines }, Some(counted)) => {
-                counted.add_location(id, symbols.location(address, mapping, lines, texts)?)
-            }
-            _ => symbols.context(context, texts),
-        }
+        self.merged.add(CountedSamples::context(
+            &mut self.counted,
+            context,
+            &mut self.stacks,
+            &self.budget,
+        )?)
     }
 
     fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
-        let stacks = &mut self.stacks;
-        match (
-            &event.event_type.meaning.role,
-            event.on_thread,
-            event.counted.zip(self.counted.as_mut()),
-        ) {
-            (Role::Symbol(fields), ..) => stacks.symbols.define(event, fields, &mut stacks.texts),
-            (&Role::Sampled(measure), Some(on_thread), _) => {
-                self.kernel.add(event, on_thread, measure, stacks)
-            }
-            (_, _, Some((sample, counted))) => counted.add(sample, stacks),
-            _ => self.own.event(event, stacks),
+        match event.counted.zip(self.counted.as_mut()) {
+            Some((sample, counted)) => counted.add(sample, &mut self.stacks),
+            None => self.samples.event(event, &mut self.stacks),
         }
     }
 }

@@ -2,16 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::stacks::Row;
+use crate::analysis::samples::ValueType;
+use crate::analysis::stacks::Row;
 use crate::analysis::texts::{TextId, Texts};
 use crate::model::stacks::Heading;
 use crate::model::{Budget, Charge, Error, Map, Numbered};
 
-/// A name and a unit.
-pub(super) type ValueType<'a> = [&'a str; 2];
-
 pub(super) const SAMPLES: ValueType<'_> = ["samples", "count"];
-pub(super) const CPU: ValueType<'_> = ["cpu", "nanoseconds"];
 /// Each row has a value for every event that was sampled, so those past this many share one.
 pub(super) const MAX_EVENTS: usize = 16;
 

@@ -20,6 +20,7 @@ use crate::model::stacks::{self, Context, OnThread, SourceLine};
 use crate::model::{Budget, Charge, Error, Event, Map, Numbered, meaning};
 pub(crate) use processes::ProcessId;
 use processes::Processes;
+use site::is_in_kernel;
 pub(crate) use site::{Line, Mapping, MappingId, Site, SiteId, is_file};
 use tables::Tables;
 
@@ -188,7 +189,6 @@ impl Symbols {
         }
         // A caller's address is where it goes on, which can be in another function. The leaf has none
         // such, nor has the frame that the kernel broke into.
-        let is_in_kernel = |address: u64| address.leading_ones() > 0;
         let is_caller = depth > 0 && (is_in_kernel(address) || !is_in_kernel(at(depth - 1)));
         let version = space.process().map_or(0, |process| self.processes.version(process));
         let key = (space, address, is_caller, version);
@@ -315,17 +315,19 @@ impl Symbols {
         &self.mappings[id as usize]
     }
 
-    /// The functions at a site, outermost first. With no name, it goes by its place in its file or by its address.
+    /// The functions at a site, outermost first. With no name, it goes by its [place](Self::place).
     pub(crate) fn names(&self, id: SiteId, texts: &mut Texts) -> Result<Vec<TextId>, Error> {
-        let site = self.site(id);
-        let lines = site.lines.iter().map(|line| line.name);
+        let lines = self.site(id).lines.iter().map(|line| line.name);
         let names = Vec::from_iter(lines.filter(|&name| !texts.get(name).is_empty()));
-        if !names.is_empty() {
-            return Ok(names);
-        }
+        if names.is_empty() { Ok(vec![texts.id(&*self.place(id, texts))?]) } else { Ok(names) }
+    }
+
+    /// Where a site is in its file, or else its address.
+    pub(crate) fn place(&self, id: SiteId, texts: &Texts) -> String {
+        let site = self.site(id);
         let mapping =
             site.mapping.map(|id| self.mapping(id)).filter(|mapping| mapping.kernel.is_none());
-        let name = match mapping.map(|mapping| (mapping, texts.get(mapping.path))) {
+        match mapping.map(|mapping| (mapping, texts.get(mapping.path))) {
             Some((mapping, path)) if is_file(path) || path == "[vdso]" => {
                 format!(
                     "{}+{:#x}",
@@ -334,8 +336,7 @@ impl Symbols {
                 )
             }
             _ => format!("{:#x}", site.address),
-        };
-        Ok(vec![texts.id(&*name)?])
+        }
     }
 
     pub(crate) fn pid(&self, process: ProcessId) -> Option<u32> {

@@ -18,7 +18,16 @@ pub(crate) struct Site {
     pub(crate) lines: Rc<[Line]>,
 }
 
+/// A kernel keeps the upper half of the addresses for itself.
+pub(super) fn is_in_kernel(address: u64) -> bool {
+    address.leading_ones() > 0
+}
+
 impl Site {
+    pub(crate) fn is_in_kernel(&self) -> bool {
+        is_in_kernel(self.address)
+    }
+
     pub(super) fn has_name(&self) -> bool {
         self.lines.first().is_some_and(|line| !line.is_stand_in)
     }

@@ -3,7 +3,7 @@
 //! too, as a capture unwraps to dial9 and must mean the same then.
 
 use crate::model::meaning::{
-    Activity, Edge, Role, Runner, Sample, SampleKind, Span, SpanEdge, Symbol, Turn, Worker,
+    Activity, Edge, IntervalKind, Role, Sample, SampleKind, Span, SpanEdge, Symbol, Turn, Worker,
 };
 use crate::model::{EventType, Meaning};
 
@@ -53,6 +53,8 @@ fn role(event_type: &EventType) -> Option<Role> {
             worker: worker("worker_id").filter(|_| event_type.has_timestamp)?,
             task: field("task_id"),
             thread: field("tid"),
+            cpu_time: field("cpu_time_ns"),
+            ready: field("scheduling_delay_ns").or(field("sched_wait_ns")),
         }))
     };
     let sample = Sample {
@@ -93,10 +95,10 @@ fn role(event_type: &EventType) -> Option<Role> {
             allocations: field("dropped_allocs"),
             frees: field("dropped_frees"),
         },
-        "PollStartEvent" => activity(Edge::Start, "poll", None)?,
-        "PollEndEvent" => activity(Edge::End, "poll", None)?,
-        "WorkerParkEvent" => activity(Edge::Start, "park", Some("parked"))?,
-        "WorkerUnparkEvent" => activity(Edge::EndOfAll, "park", None)?,
+        "PollStartEvent" => activity(Edge::Start, IntervalKind::Poll, None)?,
+        "PollEndEvent" => activity(Edge::End, IntervalKind::Poll, None)?,
+        "WorkerParkEvent" => activity(Edge::Start, IntervalKind::Park, Some("parked"))?,
+        "WorkerUnparkEvent" => activity(Edge::EndOfAll, IntervalKind::Park, None)?,
         // Despite its name, this is the worker that sent the wake.
         "WakeEventEvent" if event_type.has_timestamp => {
             Role::Wake { sender: Some(worker("target_worker")?), task: field("woken_task_id") }
@@ -107,8 +109,9 @@ fn role(event_type: &EventType) -> Option<Role> {
         name if event_type.has_timestamp => Role::SpanEdge(SpanEdge {
             edge: span_edge(name)?,
             id: field("span_id")?,
+            task: field("dial9.tokio.task_id"),
             // Spans once had the worker in place of the task.
-            visitor: field("dial9.tokio.task_id").or(field("worker_id")),
+            worker: field("worker_id"),
             name: field("span_name"),
         }),
         _ => return None,
@@ -117,19 +120,19 @@ fn role(event_type: &EventType) -> Option<Role> {
 
 fn firmware_role(event_type: &EventType) -> Option<Role> {
     let field = |name: &str| event_type.position(name);
-    let turn = |edge, runner, id| Role::Turn(Turn { edge, runner, id, name: field("name") });
-    let name = |runner, id| Some(Role::Name { runner, id: field(id)?, name: field("name")? });
+    let turn = |edge, kind, id| Role::Turn(Turn { edge, kind, id, name: field("name") });
+    let name = |kind, id| Some(Role::Name { kind, id: field(id)?, name: field("name")? });
     Some(match Some(event_type.name.as_str()).filter(|_| event_type.has_timestamp)? {
-        "TaskName" => name(Runner::Task, "task")?,
+        "TaskName" => name(IntervalKind::Task, "task")?,
         "TaskReady" => Role::Wake { sender: None, task: Some(field("task")?) },
-        "TaskRun" => turn(Edge::Start, Runner::Task, Some(field("task")?)),
-        "TaskBlock" => turn(Edge::End, Runner::Task, Some(field("task")?)),
+        "TaskRun" => turn(Edge::Start, IntervalKind::Task, Some(field("task")?)),
+        "TaskBlock" => turn(Edge::End, IntervalKind::Task, Some(field("task")?)),
         "TaskEnd" => Role::TaskEnd { task: field("task")? },
-        "IdleStart" => turn(Edge::Start, Runner::Idle, Some(field("executor")?)),
-        "IdleEnd" => turn(Edge::End, Runner::Idle, Some(field("executor")?)),
-        "InterruptName" => name(Runner::Interrupt, "number")?,
-        "InterruptEnter" => turn(Edge::Start, Runner::Interrupt, field("number")),
-        "InterruptExit" => turn(Edge::End, Runner::Interrupt, None),
+        "IdleStart" => turn(Edge::Start, IntervalKind::Idle, Some(field("executor")?)),
+        "IdleEnd" => turn(Edge::End, IntervalKind::Idle, Some(field("executor")?)),
+        "InterruptName" => name(IntervalKind::Interrupt, "number")?,
+        "InterruptEnter" => turn(Edge::Start, IntervalKind::Interrupt, field("number")),
+        "InterruptExit" => turn(Edge::End, IntervalKind::Interrupt, None),
         "Log" => Role::Log { message: field("message")? },
         _ => return None,
     })
@@ -163,7 +166,8 @@ fn whole_span(event_type: &EventType) -> Option<Role> {
         Some((position, unit_ns))
     };
     let (start, duration) = (timing("span.start"), timing("span.duration"));
-    start.or(duration).map(|_| Role::Span(Span { start, duration, name: with_role("span.name") }))
+    let (name, task) = (with_role("span.name"), with_role("tokio.task_id"));
+    start.or(duration).map(|_| Role::Span(Span { start, duration, name, task }))
 }
 
 fn is_stand_in(name: &str) -> bool {

@@ -77,6 +77,7 @@ impl<'a> Envelope<'a> for SampleEnvelope<'a> {
         let parts = self.sample.parts();
         OnThread {
             thread: parts.pid.zip(parts.tid).map(|(pid, tid)| Thread { pid, tid }),
+            cpu: parts.cpu,
             stack: Stack::new(
                 if self.frames.is_empty() { self.ip.as_slice() } else { self.frames },
                 None,

@@ -4,7 +4,7 @@ use tracewire::perf::{self, BuildIds, CpuMode, Sideband, SidebandKind};
 
 use super::sample::add_meta;
 use crate::formats::eventheader::{EntryConsumer, Envelope, Members, Name};
-use crate::model::meaning::{Edge, Role};
+use crate::model::meaning::{Role, Switch};
 use crate::model::stacks::{Change, Context, Mapping, OnThread, Owner, Thread};
 use crate::model::{Error, Stack, Text, Value};
 
@@ -101,13 +101,17 @@ impl<'a> Envelope<'a> for SwitchEnvelope<'a> {
     }
 
     fn role(&self) -> Role {
-        let is_in = matches!(self.record.kind, SidebandKind::Switch { is_out: false, .. });
-        Role::Running(if is_in { Edge::Start } else { Edge::End })
+        Role::Running(match self.record.kind {
+            SidebandKind::Switch { is_out: false, .. } => Switch::In,
+            SidebandKind::Switch { is_out: true, .. } => Switch::Out { preempted: 0 },
+            _ => Switch::Exit,
+        })
     }
 
     fn on_thread(&self) -> OnThread<'_> {
         OnThread {
             thread: self.thread(),
+            cpu: self.record.cpu,
             stack: Stack::new(&[], None),
             is_guest: false,
             period: None,

@@ -5,7 +5,8 @@ use std::io::{BufRead, BufWriter, Read, Write};
 use inferno::flamegraph::{Options, from_lines};
 
 use super::names::NamedStacks;
-use crate::analysis::profile::{Detail, Profile};
+use crate::analysis::profile::Profile;
+use crate::analysis::stacks::Detail;
 use crate::model::{Budget, Error};
 use crate::outputs::FileOutput;
 

@@ -3,7 +3,8 @@
 use std::io::{BufRead, BufWriter, Write};
 
 use super::names::NamedStacks;
-use crate::analysis::profile::{Detail, Profile};
+use crate::analysis::profile::Profile;
+use crate::analysis::stacks::Detail;
 use crate::model::{Budget, Error, json};
 use crate::outputs::FileOutput;
 

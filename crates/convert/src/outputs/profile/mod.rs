@@ -10,7 +10,8 @@ use std::io::Write;
 
 use super::{Output, Settings};
 use crate::analysis::Origins;
-use crate::analysis::profile::{Detail, Profile, Profiler};
+use crate::analysis::profile::{Profile, Profiler};
+use crate::analysis::stacks::Detail;
 use crate::analysis::texts::cut_warnings;
 use crate::model::stacks::Context;
 use crate::model::{Budget, Consumer, Error, Event, EventType, Interest, Written};

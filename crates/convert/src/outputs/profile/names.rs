@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 use std::mem;
 
-use crate::analysis::profile::{Profile, Stacks};
+use crate::analysis::profile::Profile;
+use crate::analysis::stacks::Stacks;
 use crate::analysis::texts::TextId;
 use crate::model::{Budget, Charge, Error, printable};
 

@@ -9,7 +9,8 @@ use tracewire::pprof::{
 };
 use tracewire::sink::IoSink;
 
-use crate::analysis::profile::{Detail, Profile, Stacks, signed};
+use crate::analysis::profile::Profile;
+use crate::analysis::stacks::{Detail, Stacks, signed};
 use crate::analysis::symbols::{Line, MappingId, SiteId, is_file};
 use crate::analysis::texts::TextId;
 use crate::model::stacks::{Heading, Label};

@@ -16,7 +16,7 @@ use super::table::{Inputs, Table};
 use crate::analysis::Origins;
 use crate::model::columns::MAX_COLUMNS;
 use crate::model::meaning::Role;
-use crate::model::{Budget, Charge, Consumer, Error, Event, EventType, Interest, Status};
+use crate::model::{Budget, Charge, Error, Event, EventType, Status};
 
 /// How many tables are written at a time. Each holds a row group in memory.
 const WRITERS: usize = 2;
@@ -25,6 +25,10 @@ const MAX_ROW_BYTES: usize = 256 << 20;
 /// What a writer takes for each column, past the few that any table may have.
 const WRITER_BYTES_PER_COLUMN: usize = 24 << 10;
 const FREE_COLUMNS: usize = 64;
+
+pub(super) fn max_row_len(budget: &Budget) -> usize {
+    budget.share(4, MAX_ROW_BYTES)
+}
 
 #[derive(Debug)]
 pub(super) struct EventTables {
@@ -60,7 +64,7 @@ impl EventTables {
             routes: Vec::new(),
             spool: Spool::new(staging, budget),
             room: Room::new(budget),
-            max_row_len: budget.share(4, MAX_ROW_BYTES),
+            max_row_len: max_row_len(budget),
             inputs: Vec::new(),
             is_empty: true,
             charge: budget.charge("the tables"),
@@ -75,6 +79,10 @@ impl EventTables {
         Ok(())
     }
 
+    pub(super) fn has_table(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
+    }
+
     pub(super) fn table_mut(&mut self, index: usize) -> &mut Table {
         &mut self.tables[index]
     }
@@ -82,10 +90,12 @@ impl EventTables {
     /// The index of the table that an event belongs in, unless it is not wanted.
     #[inline(always)]
     pub(super) fn table_of(&mut self, event: &Event<'_>) -> Result<Option<usize>, Error> {
-        if !event.is_match && !matches!(event.event_type.meaning.role, Role::Symbol(_)) {
+        let role = &event.event_type.meaning.role;
+        if event.is_selected() {
+            self.is_empty = false;
+        } else if !(event.is_match && role.is_context() || matches!(role, Role::Symbol(_))) {
             return Ok(None);
         }
-        self.is_empty = self.is_empty && !event.is_selected();
         if let Some(Some(route)) = self.routes.get(event.event_type.index) {
             return Ok(Some(route.table));
         }
@@ -173,16 +183,5 @@ impl EventTables {
                 .into_iter()
                 .try_for_each(|writer| writer.join().unwrap_or_else(|panic| resume_unwind(panic)))
         })
-    }
-}
-
-impl Consumer for EventTables {
-    fn interest(&mut self, event_type: &EventType) -> Interest {
-        if event_type.meaning.role.is_context() { Interest::Always } else { Interest::Values }
-    }
-
-    #[inline]
-    fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
-        self.table_of(event)?.map_or(Ok(()), |_| self.put(event))
     }
 }

@@ -7,10 +7,12 @@ use std::vec;
 use indexmap::IndexSet;
 
 use super::dataset::{Entry, Filed, Found, Ledger, Rows, Times, Trace};
-use super::events::EventTables;
+use super::derived::{self, Derived};
 use super::names::file_stem;
+use super::sink::Sink;
 use crate::input::FileCursor;
 use crate::model::meaning::Role;
+use crate::model::stacks::Context;
 use crate::model::{
     Charge, Condition, Consumer, Error, Event, EventType, Interest, Map, Matcher, Status, Window,
 };
@@ -21,7 +23,7 @@ const MAX_ALIKE: usize = 64;
 pub(crate) struct Intake<'a> {
     file: FileCursor,
     ledger: &'a mut Ledger,
-    tables: &'a mut EventTables,
+    sink: &'a mut Sink,
     conditions: &'a [Condition],
     charge: &'a mut Charge,
     /// Those that are yet to begin, each with its offset.
@@ -42,8 +44,14 @@ struct Current {
     start: u64,
     trace: Arc<Trace>,
     found: Found,
-    /// By the index of each table that it has come to.
-    accounts: Map<usize, Account>,
+    /// For each table that it has come to.
+    accounts: Map<TableId, Account>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum TableId {
+    Events(usize),
+    Derived(usize),
 }
 
 /// What one table has of the current trace, and what it gains.
@@ -51,6 +59,8 @@ struct Account {
     known: Vec<(Filed, Matcher)>,
     /// When the events of the trace's relatives happened, and the name of one of those.
     doubt: Option<(Times, String)>,
+    directory: String,
+    is_of_symbols: bool,
     added: Vec<Rows>,
     /// That of the last rows in `added`.
     window: Window,
@@ -61,14 +71,14 @@ impl<'a> Intake<'a> {
         file: FileCursor,
         traces: Vec<(u64, Trace)>,
         ledger: &'a mut Ledger,
-        tables: &'a mut EventTables,
+        sink: &'a mut Sink,
         conditions: &'a [Condition],
         charge: &'a mut Charge,
     ) -> Self {
         Self {
             file,
             ledger,
-            tables,
+            sink,
             conditions,
             charge,
             traces: traces.into_iter().peekable(),
@@ -122,7 +132,7 @@ impl<'a> Intake<'a> {
             self.growing_name.take_if(|_| trace.has_anchor());
             trace.name = self.growing_name.clone().unwrap_or(trace.name);
         }
-        self.tables.begin(&trace.name)?;
+        self.sink.events.begin(&trace.name)?;
         let accounts = Map::default();
         self.current = Some(Current { start, trace: Arc::new(trace), found, accounts });
         Ok(())
@@ -145,30 +155,85 @@ impl<'a> Intake<'a> {
 
     fn end_trace(&mut self) {
         let Some(Current { trace, accounts, .. }) = self.current.take() else { return };
-        for (index, account) in accounts.into_iter().filter(|(_, it)| !it.added.is_empty()) {
-            let (table, trace) = (self.tables.table_mut(index), Arc::clone(&trace));
+        for (id, account) in accounts.into_iter().filter(|(_, it)| !it.added.is_empty()) {
             // A table of symbols has them all, whatever the filter says.
             let conditions =
-                if matches!(table.role, Role::Symbol(_)) { &[] } else { self.conditions };
-            let entry = Entry { trace, rows: account.added, conditions: conditions.to_vec() };
-            table.entries.push(entry.clone());
+                if account.is_of_symbols { Vec::new() } else { self.conditions.to_vec() };
+            let entry = Entry { trace: Arc::clone(&trace), rows: account.added, conditions };
+            match (id, &mut self.sink.derived) {
+                (TableId::Events(index), _) => {
+                    self.sink.events.table_mut(index).entries.push(entry.clone())
+                }
+                (TableId::Derived(index), derived) => {
+                    derived.iter_mut().for_each(|it| it.entries[index].push(entry.clone()))
+                }
+            }
             if entry.trace.has_anchor() {
-                self.ledger.add(file_stem(&table.name), entry);
+                self.ledger.add(account.directory, entry);
             } else {
-                self.waiting.push((file_stem(&table.name), entry));
+                self.waiting.push((account.directory, entry));
             }
         }
     }
 }
 
+impl Current {
+    /// Says whether a table lacks an event, and if so enters it as added.
+    #[inline]
+    fn admits(
+        &mut self,
+        table: TableId,
+        event: &Event<'_>,
+        charge: &mut Charge,
+    ) -> Result<bool, Error> {
+        let (end, time) = (event.end - self.start, event.timestamp_ns);
+        let name = match table {
+            TableId::Events(_) => &event.event_type.name,
+            TableId::Derived(index) => derived::NAMES[index],
+        };
+        let account = self
+            .accounts
+            .entry(table)
+            .or_insert_with(|| Account::new(name, &event.event_type.meaning.role, &self.found));
+        if account
+            .known
+            .iter_mut()
+            .any(|(filed, matcher)| filed.1.covers(end, time) && matcher.matches(event))
+        {
+            return Ok(false);
+        }
+        if let Some((_, other)) = account.doubt.as_ref().filter(|(times, _)| times.contain(time)) {
+            return Err(Error::Usage(format!(
+                "the partition has events of the same recording and the same time from {other}, \
+                 which is no copy of this, as when one of the two is a slice or was damaged; to \
+                 double no row, leave this out, or add it under another value"
+            )));
+        }
+        match account.added.last_mut().filter(|_| account.window == event.position.window) {
+            Some(Rows { ends: [first, last], times }) => {
+                (*first, *last) = (end.min(*first), end.max(*last));
+                *times = times.join(Times::of(time));
+            }
+            None => {
+                // The ledger has its own copy, with the table's name and an index for each clue.
+                const COPIES: usize = 4;
+                let indexes = self.trace.clues.len() * Charge::size_of::<usize>();
+                charge.add_item::<[Rows; COPIES]>(name.len() + indexes)?;
+                account.added.push(Rows { ends: [end; 2], times: Times::of(time) });
+                account.window = event.position.window;
+            }
+        }
+        Ok(true)
+    }
+}
+
 impl Account {
     #[cold]
-    fn new(event_type: &EventType, found: &Found) -> Self {
-        let directory = file_stem(&event_type.name);
+    fn new(table: &str, role: &Role, found: &Found) -> Self {
+        let directory = file_stem(table);
         let is_its_own = |filed: &&Filed| filed.0 == directory;
         // Each trace has symbols and anchors of its own, whatever events it shares with another.
-        let is_context = event_type.meaning.role.is_context();
-        let relatives = found.relatives.iter().filter(is_its_own).filter(|_| !is_context);
+        let relatives = found.relatives.iter().filter(is_its_own).filter(|_| !role.is_context());
         let rows = relatives.clone().flat_map(|filed| &filed.1.rows);
         let times = rows.map(|rows| rows.times).reduce(Times::join);
         Self {
@@ -181,59 +246,41 @@ impl Account {
             doubt: times.zip(relatives.map(|filed| filed.1.trace.name.clone()).next()),
             added: Vec::new(),
             window: Window::ALL,
+            is_of_symbols: matches!(role, Role::Symbol(_)),
+            directory,
         }
     }
 }
 
 impl Consumer for Intake<'_> {
     fn interest(&mut self, event_type: &EventType) -> Interest {
-        self.tables.interest(event_type)
+        self.sink.interest(event_type)
+    }
+
+    fn context(&mut self, context: &Context<'_>) -> Result<(), Error> {
+        self.sink.context(context)
     }
 
     fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
         while let Some((start, trace)) = self.traces.next_if(|(start, _)| *start < event.end) {
             self.begin_trace(start, trace)?;
         }
-        let Some(Current { start, trace, found, accounts }) = &mut self.current else {
-            return Ok(());
-        };
-        let (end, time) = (event.end - *start, event.timestamp_ns);
         // What has been written since the first pass is left to the next run.
-        if end > trace.fingerprint.len() {
-            return Ok(());
+        let is_surveyed = |it: &&mut Current| event.end - it.start <= it.trace.fingerprint.len();
+        let Some(current) = self.current.as_mut().filter(is_surveyed) else { return Ok(()) };
+        if let Some(derived) = &mut self.sink.derived {
+            // The history needs the events that the partition has, too, but makes no rows of them.
+            let table = Derived::table_of(&event.event_type.meaning.role);
+            let is_match = table.map_or(Ok(true), |table| {
+                current.admits(TableId::Derived(table), event, self.charge)
+            })?;
+            derived.history.event(&Event { is_match, ..*event })?;
         }
-        let Some(table) = self.tables.table_of(event)? else { return Ok(()) };
-        let account =
-            accounts.entry(table).or_insert_with(|| Account::new(event.event_type, found));
-        if account
-            .known
-            .iter_mut()
-            .any(|(filed, matcher)| filed.1.covers(end, time) && matcher.matches(event))
-        {
-            return Ok(());
-        }
-        if let Some((_, other)) = account.doubt.as_ref().filter(|(times, _)| times.contain(time)) {
-            return Err(Error::Usage(format!(
-                "the partition has events of the same recording and the same time from {other}, \
-                 which is no copy of this, as when one of the two is a slice or was damaged; to \
-                 double no row, leave this out, or add it under another value"
-            )));
-        }
-        self.tables.put(event)?;
-        match account.added.last_mut().filter(|_| account.window == event.position.window) {
-            Some(Rows { ends: [first, last], times }) => {
-                (*first, *last) = (end.min(*first), end.max(*last));
-                *times = times.join(Times::of(time));
+        match self.sink.events.table_of(event)? {
+            Some(table) if current.admits(TableId::Events(table), event, self.charge)? => {
+                self.sink.events.put(event)
             }
-            None => {
-                // The ledger has its own copy, with the table's name and an index for each clue.
-                const COPIES: usize = 4;
-                let indexes = trace.clues.len() * Charge::size_of::<usize>();
-                self.charge.add_item::<[Rows; COPIES]>(event.event_type.name.len() + indexes)?;
-                account.added.push(Rows { ends: [end; 2], times: Times::of(time) });
-                account.window = event.position.window;
-            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 }

@@ -22,12 +22,14 @@ mod batch;
 mod cells;
 mod columns;
 mod dataset;
+mod derived;
 mod dictionary;
 mod events;
 mod file;
 mod intake;
 mod names;
 mod numbers;
+mod sink;
 mod spool;
 mod staging;
 mod stored;
@@ -44,14 +46,17 @@ pub use stored::Stored;
 
 use twox_hash::XxHash64;
 
-use crate::analysis::Origins;
+use crate::analysis::history::{History, Selector};
+use crate::analysis::{Origins, SymbolFiles};
 use crate::input::{FileCursor, Input};
 use crate::model::columns::TableSink;
 use crate::model::{Budget, Charge, Condition, Consumer, Error, Written};
 use dataset::{Clue, Entry, Fingerprint, Ledger, Outline, Trace};
+use derived::Derived;
 use events::EventTables;
 use intake::Intake;
 use names::file_stem;
+use sink::Sink;
 use staging::{Staging, WholeTables};
 
 /// What [`Tables`] writes.
@@ -61,12 +66,15 @@ pub struct TableOptions {
     pub format: FileFormat,
     /// The partition that the tables are to join. They then get only the rows that it lacks.
     pub dataset: Option<Dataset>,
+    /// Adds the tables `intervals` and `samples`, whose stacks may be named from these files. In a
+    /// dataset, the reader must select every event.
+    pub derived: Option<SymbolFiles>,
 }
 
 impl TableOptions {
     /// The defaults for a format.
     pub fn new(format: FileFormat) -> Self {
-        Self { format, dataset: None }
+        Self { format, dataset: None, derived: None }
     }
 }
 
@@ -76,7 +84,8 @@ impl TableOptions {
 /// datasets with a fault adds no tables, unless it is only cut short.
 pub struct Tables {
     staging: Staging,
-    events: EventTables,
+    sink: Sink,
+    budget: Budget,
     /// Which rows the partition has, with those of this run, if the output is a dataset.
     ledger: Option<Ledger>,
     ledger_charge: Charge,
@@ -87,11 +96,18 @@ impl Tables {
     /// Prepares to write in `directory`, which is the caller's to make and to remove. The caller
     /// also moves the [finished tables](Written::tables) out of it.
     pub fn create(directory: &Path, options: TableOptions, budget: &Budget) -> Result<Self, Error> {
+        // An interval is new to a dataset if its end is, as its start may have come with an earlier run.
+        let selector = if options.dataset.is_some() { Selector::End } else { Selector::Start };
+        let derived = options.derived.as_ref().map(|files| Derived {
+            history: History::new(selector, files, budget),
+            entries: Default::default(),
+        });
         Ok(Self {
             ledger: options.dataset.as_ref().map(Dataset::ledger).transpose()?,
             ledger_charge: budget.charge("the traces that are added to the partition"),
             staging: Staging::new(directory, options, budget),
-            events: EventTables::new(directory, budget),
+            sink: Sink { events: EventTables::new(directory, budget), derived },
+            budget: budget.clone(),
             on_progress: Box::new(|_, _| {}),
         })
     }
@@ -115,21 +131,15 @@ impl Tables {
         warnings: &mut Vec<String>,
     ) -> Result<(), Error> {
         let Some(ledger) = &mut self.ledger else {
-            self.events.begin(&input.name)?;
-            return read(input, &mut self.events);
+            self.sink.events.begin(&input.name)?;
+            return read(input, &mut self.sink);
         };
         let file = input.seekable()?.file;
         let mut outline = Outline::new(&file, &input.name, ledger, &mut self.ledger_charge);
         let is_slice = survey(file.clone(), &mut outline)?;
         let traces = outline.finish(is_slice)?;
-        let mut intake = Intake::new(
-            file,
-            traces,
-            ledger,
-            &mut self.events,
-            conditions,
-            &mut self.ledger_charge,
-        );
+        let mut intake =
+            Intake::new(file, traces, ledger, &mut self.sink, conditions, &mut self.ledger_charge);
         let outcome = read(input, &mut intake);
         *warnings = intake.finish();
         outcome
@@ -155,23 +165,36 @@ impl Tables {
             added.extend(is_new.then(|| file_stem(table)));
             is_new
         });
-        self.events.is_empty &= added.is_empty();
+        self.sink.events.is_empty &= added.is_empty();
         if let Some((ledger, entry)) = self.ledger.as_mut().zip(entry) {
             added.into_iter().for_each(|table| ledger.add(table, entry.clone()));
         }
         outcome
     }
 
-    /// Writes the tables of events, on two threads.
+    /// Writes the derived tables, and then those of events on two threads.
     pub(crate) fn write(mut self, origins: &Origins) -> Result<Written, Error> {
-        self.events
-            .write(&mut self.staging, origins, &mut self.on_progress)
-            .map_err(Error::Write)?;
-        let is_dataset = self.ledger.is_some();
+        let (Sink { mut events, derived }, is_dataset) = (self.sink, self.ledger.is_some());
+        let mut warnings = Vec::new();
+        if let Some(derived) = derived {
+            if let Some(name) =
+                derived::NAMES.iter().find(|name| is_dataset && events.has_table(name))
+            {
+                return Err(Error::Usage(format!(
+                    "an event type is called {name}, and would share its directory with the derived table"
+                )));
+            }
+            let is_empty;
+            (warnings, is_empty) = derived.write(&mut self.staging, origins, &self.budget)?;
+            events.is_empty &= is_empty;
+        }
+        events.write(&mut self.staging, origins, &mut self.on_progress).map_err(Error::Write)?;
         let tables = self.staging.finish();
-        let warning = (tables.is_empty() && !is_dataset)
-            .then(|| "there are no rows, and so no tables".to_owned());
-        Ok(Written { tables, ..Written::new(self.events.is_empty, warning) })
+        warnings.extend(
+            (tables.is_empty() && !is_dataset)
+                .then(|| "there are no rows, and so no tables".to_owned()),
+        );
+        Ok(Written { tables, ..Written::new(events.is_empty, warnings) })
     }
 }
 

@@ -66,11 +66,14 @@ impl Staging {
     }
 
     pub(super) fn create_file(&self, number: usize, mut schema: Schema) -> io::Result<TableFile> {
-        if let Some(table) = self.tables[number].as_ref().filter(|_| self.options.dataset.is_some())
-        {
+        if let Some(table) = self.tables[number].as_ref().filter(|_| self.is_dataset()) {
             schema.metadata.insert(ENTRIES_KEY.to_owned(), table.entries_as_json());
         }
         TableFile::create(&self.staged(number), self.options.format, schema, self.row_group_bytes)
+    }
+
+    pub(super) fn is_dataset(&self) -> bool {
+        self.options.dataset.is_some()
     }
 
     /// How many tables have been added.

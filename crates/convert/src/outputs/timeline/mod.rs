@@ -2,16 +2,15 @@
 //! and all other events as instants.
 //!
 //! The two ends of a slice or an arrow can lie in different batches and files, in either order. So
-//! `gather` makes marks of the events, which are sorted by time, and `paint` pairs them.
+//! `gather` makes strokes of the events, which are sorted by time, and `paint` pairs them.
 
 mod arguments;
 mod axis;
 mod gather;
-mod mark;
 mod packets;
 mod paint;
 mod proto;
-mod runners;
+mod stroke;
 mod tracks;
 
 use std::io::Write;
@@ -22,9 +21,9 @@ use crate::analysis::texts::cut_warnings;
 use crate::model::stacks::Context;
 use crate::model::{Budget, Consumer, Error, Event, EventType, Interest, Written};
 use gather::Gatherer;
-use mark::Mark;
 use packets::Packets;
 use paint::Painter;
+use stroke::Stroke;
 
 pub(super) static OUTPUT: FileOutput = FileOutput {
     name: "perfetto",
@@ -69,14 +68,14 @@ impl Consumer for Timeline<'_> {
 
 impl Output for Timeline<'_> {
     fn finish(self: Box<Self>, origins: &Origins) -> Result<Written, Error> {
-        let Gatherer { mut marks, mut names, arguments, .. } = self.gatherer;
-        marks.sort();
+        let Gatherer { mut strokes, mut names, arguments, .. } = self.gatherer;
+        strokes.sort();
         names.symbols.seal()?;
         let packets = Packets::begin(self.out, names, origins, &self.budget)?;
         let mut painter = Painter::new(packets, origins, &self.budget);
-        marks.for_each(|time_ns, record| {
-            let (mark, arguments) = Mark::split(record);
-            painter.paint(time_ns, mark, arguments)
+        strokes.for_each(|time_ns, record| {
+            let (stroke, arguments) = Stroke::split(record);
+            painter.paint(time_ns, stroke, arguments)
         })?;
         let (is_empty, packets) = painter.finish()?;
         let cuts = cut_warnings(

@@ -9,8 +9,8 @@ use tracewire::sink::IoSink;
 use super::arguments::{self, Argument, MAX_INLINE_LEN};
 use super::axis::Axis;
 use super::gather::Names;
-use super::mark::{Action, Mark};
 use super::proto::{TRACE_PACKET, annotation, clock, counter, event, interned, packet, track};
+use super::stroke::{Stroke, Style};
 use super::tracks::{Content, Track};
 use crate::analysis::Origins;
 use crate::analysis::symbols::{SiteId, Space};
@@ -23,7 +23,7 @@ const MAX_KNOWN_FRAMES: usize = 14 << 10;
 pub(super) struct Slice<'a> {
     pub(super) origin: usize,
     /// Of its start.
-    pub(super) mark: Mark,
+    pub(super) stroke: Stroke,
     pub(super) row: u32,
     pub(super) extent: RangeInclusive<u64>,
     /// Whether the window has cut it.
@@ -126,14 +126,14 @@ impl<'a> Packets<'a> {
         &mut self,
         origin: usize,
         timestamp_ns: u64,
-        mark: &Mark,
+        stroke: &Stroke,
         flow: Option<u64>,
         arguments: &[u8],
     ) -> Result<(), Error> {
         let placed = self.axis.place(origin, timestamp_ns);
         let Some(time_ns) = self.in_range(placed.time_ns) else { return Ok(()) };
-        let uuid = self.uuid(Track { origin, content: mark.content, row: 0, era: placed.era })?;
-        if mark.action == Action::Count {
+        let uuid = self.uuid(Track { origin, content: stroke.content, row: 0, era: placed.era })?;
+        if stroke.style == Style::Count {
             self.begin_event(event::COUNTER, uuid, |fields| {
                 match arguments::each(arguments).next() {
                     Some((_, Argument::Int(number))) => fields.int64(event::COUNTER_VALUE, number),
@@ -151,14 +151,14 @@ impl<'a> Packets<'a> {
             self.begin_event(event::INSTANT, uuid, |fields| {
                 flow.into_iter().for_each(|id| fields.fixed64(event::FLOW_ID, id))
             })?;
-            self.add_name_and_arguments(origin, mark, arguments)?;
+            self.add_name_and_arguments(origin, stroke, arguments)?;
         }
         self.end_event(time_ns)
     }
 
     /// A slice keeps its true length, even if the wall clock is set while it lasts.
     pub(super) fn slice(&mut self, slice: &Slice<'_>) -> Result<(), Error> {
-        let &Slice { origin, ref mark, row, ref extent, .. } = slice;
+        let &Slice { origin, ref stroke, row, ref extent, .. } = slice;
         let placed = self.axis.place(origin, *extent.start());
         let Some(start_ns) = self.in_range(placed.time_ns) else { return Ok(()) };
         let Some(end_ns) =
@@ -166,11 +166,11 @@ impl<'a> Packets<'a> {
         else {
             return Ok(());
         };
-        let uuid = self.uuid(Track { origin, content: mark.content, row, era: placed.era })?;
+        let uuid = self.uuid(Track { origin, content: stroke.content, row, era: placed.era })?;
         self.begin_event(event::BEGIN, uuid, |fields| {
             slice.flows.iter().for_each(|&id| fields.fixed64(event::TERMINATING_FLOW_ID, id))
         })?;
-        self.add_name_and_arguments(origin, mark, slice.at_start)?;
+        self.add_name_and_arguments(origin, stroke, slice.at_start)?;
         self.end_event(start_ns)?;
 
         self.begin_event(event::END, uuid, |_| {})?;
@@ -181,8 +181,8 @@ impl<'a> Packets<'a> {
             for (name, argument) in arguments::each(at_end) {
                 match at_start.binary_search_by_key(&name, |&(name, _)| name) {
                     Ok(index) if at_start[index].1 == argument => {}
-                    Ok(_) => self.add_argument(origin, mark, "end_", name, argument)?,
-                    Err(_) => self.add_argument(origin, mark, "", name, argument)?,
+                    Ok(_) => self.add_argument(origin, stroke, "end_", name, argument)?,
+                    Err(_) => self.add_argument(origin, stroke, "", name, argument)?,
                 }
             }
         }
@@ -191,7 +191,7 @@ impl<'a> Packets<'a> {
             .filter(|flag| flag.1)
         {
             let name = self.names.texts.id(name)?;
-            self.add_argument(origin, mark, "", name, Argument::Bool(true))?;
+            self.add_argument(origin, stroke, "", name, Argument::Bool(true))?;
         }
         self.end_event(end_ns)
     }
@@ -240,26 +240,26 @@ impl<'a> Packets<'a> {
     fn add_name_and_arguments(
         &mut self,
         origin: usize,
-        mark: &Mark,
+        stroke: &Stroke,
         arguments: &[u8],
     ) -> Result<(), Error> {
         let (name_id, texts) =
-            (self.intern_if_long(Table::EventNames, mark.name)?, &self.names.texts);
+            (self.intern_if_long(Table::EventNames, stroke.mark.name)?, &self.names.texts);
         append(&mut self.event, |fields| {
-            fields.bytes(event::CATEGORY, texts.get(mark.category));
+            fields.bytes(event::CATEGORY, texts.get(stroke.category));
             match name_id {
                 Some(id) => fields.uint64(event::INTERNED_NAME, id),
-                None => fields.bytes(event::NAME, texts.get(mark.name)),
+                None => fields.bytes(event::NAME, texts.get(stroke.mark.name)),
             }
         })?;
         arguments::each(arguments)
-            .try_for_each(|(name, argument)| self.add_argument(origin, mark, "", name, argument))
+            .try_for_each(|(name, argument)| self.add_argument(origin, stroke, "", name, argument))
     }
 
     fn add_argument(
         &mut self,
         origin: usize,
-        mark: &Mark,
+        stroke: &Stroke,
         prefix: &str,
         mut name: TextId,
         argument: Argument<'_>,
@@ -270,7 +270,7 @@ impl<'a> Packets<'a> {
         self.argument.clear();
         match argument {
             Argument::Interned(text) => _ = self.intern(Table::Strings, text)?,
-            Argument::Stack(addresses) => self.encode_stack(origin, mark.space, addresses)?,
+            Argument::Stack(addresses) => self.encode_stack(origin, stroke.space, addresses)?,
             _ => {}
         }
         let (name_id, texts) =

@@ -1,15 +1,14 @@
-//! The second pass: takes marks in order of time, and draws them as slices, arrows and instants.
+//! The second pass: takes strokes in order of time, and draws them as slices, arrows and instants.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::mark::{Action, Mark};
 use super::packets::{Packets, Slice};
-use super::runners;
-use super::tracks::ContentId;
+use super::stroke::{Stroke, Style};
+use super::tracks::{Content, ContentId};
 use crate::analysis::Origins;
-use crate::analysis::intervals::{Interval, Lane, Pairing, Point};
-use crate::model::meaning::Edge;
+use crate::analysis::intervals::{Action, Paired, Pairing};
+use crate::model::meaning::IntervalKind;
 use crate::model::{Budget, Charge, Error, Map};
 
 /// A task can be woken any number of times before it runs. Only so many of those get an arrow.
@@ -17,7 +16,7 @@ const MAX_FLOWS_TO_A_SLICE: usize = 16;
 
 /// A slice that has begun.
 struct Begun {
-    mark: Mark,
+    stroke: Stroke,
     arguments: Box<[u8]>,
     row: u32,
     /// The arrows that end at it.
@@ -70,50 +69,55 @@ impl<'a> Painter<'a> {
 
     pub(super) fn paint(
         &mut self,
-        time_ns: u64,
-        mark: Mark,
+        mut time_ns: u64,
+        mut stroke: Stroke,
         arguments: &[u8],
     ) -> Result<(), Error> {
+        let mark = stroke.mark;
         // The budget can run out between a segment's metadata and the choice of its origin.
         let Some(facts) = self.canvas.origins.segments.get(mark.segment as usize) else {
             return Ok(());
         };
         let (origin, task) = (facts.segment.origin, mark.task().map(|task| (facts.stretch, task)));
-        let point = Point { time_ns, segment: mark.segment as usize, lane: mark.lane() };
-        let (mut time_ns, mut flow, names) = (time_ns, None, &mut self.canvas.packets.names);
+        let (mut flow, names) = (None, &mut self.canvas.packets.names);
         names.symbols.advance(time_ns, &names.texts)?;
-        let mark = match mark.action {
-            Action::Start | Action::Wake => runners::resolve(mark, origin, names)?,
-            _ => mark,
-        };
+        if matches!(mark.action, Action::Start | Action::Wake)
+            && let Content::Runner { kind, id, .. } = names.contents[stroke.content as usize]
+        {
+            let name = names.runners.get(origin, &mark);
+            stroke.content = names.content(Content::Runner { kind, id, name })?;
+        }
         match mark.action {
-            Action::Start => return self.start(point, mark, arguments, task),
-            Action::End => {
-                return self
-                    .open
-                    .end(point, Edge::End)
-                    .map_or(Ok(()), |ended| self.canvas.slice(ended, arguments));
+            Action::Start => {
+                stroke.mark.name = names.runners.of_start(origin, &mark, &mut names.texts)?;
+                return self.start(time_ns, stroke, arguments, task);
             }
-            Action::EndOfAll => {
-                while let Some(ended) = self.open.end(point, Edge::EndOfAll) {
+            Action::End | Action::EndOfAll => {
+                while let Some(ended) = self.open.end(time_ns, &mark) {
                     self.canvas.slice(ended, arguments)?;
+                    if mark.action == Action::End {
+                        break;
+                    }
                 }
                 return Ok(());
             }
-            Action::Metadata if std::mem::replace(&mut self.has_metadata[origin], true) => {
-                return Ok(());
-            }
-            Action::Metadata | Action::Early => time_ns = self.canvas.packets.axis.start_ns(origin),
             Action::Name => {
                 names.runners.rename(origin, &mark);
                 return Ok(());
             }
             Action::Wake => flow = task.map_or(Ok(None), |task| self.wake(task))?,
             Action::TaskEnd => _ = task.and_then(|task| self.wakes.remove(&task)),
-            Action::Instant | Action::Count => {}
+            Action::Nothing => {}
         }
-        self.canvas.is_empty &= mark.action == Action::Metadata;
-        self.canvas.packets.moment(origin, time_ns, &mark, flow, arguments)
+        match stroke.style {
+            Style::Metadata if std::mem::replace(&mut self.has_metadata[origin], true) => {
+                return Ok(());
+            }
+            Style::Metadata | Style::Early => time_ns = self.canvas.packets.axis.start_ns(origin),
+            Style::Instant | Style::Count => {}
+        }
+        self.canvas.is_empty &= stroke.style == Style::Metadata;
+        self.canvas.packets.moment(origin, time_ns, &stroke, flow, arguments)
     }
 
     /// Ends what is still open, and says whether nothing but metadata was drawn.
@@ -135,31 +139,33 @@ impl<'a> Painter<'a> {
 
     fn start(
         &mut self,
-        point: Point,
-        mark: Mark,
+        time_ns: u64,
+        stroke: Stroke,
         arguments: &[u8],
         task: Option<(usize, u64)>,
     ) -> Result<(), Error> {
-        let (row, flows) = match point.lane {
-            Lane::Worker { .. } | Lane::Turn { .. } => {
-                (0, task.and_then(|task| self.wakes.remove(&task)).unwrap_or_default())
-            }
-            _ => (self.canvas.take_row(&mark)?, Vec::new()),
+        if let Some(displaced) = self.open.displace(time_ns, &stroke.mark) {
+            self.canvas.slice(displaced, &[])?;
+        }
+        let (row, flows) = match has_rows(stroke.mark.kind) {
+            true => (self.canvas.take_row(&stroke)?, Vec::new()),
+            false => (0, task.and_then(|task| self.wakes.remove(&task)).unwrap_or_default()),
         };
         let heap_bytes = arguments.len() + size_of_val(&*flows);
-        let displaced = self.open.start(
-            point,
-            Begun { mark, arguments: arguments.into(), row, flows },
-            heap_bytes,
-        )?;
-        displaced.map_or(Ok(()), |displaced| self.canvas.slice(displaced, &[]))
+        let begun = Begun { stroke, arguments: arguments.into(), row, flows };
+        self.open.start(time_ns, stroke.mark, begun, heap_bytes)
     }
 }
 
+/// Whether several of one track can be open at once.
+fn has_rows(kind: IntervalKind) -> bool {
+    matches!(kind, IntervalKind::Span | IntervalKind::Interrupt)
+}
+
 impl Canvas<'_> {
-    fn take_row(&mut self, mark: &Mark) -> Result<u32, Error> {
-        let origin = self.origins.segments[mark.segment as usize].segment.origin;
-        let rows = self.rows.entry((origin, mark.content)).or_default();
+    fn take_row(&mut self, stroke: &Stroke) -> Result<u32, Error> {
+        let origin = self.origins.segments[stroke.mark.segment as usize].segment.origin;
+        let rows = self.rows.entry((origin, stroke.content)).or_default();
         if let Some(Reverse(row)) = rows.free.pop() {
             return Ok(row);
         }
@@ -172,22 +178,26 @@ impl Canvas<'_> {
     }
 
     /// Draws the part of an interval that lies in the window. `at_end` are the arguments of what ended it.
-    fn slice(&mut self, interval: Interval<Begun>, at_end: &[u8]) -> Result<(), Error> {
-        let Interval { start, end_ns, is_finished, payload: Begun { mark, arguments, row, flows } } =
-            interval;
-        let facts = &self.origins.segments[start.segment];
-        let (origin, whole) = (facts.segment.origin, start.time_ns..=end_ns);
-        if !matches!(start.lane, Lane::Worker { .. } | Lane::Turn { .. }) {
-            self.rows.entry((origin, mark.content)).or_default().free.push(Reverse(row));
+    fn slice(&mut self, paired: Paired<Begun>, at_end: &[u8]) -> Result<(), Error> {
+        let Paired {
+            start,
+            extent: whole,
+            is_finished,
+            payload: Begun { stroke, arguments, row, flows },
+        } = paired;
+        let facts = &self.origins.segments[start.segment as usize];
+        let origin = facts.segment.origin;
+        if has_rows(start.kind) {
+            self.rows.entry((origin, stroke.content)).or_default().free.push(Reverse(row));
         }
-        let Some(extent) = facts.window.clip(whole.clone()).filter(|_| mark.is_drawn) else {
+        let Some(extent) = facts.window.clip(whole.clone()).filter(|_| start.is_match) else {
             return Ok(());
         };
         self.is_empty = false;
         let (is_clipped, at_end) = (extent != whole, Some(at_end).filter(|_| is_finished));
         self.packets.slice(&Slice {
             origin,
-            mark,
+            stroke,
             row,
             extent,
             is_clipped,

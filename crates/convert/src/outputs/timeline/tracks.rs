@@ -1,10 +1,11 @@
 //! The tree of tracks.
 
 use crate::analysis::Origins;
+use crate::analysis::intervals::{id_text, unnamed};
 use crate::analysis::symbols::{ProcessId, Symbols};
 use crate::analysis::texts::{TextId, Texts};
 use crate::model::Error;
-use crate::model::meaning::Runner;
+use crate::model::meaning::IntervalKind;
 
 /// The number of a [`Content`].
 pub(super) type ContentId = u32;
@@ -23,10 +24,10 @@ pub(super) enum Content {
         id: u64,
         stand_in: Option<&'static str>,
     },
-    /// The turns of a task or the idle times of an executor. Marks have no `name`, which is filled in
-    /// when they are in order of time. An interrupt is this too, until it has its name.
+    /// The turns of a task or the idle times of an executor. Strokes have no `name`, which is filled in
+    /// when they are in order of time.
     Runner {
-        runner: Runner,
+        kind: IntervalKind,
         id: u64,
         name: Option<TextId>,
     },
@@ -111,9 +112,9 @@ impl Content {
                 name.to_owned()
             }
             Self::Worker { id, .. } => format!("worker {id}"),
-            Self::Runner { runner, id, name: None } => unnamed(runner, id),
+            Self::Runner { kind, id, name: None } => unnamed(kind, id),
             Self::Runner { id, name: Some(name), .. } => {
-                format!("{} ({})", texts.get(name), number(id))
+                format!("{} ({})", texts.get(name), id_text(id))
             }
             Self::Interrupts => "interrupts".to_owned(),
             Self::Gaps => "gaps".to_owned(),
@@ -125,19 +126,4 @@ impl Content {
             }
         }
     }
-}
-
-/// What a runner goes by if the trace has no name for it.
-pub(super) fn unnamed(runner: Runner, id: u64) -> String {
-    match (runner, id) {
-        (Runner::Task, _) => format!("task {}", number(id)),
-        (Runner::Interrupt, _) => format!("interrupt {id}"),
-        (Runner::Idle, 0) => "idle".to_owned(),
-        (Runner::Idle, _) => format!("idle (executor {})", number(id)),
-    }
-}
-
-/// A large id is an address.
-fn number(id: u64) -> String {
-    if id > 0xffff { format!("{id:#x}") } else { id.to_string() }
 }

@@ -1,9 +1,11 @@
 //! The stacks and the labels of a profile, each kept once.
 
+#[cfg(feature = "tables")]
+use std::borrow::Cow;
 use std::hash::Hash;
 
-use crate::analysis::symbols::{SiteId, SymbolFiles, Symbols};
-use crate::analysis::texts::{MAX_STACK_DEPTH, TextId, Texts};
+use super::symbols::{SiteId, SymbolFiles, Symbols};
+use super::texts::{MAX_STACK_DEPTH, TextId, Texts};
 use crate::model::stacks::Label;
 use crate::model::{Budget, Charge, Error, Numbered};
 
@@ -63,9 +65,14 @@ impl Stacks {
         &frames[..frames.len().min(MAX_STACK_DEPTH)]
     }
 
-    pub(super) fn row(&mut self, stack: &[SiteId], labels: u32) -> Result<Row, Error> {
+    pub(super) fn row(&self, stack: u32, labels: u32) -> Row {
+        Row { stack, labels: if self.detail == Detail::Sites { labels } else { 0 } }
+    }
+
+    /// The index of a stack, which is added if it is new.
+    pub(super) fn add(&mut self, stack: &[SiteId]) -> Result<u32, Error> {
         if self.detail == Detail::Sites {
-            return Ok(Row { stack: intern(&mut self.stacks, stack, &mut self.charge)?, labels });
+            return intern(&mut self.stacks, stack, &mut self.charge);
         }
         self.name_new_sites()?;
         self.named.clear();
@@ -82,7 +89,20 @@ impl Stacks {
         if stack.is_empty() {
             self.named.push(self.texts.id("[unknown]")?);
         }
-        Ok(Row { stack: intern(&mut self.stacks, &self.named, &mut self.charge)?, labels: 0 })
+        intern(&mut self.stacks, &self.named, &mut self.charge)
+    }
+
+    /// The names in a stack of sites, leaf first, with those of inlined functions.
+    #[cfg(feature = "tables")]
+    pub(crate) fn functions(&self, stack: u32) -> impl Iterator<Item = Cow<'_, str>> {
+        self.stacks[stack as usize].iter().flat_map(|&site| {
+            let names =
+                self.symbols.site(site).lines.iter().rev().map(|line| self.texts.get(line.name));
+            let mut names = names.filter(|name| !name.is_empty()).map(Cow::from).peekable();
+            let place =
+                names.peek().is_none().then(|| self.symbols.place(site, &self.texts).into());
+            names.chain(place)
+        })
     }
 
     fn name_new_sites(&mut self) -> Result<(), Error> {
@@ -97,28 +117,6 @@ impl Stacks {
 
     pub(super) fn add_labels(&mut self, labels: &[Label<TextId>]) -> Result<u32, Error> {
         intern(&mut self.labels, labels, &mut self.charge)
-    }
-
-    /// Adds the label `thread` if there is a name, and one for each key, number and unit that has a number.
-    pub(super) fn labels_of(
-        &mut self,
-        thread_name: Option<TextId>,
-        numbers: &[(&str, Option<u64>, &str)],
-    ) -> Result<u32, Error> {
-        let mut labels = Vec::with_capacity(1 + numbers.len());
-        if let Some(name) = thread_name {
-            labels.push(Label::Text(self.texts.id("thread")?, name));
-        }
-        for &(key, number, unit) in numbers {
-            if let Some(number) = number {
-                labels.push(Label::Number(
-                    self.texts.id(key)?,
-                    signed(number),
-                    self.texts.id(unit)?,
-                ));
-            }
-        }
-        self.add_labels(&labels)
     }
 }
 

@@ -1,0 +1,233 @@
+//! What happened, in order of time: each interval, and each sample with the task that it is of.
+//!
+//! A [`History`] gathers marks and samples as the inputs are read. Its [`replay`] then tells them to
+//! an [`Observer`].
+
+mod facts;
+mod replay;
+mod tasks;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::intervals::{Action, Mark, Marked, Marker, RunnerNames};
+use super::profile::{CountedSamples, Sums};
+use super::samples::{Playback, Samples};
+use super::sorter::Sorter;
+use super::stacks::{Detail, Stacks};
+use super::texts::{TextId, cut_warnings};
+use super::{Origins, SymbolFiles};
+use crate::model::meaning::{Edge, IntervalKind, Role, Switch};
+use crate::model::stacks::Context;
+use crate::model::{Budget, Consumer, Error, Event, EventType, Interest, Value};
+pub(crate) use facts::{Actor, Interval, Observer, WeighedSample};
+use replay::Replay;
+
+/// Which of an interval's two events the filter must pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Selector {
+    Start,
+    /// An interval that nothing has ended is then left out.
+    #[cfg_attr(not(feature = "tables"), expect(dead_code))]
+    End,
+}
+
+/// What lies behind the mark of a thread's interval in the sorter.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+struct ThreadPlace {
+    process: u32,
+    /// The greatest number if it is not known.
+    cpu: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct History {
+    selector: Selector,
+    /// A worker's mark is followed by the nanoseconds for which it had been ready, if it says.
+    marks: Sorter,
+    marker: Marker,
+    runners: RunnerNames,
+    samples: Samples,
+    stacks: Stacks,
+    /// The profile that is being read, with its origin, and those before it.
+    counted: (usize, Option<CountedSamples>),
+    profiles: Vec<(usize, Sums)>,
+    missing_events: u64,
+    budget: Budget,
+}
+
+/// What is left of a history when it has been told.
+pub(crate) struct Aftermath<'a> {
+    pub(crate) stacks: Stacks,
+    pub(crate) playback: Playback<'a>,
+    /// What the inputs lack, and what had to be assumed.
+    pub(crate) warnings: Vec<String>,
+    /// The count that the gaps give, as far as they give any.
+    pub(crate) missing_events: u64,
+    pub(crate) ends_without_start: u64,
+}
+
+impl History {
+    pub(crate) fn new(selector: Selector, files: &SymbolFiles, budget: &Budget) -> Self {
+        Self {
+            selector,
+            marks: Sorter::new(budget),
+            marker: Marker::default(),
+            runners: RunnerNames::new(budget),
+            samples: Samples::new(None, budget),
+            stacks: Stacks::new(Detail::Sites, files, budget),
+            counted: (0, None),
+            profiles: Vec::new(),
+            missing_events: 0,
+            budget: budget.clone(),
+        }
+    }
+
+    /// The number that a text has in what is told.
+    pub(crate) fn text(&mut self, text: &str) -> Result<TextId, Error> {
+        self.stacks.texts.id(text)
+    }
+
+    #[inline]
+    fn add_mark(
+        &mut self,
+        Marked { time_ns, mark, end_ns }: Marked,
+        event: &Event<'_>,
+    ) -> Result<(), Error> {
+        let mut push = |time_ns, mark: Mark, rest: &[u8]| {
+            self.marks.push(time_ns, &[bytemuck::bytes_of(&mark), rest])
+        };
+        match (event.event_type.meaning.role, event.on_thread) {
+            (Role::Activity(activity), _) => {
+                push(time_ns, mark, bytemuck::cast_slice(event.integer(activity.ready).as_slice()))
+            }
+            (Role::Running(switch), Some(on)) => {
+                let process = self.stacks.symbols.process(on.thread.map(|thread| thread.pid))?;
+                let place = ThreadPlace { process, cpu: on.cpu.unwrap_or(u32::MAX) };
+                let (off, on) = (|edge, kind| Some(mark.with(edge, kind, mark.id)), Some(mark));
+                let marks = match switch {
+                    Switch::In => [off(Edge::End, IntervalKind::Blocked), on],
+                    Switch::Out { preempted } => match event.values.get(preempted) {
+                        Some(Value::Bool(true)) => [on, off(Edge::Start, IntervalKind::Preempted)],
+                        _ => [on, off(Edge::Start, IntervalKind::Blocked)],
+                    },
+                    Switch::Exit => [on, None],
+                };
+                marks
+                    .into_iter()
+                    .flatten()
+                    .try_for_each(|mark| push(time_ns, mark, bytemuck::bytes_of(&place)))
+            }
+            _ => {
+                if mark.action == Action::Name {
+                    self.runners.add(event.position.origin.unwrap_or(0), &mark)?;
+                }
+                push(time_ns, mark, &[])?;
+                end_ns.map_or(Ok(()), |end_ns| {
+                    push(end_ns, mark.with(Edge::End, mark.kind, mark.id), &[])
+                })
+            }
+        }
+    }
+
+    pub(crate) fn tell<'a>(
+        mut self,
+        origins: &'a Origins,
+        observer: &mut impl Observer,
+    ) -> Result<Aftermath<'a>, Error> {
+        self.marks.sort();
+        let playback = self.samples.finish(origins, &mut self.stacks)?;
+        let (origin, counted) = self.counted;
+        for (origin, sums) in
+            self.profiles.into_iter().chain(counted.map(|counted| (origin, counted.sums)))
+        {
+            tell_profile(origin, &sums, &self.stacks, observer)?;
+        }
+        let replay = Replay::new(
+            self.selector,
+            self.runners,
+            self.stacks,
+            playback,
+            origins,
+            observer,
+            &self.budget,
+        );
+        let mut aftermath = replay.run(&self.marks)?;
+        let Aftermath { stacks, playback, warnings, .. } = &mut aftermath;
+        warnings.extend(origins.warnings(None).chain(playback.live.warnings()));
+        warnings.extend(stacks.symbols.warnings(&stacks.texts));
+        warnings.extend(cut_warnings(stacks.texts.cuts, stacks.cuts));
+        Ok(Aftermath { missing_events: self.missing_events, ..aftermath })
+    }
+}
+
+/// Each value of a profile is a sample, but for counts that only stand beside other values.
+fn tell_profile(
+    origin: usize,
+    sums: &Sums,
+    stacks: &Stacks,
+    observer: &mut impl Observer,
+) -> Result<(), Error> {
+    let is_count = |value_type: &[TextId; 2]| stacks.texts.get(value_type[1]) == "count";
+    let has_only_counts = sums.heading.types.iter().all(is_count);
+    for (row, values) in sums.rows() {
+        for (&value_type, &value) in sums.heading.types.iter().zip(values) {
+            if value != 0 && (has_only_counts || !is_count(&value_type)) {
+                let sample = WeighedSample {
+                    kind: None,
+                    actor: Actor { origin, ..Actor::default() },
+                    thread_name: None,
+                    poll: None,
+                    time_ns: None,
+                    stack: row.stack,
+                    value_type,
+                    weight: value as f64,
+                    is_assumed: false,
+                    is_live: None,
+                    is_selected: true,
+                };
+                observer.sample(&sample, stacks)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+impl Consumer for History {
+    fn interest(&mut self, event_type: &EventType) -> Interest {
+        match event_type.meaning.role {
+            Role::Counted => Interest::Counts,
+            Role::Name { .. } | Role::Wake { .. } | Role::TaskEnd { .. } | Role::Gap { .. } => {
+                Interest::Always
+            }
+            role if Marker::bounds_intervals(&role) => Interest::Always,
+            _ => self.samples.interest(event_type),
+        }
+    }
+
+    fn context(&mut self, context: &Context<'_>) -> Result<(), Error> {
+        let (origin, counted) = &mut self.counted;
+        let ended = CountedSamples::context(counted, context, &mut self.stacks, &self.budget)?;
+        self.profiles.extend(ended.map(|sums| (*origin, sums)));
+        Ok(())
+    }
+
+    #[inline]
+    fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
+        if let Some(marked) = self.marker.mark(event, &mut self.stacks.texts)? {
+            self.add_mark(marked, event)?;
+        }
+        match (event.event_type.meaning.role, event.counted, &mut self.counted) {
+            (_, Some(sample), (origin, Some(counted))) if event.is_selected() => {
+                *origin = event.position.origin.unwrap_or(0);
+                counted.add(sample, &mut self.stacks)
+            }
+            (Role::Gap { count, .. }, ..) => {
+                self.missing_events =
+                    self.missing_events.saturating_add(event.integer(count).unwrap_or(0));
+                Ok(())
+            }
+            _ => self.samples.event(event, &mut self.stacks),
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! What an event does to an interval or to a task, in a form that can be sorted.
+
+use bytemuck::{CheckedBitPattern, NoUninit};
+
+use crate::analysis::texts::{TextId, Texts};
+use crate::model::meaning::{Edge, IntervalKind, Role, Switch, Turn};
+use crate::model::{Error, Event};
+
+/// A name that begins with so much white space is blank.
+const MAX_BLANK_LEN: usize = 256;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, NoUninit, CheckedBitPattern)]
+#[repr(u8)]
+pub(crate) enum Action {
+    #[default]
+    Nothing,
+    /// The ends of an interval. See [`Edge`].
+    Start,
+    End,
+    EndOfAll,
+    /// These two are about the mark's task.
+    Wake,
+    TaskEnd,
+    /// From here on, the task or the interrupt has the mark's name.
+    Name,
+}
+
+impl From<Edge> for Action {
+    fn from(edge: Edge) -> Self {
+        match edge {
+            Edge::Start => Self::Start,
+            Edge::End => Self::End,
+            Edge::EndOfAll => Self::EndOfAll,
+        }
+    }
+}
+
+/// What else bears on how a mark is paired and named.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, NoUninit, CheckedBitPattern)]
+#[repr(u8)]
+pub(crate) enum Form {
+    #[default]
+    Plain,
+    /// Its worker is any number of threads, unless the trace lists it as a worker.
+    StandIn,
+    /// It is one of the two ends of one event, which share an `id` that no others have.
+    Whole,
+    /// Its span is visited by a worker, whose id is in place of the task's.
+    OnWorker,
+    /// Its task or interrupt is named by other events.
+    Unnamed,
+}
+
+#[derive(Clone, Copy, Debug, Default, NoUninit, CheckedBitPattern)]
+#[repr(C)]
+pub(crate) struct Mark {
+    /// The worker, the task, the interrupt, the thread or the span.
+    pub(crate) id: u64,
+    visitor: u64,
+    pub(crate) segment: u32,
+    pub(crate) name: TextId,
+    pub(crate) action: Action,
+    pub(crate) kind: IntervalKind,
+    pub(crate) form: Form,
+    has_visitor: bool,
+    /// See [`Event::is_match`]. One that is not is still paired.
+    pub(crate) is_match: bool,
+    padding: [u8; 3],
+}
+
+impl Mark {
+    /// A mark of `event` that does nothing.
+    #[inline]
+    pub(crate) fn of(event: &Event<'_>, name: TextId) -> Self {
+        let segment = event.position.segment as u32;
+        Self { segment, name, is_match: event.is_match, ..Self::default() }
+    }
+
+    #[inline]
+    pub(crate) fn with(self, action: impl Into<Action>, kind: IntervalKind, id: u64) -> Self {
+        Self { action: action.into(), kind, id, ..self }
+    }
+
+    #[inline]
+    fn visited_by(self, visitor: Option<u64>) -> Self {
+        Self { visitor: visitor.unwrap_or(0), has_visitor: visitor.is_some(), ..self }
+    }
+
+    #[inline]
+    fn with_form_if(self, is_so: bool, form: Form) -> Self {
+        if is_so { Self { form, ..self } } else { self }
+    }
+
+    pub(super) fn visitor(&self) -> Option<u64> {
+        self.has_visitor.then_some(self.visitor)
+    }
+
+    pub(crate) fn task(&self) -> Option<u64> {
+        self.visitor().filter(|_| self.form != Form::OnWorker)
+    }
+}
+
+/// An event's mark, and its time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Marked {
+    pub(crate) time_ns: u64,
+    pub(crate) mark: Mark,
+    /// When its interval ends, if the event is both ends.
+    pub(crate) end_ns: Option<u64>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Marker {
+    /// By type index.
+    default_names: Vec<Option<TextId>>,
+    wholes: u64,
+}
+
+impl Marker {
+    /// Whether events of this role can begin or end an interval.
+    pub(crate) fn bounds_intervals(role: &Role) -> bool {
+        matches!(
+            role,
+            Role::Activity(_)
+                | Role::Turn(_)
+                | Role::Running(_)
+                | Role::SpanEdge(_)
+                | Role::Span(_)
+        )
+    }
+
+    /// An event has no mark if it lacks a value that its role needs.
+    #[inline]
+    pub(crate) fn mark(
+        &mut self,
+        event: &Event<'_>,
+        texts: &mut Texts,
+    ) -> Result<Option<Marked>, Error> {
+        let Some((mut marked, name)) = self.unnamed(event) else { return Ok(None) };
+        if matches!(marked.mark.action, Action::Start | Action::Name | Action::Wake) {
+            marked.mark.name = self.name(name, event, texts)?;
+        }
+        Ok(Some(marked))
+    }
+
+    /// The start of a span whose end is known already.
+    pub(crate) fn whole(&mut self, mark: Mark) -> Mark {
+        self.wholes += 1;
+        Mark { form: Form::Whole, ..mark.with(Edge::Start, IntervalKind::Span, self.wholes) }
+    }
+
+    /// The text in a field, or else what the events of the type go by.
+    #[inline]
+    pub(crate) fn name(
+        &mut self,
+        field: Option<usize>,
+        event: &Event<'_>,
+        texts: &mut Texts,
+    ) -> Result<TextId, Error> {
+        if let Some(name) =
+            event.text(field).filter(|name| !name.prefix(MAX_BLANK_LEN).trim().is_empty())
+        {
+            return texts.id(name);
+        }
+        let known = event.event_type.slot(&mut self.default_names);
+        if let Some(known) = *known {
+            return Ok(known);
+        }
+        let name = match event.event_type.meaning.role {
+            Role::Activity(activity) => activity.default_name,
+            Role::Turn(turn) => Some(turn.kind.name()),
+            Role::Running(_) => Some(IntervalKind::Running.name()),
+            Role::Wake { sender, .. } => Some(sender.map_or("ready", |_| "wake")),
+            _ => None,
+        };
+        Ok(*known.insert(texts.id(name.unwrap_or(&event.event_type.name))?))
+    }
+
+    /// The mark, and the field that has its name.
+    #[inline(always)]
+    fn unnamed(&mut self, event: &Event<'_>) -> Option<(Marked, Option<usize>)> {
+        let mark = Mark::of(event, 0);
+        let (mark, name) = match event.event_type.meaning.role {
+            Role::Span(span) => {
+                let extent = span.extent(event.timestamp_ns, |field| event.integer(field))?;
+                let mark = self.whole(mark).visited_by(event.integer(span.task));
+                return Some((
+                    Marked { time_ns: *extent.start(), mark, end_ns: Some(*extent.end()) },
+                    span.name,
+                ));
+            }
+            Role::Activity(activity) => {
+                let id = event.integer(activity.worker.id)?;
+                let mark = mark
+                    .with(activity.edge, activity.kind, id)
+                    .visited_by(event.integer(activity.task));
+                (
+                    mark.with_form_if(activity.worker.stand_in(id).is_some(), Form::StandIn),
+                    activity.name,
+                )
+            }
+            Role::Turn(Turn { edge, kind, id, name }) => {
+                let id = event.integer(id);
+                // Only an interrupt needs no id, as interrupts nest.
+                let mark =
+                    mark.with(edge, kind, id.or((kind == IntervalKind::Interrupt).then_some(0))?);
+                let is_unnamed =
+                    id.is_some() && kind != IntervalKind::Idle && event.text(name).is_none();
+                let task = id.filter(|_| kind == IntervalKind::Task);
+                (mark.visited_by(task).with_form_if(is_unnamed, Form::Unnamed), name)
+            }
+            Role::Running(switch) => {
+                // Thread 0 is each CPU's idle loop.
+                let thread = event.on_thread?.thread.filter(|thread| thread.tid != 0)?;
+                let edge = if matches!(switch, Switch::In) { Edge::Start } else { Edge::End };
+                (mark.with(edge, IntervalKind::Running, thread.tid.into()), None)
+            }
+            Role::SpanEdge(span) => {
+                let mark = mark.with(span.edge, IntervalKind::Span, event.integer(span.id)?);
+                let mark = mark.visited_by(event.integer(span.task.or(span.worker)));
+                (mark.with_form_if(span.task.is_none(), Form::OnWorker), span.name)
+            }
+            Role::Name { kind, id, name } => {
+                (mark.with(Action::Name, kind, event.integer(id)?), Some(name))
+            }
+            Role::Wake { sender, task } => {
+                let id = event.integer(sender.map(|sender| sender.id).or(task))?;
+                (
+                    mark.with(Action::Wake, IntervalKind::Task, id).visited_by(event.integer(task)),
+                    None,
+                )
+            }
+            Role::TaskEnd { task } => {
+                (Mark { action: Action::TaskEnd, ..mark }.visited_by(event.integer(task)), None)
+            }
+            _ => return None,
+        };
+        Some((Marked { time_ns: event.timestamp_ns?, mark, end_ns: None }, name))
+    }
+}

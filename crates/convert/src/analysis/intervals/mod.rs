@@ -1,0 +1,9 @@
+//! From events to intervals. Events become [`Mark`]s, which are sorted by time and then paired.
+
+mod mark;
+mod pairing;
+mod runners;
+
+pub(crate) use mark::{Action, Form, Mark, Marked, Marker};
+pub(crate) use pairing::{Paired, Pairing};
+pub(crate) use runners::{RunnerNames, id_text, unnamed};

@@ -1,0 +1,103 @@
+//! Says what a trace cannot tell.
+
+use std::time::Duration;
+
+use super::Summary;
+use super::durations::MAX_NAMES;
+use crate::analysis::Origins;
+use crate::analysis::history::Aftermath;
+use crate::model::meaning::{IntervalKind, SampleKind};
+
+pub(super) fn sentences(
+    summary: &Summary,
+    aftermath: &Aftermath<'_>,
+    origins: &Origins,
+) -> Vec<String> {
+    let mut all = Vec::from_iter(gaps(origins.gaps(), aftermath.missing_events));
+    let elapsed = origins.elapsed();
+    // Every worker is still in its last park when the trace ends.
+    for (kind, intervals) in summary.kinds.iter().filter(|(kind, _)| !kind.is_rest()) {
+        if let Some(longest) = intervals.longest_unfinished {
+            all.push(format!(
+                "{} with no end, and so in no figure; the longest is open for {:.1?} from +{:.3?}: {}",
+                counted(intervals.unfinished, &format!("{} interval is", kind.name()), &format!("{} intervals are", kind.name())),
+                Duration::from_nanos(longest.duration_ns),
+                Duration::from_nanos(elapsed(longest.actor.origin, longest.start_ns)),
+                aftermath.stacks.texts.get(longest.name),
+            ));
+        }
+        if intervals.has_other_names() {
+            all.push(format!(
+                "only the first {MAX_NAMES} names of {} intervals have figures of their own",
+                kind.name()
+            ));
+        }
+    }
+    if aftermath.ends_without_start > 0 {
+        all.push(format!(
+            "{} no start",
+            counted(
+                aftermath.ends_without_start,
+                "end of an interval has",
+                "ends of intervals have"
+            )
+        ));
+    }
+    if summary.clipped > 0 {
+        all.push(format!(
+            "the window cuts {}, of which only the part in it counts",
+            counted(summary.clipped, "interval", "intervals")
+        ));
+    }
+    all.extend(absent(summary, aftermath));
+    if summary.lacks_rate {
+        all.push(
+            "the trace does not say how often some samples were taken, so those have no totals"
+                .to_owned(),
+        );
+    }
+    all.extend(origins.unanchored_warning().into_iter().chain(aftermath.warnings.iter().cloned()));
+    all
+}
+
+fn gaps(gaps: usize, missing_events: u64) -> Option<String> {
+    let places = counted(gaps as u64, "place", "places");
+    (gaps > 0).then(|| match missing_events {
+        0 => format!("events may be missing at {places}, and no interval leads across those"),
+        count => format!(
+            "{count} or more events are missing at {places}, and no interval leads across those"
+        ),
+    })
+}
+
+/// The sources that were off.
+fn absent(summary: &Summary, aftermath: &Aftermath<'_>) -> Option<String> {
+    let has = |kind| summary.seen_intervals.contains(&kind);
+    let (has_tasks, has_samples) =
+        (has(IntervalKind::Poll) || has(IntervalKind::Task), |kind: SampleKind| {
+            summary.seen_samples[kind as usize]
+        });
+    let has_switches = has_samples(SampleKind::Switch) || has(IntervalKind::Running);
+    let sources = [
+        (summary.seen_intervals.is_empty(), "intervals"),
+        (has_tasks && !has(IntervalKind::Ready), "wakes"),
+        (!has_samples(SampleKind::Timer) && !summary.has_other_samples, "CPU samples"),
+        (
+            !has_switches && !has(IntervalKind::Task) && !summary.has_other_samples,
+            "context switches",
+        ),
+        (has(IntervalKind::Poll) && !has_samples(SampleKind::Allocation), "allocations"),
+        (
+            has_samples(SampleKind::Allocation) && !aftermath.playback.live.is_known(),
+            "full record of frees",
+        ),
+    ];
+    let absent = Vec::from_iter(
+        sources.into_iter().filter_map(|(is_absent, name)| is_absent.then_some(name)),
+    );
+    (!absent.is_empty()).then(|| format!("the trace has no {}", absent.join(", and no ")))
+}
+
+fn counted(count: u64, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}

@@ -1,0 +1,30 @@
+//! Sends each event to its table, and to the history that the derived tables are made of.
+
+use super::derived::Derived;
+use super::events::EventTables;
+use crate::model::stacks::Context;
+use crate::model::{Consumer, Error, Event, EventType, Interest};
+
+#[derive(Debug)]
+pub(super) struct Sink {
+    pub(super) events: EventTables,
+    pub(super) derived: Option<Derived>,
+}
+
+impl Consumer for Sink {
+    fn interest(&mut self, event_type: &EventType) -> Interest {
+        let derived = self.derived.as_mut().map(|derived| derived.history.interest(event_type));
+        let is_always = event_type.meaning.role.is_context() || derived == Some(Interest::Always);
+        if is_always { Interest::Always } else { Interest::Values }
+    }
+
+    fn context(&mut self, context: &Context<'_>) -> Result<(), Error> {
+        self.derived.as_mut().map_or(Ok(()), |derived| derived.history.context(context))
+    }
+
+    #[inline]
+    fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
+        self.derived.as_mut().map_or(Ok(()), |derived| derived.history.event(event))?;
+        self.events.table_of(event)?.map_or(Ok(()), |_| self.events.put(event))
+    }
+}
