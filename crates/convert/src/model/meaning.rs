@@ -215,8 +215,10 @@ pub enum IntervalKind {
     /// A worker runs a task.
     #[default]
     Poll,
-    /// What the program says that it is.
+    /// A task is in a span. Around a future, that may be once for each poll.
     Span,
+    /// A span lives, from its first visit to its last.
+    Lifetime,
     /// A firmware's task has its turn.
     Task,
     /// An interrupt's handler runs. They nest, so an end belongs to the latest start.
@@ -241,6 +243,7 @@ impl IntervalKind {
         match self {
             Self::Poll => "poll",
             Self::Span => "span",
+            Self::Lifetime => "lifetime",
             Self::Task => "task",
             Self::Interrupt => "interrupt",
             Self::Ready => "ready",

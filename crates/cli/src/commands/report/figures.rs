@@ -51,25 +51,22 @@ pub(super) fn name(text: &str, width: usize) -> String {
     }
 }
 
-/// A function's name without its type arguments and parameters.
+/// A function's name without its type arguments, its parameters and its closures.
 pub(super) fn function(text: &str, width: usize) -> String {
-    let (mut short, mut depth) = (String::new(), 0_usize);
-    let mut last = ' ';
+    let (mut short, mut depth, mut last) = (String::new(), 0_usize, ' ');
     for character in text.chars() {
-        match (character, depth) {
-            // A name that begins with one, as in `<T as Trait>::method`, needs it.
-            ('<' | '(', 0)
-                if last.is_alphanumeric() && !short.ends_with("operator")
-                    || short.ends_with("::") =>
-            {
-                depth = 1
+        // One that opens a name, as in `<T as Trait>::method`, is a part of it.
+        let follows_name = last.is_alphanumeric() && !short.ends_with("operator") || "}:".contains(last);
+        match character {
+            '<' | '(' if depth > 0 || follows_name => {
+                short.truncate(short.trim_end_matches(':').len());
+                depth += 1;
             }
-            ('<' | '(', 1..) => depth += 1,
-            ('>' | ')', 1..) if last != '-' => depth -= 1,
-            (_, 0) => short.push(character),
+            '>' | ')' if depth > 0 && last != '-' => depth -= 1,
+            _ if depth == 0 => short.push(character),
             _ => {}
         }
         last = character;
     }
-    name(short.trim_end_matches(':'), width)
+    name(&short.replace("::{{closure}}", ""), width)
 }

@@ -61,11 +61,21 @@ impl<'a> Screen<'a> {
         });
         let mut all = Vec::from_iter(all);
         all.sort_by_key(|(_, interval)| Reverse(interval.duration_ns));
+        // A span that is visited once is its own lifetime.
+        all.dedup_by(|(kind, it), (_, other)| {
+            *kind == "lifetime"
+                && (&it.name, it.start_ns, it.duration_ns)
+                    == (&other.name, other.start_ns, other.duration_ns)
+        });
         if !all.is_empty() {
             f.write_str("\n\nLongest")?;
         }
         for (kind, interval) in all {
-            let what = if kind == "ready" { "wait from a wake to the run of" } else { kind };
+            let what = match kind {
+                "ready" => "wait from a wake to the run of",
+                "lifetime" => "lifetime of the span",
+                _ => kind,
+            };
             write!(
                 f,
                 "\n{:>9}  {what} {}",
@@ -79,9 +89,8 @@ impl<'a> Screen<'a> {
                 ("thread", interval.thread_id),
             ];
             // A firmware's task has only its address for an id.
-            for (owner, id) in ids
-                .into_iter()
-                .filter(|_| interval.worker_id.or(interval.thread_id).is_some() || kind == "span")
+            for (owner, id) in
+                ids.into_iter().filter(|_| !self.findings.intervals.contains_key("task"))
             {
                 id.map_or(Ok(()), |id| write!(f, ", {owner} {id}"))?;
             }
@@ -90,8 +99,10 @@ impl<'a> Screen<'a> {
             }
             let mut line = |text: String| write!(f, "\n{:11}{text}", "");
             parts(kind, interval).map_or(Ok(()), &mut line)?;
-            for (measure, ranking) in interval.profiles.iter().filter(|(_, it)| it.unit != "bytes")
-            {
+            let mut profiles =
+                Vec::from_iter(interval.profiles.iter().filter(|(_, it)| it.unit != "bytes"));
+            profiles.sort_by_key(|(_, ranking)| Reverse(ranking.samples));
+            for (measure, ranking) in profiles {
                 for it in self.functions(ranking).take(self.top.unwrap_or(1)) {
                     let (samples, all) = (it.samples.unwrap_or(0), ranking.samples.unwrap_or(0));
                     line(format!("{samples} of {all} {} in {}", noun(measure), place(it)))?;
@@ -113,19 +124,33 @@ impl<'a> Screen<'a> {
                 "Count", "total", "p50", "p99", "max"
             )?;
         }
-        for (kind, intervals) in kinds {
-            let kind = if *kind == "ready" { "ready, from a wake to the run" } else { kind };
+        let total = |kind: &str| {
+            self.findings.intervals.get(kind).map(|it| (it.all.count, it.all.total_ns))
+        };
+        for (&kind, intervals) in kinds {
+            let (title, rows) = match kind {
+                "lifetime" if total(kind) == total("span") => continue,
+                "lifetime" => ("lifetime of a span, over all its visits", ROWS),
+                "ready" => ("ready, from a wake to the run", 0),
+                _ => (kind, ROWS),
+            };
             match intervals.names.first().filter(|_| intervals.names.len() == 1) {
-                Some(_) if intervals.is_rest => row(f, &intervals.all, kind)?,
+                Some(_) if intervals.is_rest => row(f, &intervals.all, title)?,
                 Some((only, _)) => {
-                    row(f, &intervals.all, &format!("{kind}: {}", name(only, NAME_WIDTH)))?
+                    row(f, &intervals.all, &format!("{title}: {}", name(only, NAME_WIDTH)))?
                 }
                 None => {
-                    row(f, &intervals.all, &format!("{kind}, of {} names", intervals.names.len()))?;
+                    row(f, &intervals.all, title)?;
                     for (text, distribution) in
-                        intervals.names.iter().take(self.top.unwrap_or(ROWS))
+                        intervals.names.iter().take(self.top.unwrap_or(rows))
                     {
                         row(f, distribution, &format!("  {}", name(text, NAME_WIDTH)))?;
+                    }
+                    if let more @ 1.. =
+                        intervals.names.len().saturating_sub(self.top.unwrap_or(rows))
+                        && rows > 0
+                    {
+                        write!(f, "  (--top shows {more} more)")?;
                     }
                 }
             }
@@ -152,11 +177,7 @@ impl<'a> Screen<'a> {
         let titles = [
             ("inuse_space", "Still live", "--profile alloc --to pprof -o heap.pb.gz"),
             ("cpu", "On a CPU", "--to flamegraph -o cpu.svg"),
-            (
-                "switches",
-                "Context switches, but for parks",
-                "--profile switches --to flamegraph -o switches.svg",
-            ),
+            ("switches", "Context switches, other than parks", "--profile switches --to flamegraph -o switches.svg"),
             ("alloc_space", "Allocated", "--profile alloc --to flamegraph -o alloc.svg"),
         ];
         let order = |measure: &str| {
@@ -173,7 +194,11 @@ impl<'a> Screen<'a> {
             let samples = ranking.samples.map(|samples| counted(samples, "sample", "samples"));
             write!(f, "{}\n{title}: ", if index == 0 { "\n" } else { "" })?;
             match (ranking.total.map(|total| amount(total, &ranking.unit)), samples) {
-                (Some(total), Some(samples)) => write!(f, "{total}, from {samples}")?,
+                (Some(total), Some(samples))
+                    if ranking.total.map(i64::unsigned_abs) != ranking.samples =>
+                {
+                    write!(f, "{total}, from {samples}")?
+                }
                 (total, samples) => f.write_str(&total.or(samples).unwrap_or_default())?,
             }
             for it in self.functions(ranking) {

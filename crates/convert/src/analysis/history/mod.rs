@@ -4,6 +4,7 @@
 //! an [`Observer`].
 
 mod facts;
+mod lives;
 mod replay;
 mod tasks;
 
@@ -40,19 +41,27 @@ struct ThreadPlace {
     cpu: u32,
 }
 
+/// What a replay must know of all the events beforehand.
+#[derive(Debug)]
+struct Foresight {
+    runners: RunnerNames,
+    /// If none is ever closed, none has a lifetime, and none need be remembered.
+    closes_spans: bool,
+    missing_events: u64,
+}
+
 #[derive(Debug)]
 pub(crate) struct History {
     selector: Selector,
     /// A worker's mark is followed by the nanoseconds for which it had been ready, if it says.
     marks: Sorter,
     marker: Marker,
-    runners: RunnerNames,
+    foresight: Foresight,
     samples: Samples,
     stacks: Stacks,
     /// The profile that is being read, with its origin, and those before it.
     counted: (usize, Option<CountedSamples>),
     profiles: Vec<(usize, Sums)>,
-    missing_events: u64,
     budget: Budget,
 }
 
@@ -73,12 +82,15 @@ impl History {
             selector,
             marks: Sorter::new(budget),
             marker: Marker::default(),
-            runners: RunnerNames::new(budget),
+            foresight: Foresight {
+                runners: RunnerNames::new(budget),
+                closes_spans: false,
+                missing_events: 0,
+            },
             samples: Samples::new(None, budget),
             stacks: Stacks::new(Detail::Sites, files, budget),
             counted: (0, None),
             profiles: Vec::new(),
-            missing_events: 0,
             budget: budget.clone(),
         }
     }
@@ -120,8 +132,9 @@ impl History {
             }
             _ => {
                 if mark.action == Action::Name {
-                    self.runners.add(event.position.origin.unwrap_or(0), &mark)?;
+                    self.foresight.runners.add(event.position.origin.unwrap_or(0), &mark)?;
                 }
+                self.foresight.closes_spans |= mark.action == Action::EndOfAll;
                 push(time_ns, mark, &[])?;
                 end_ns.map_or(Ok(()), |end_ns| {
                     push(end_ns, mark.with(Edge::End, mark.kind, mark.id), &[])
@@ -145,7 +158,7 @@ impl History {
         }
         let replay = Replay::new(
             self.selector,
-            self.runners,
+            self.foresight,
             self.stacks,
             playback,
             origins,
@@ -157,7 +170,7 @@ impl History {
         warnings.extend(origins.warnings(None).chain(playback.live.warnings()));
         warnings.extend(stacks.symbols.warnings(&stacks.texts));
         warnings.extend(cut_warnings(stacks.texts.cuts, stacks.cuts));
-        Ok(Aftermath { missing_events: self.missing_events, ..aftermath })
+        Ok(aftermath)
     }
 }
 
@@ -223,8 +236,8 @@ impl Consumer for History {
                 counted.add(sample, &mut self.stacks)
             }
             (Role::Gap { count, .. }, ..) => {
-                self.missing_events =
-                    self.missing_events.saturating_add(event.integer(count).unwrap_or(0));
+                let missing = &mut self.foresight.missing_events;
+                *missing = missing.saturating_add(event.integer(count).unwrap_or(0));
                 Ok(())
             }
             _ => self.samples.event(event, &mut self.stacks),

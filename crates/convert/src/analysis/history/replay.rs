@@ -1,10 +1,11 @@
 //! Plays marks and samples back side by side.
 
 use super::facts::{Actor, Interval, Observer, Parts, WeighedSample};
+use super::lives::Lives;
 use super::tasks::{Tasks, Totals};
-use super::{Aftermath, Selector, ThreadPlace};
+use super::{Aftermath, Foresight, Selector, ThreadPlace};
 use crate::analysis::Origins;
-use crate::analysis::intervals::{Action, Form, Mark, Paired, Pairing, RunnerNames};
+use crate::analysis::intervals::{Action, Form, Mark, Paired, Pairing};
 use crate::analysis::samples::{Playback, Sample, Taken};
 use crate::analysis::sorter::Sorter;
 use crate::analysis::stacks::Stacks;
@@ -30,12 +31,13 @@ type Closer<'a> = Option<(&'a Mark, Option<u64>)>;
 
 pub(super) struct Replay<'a, 'o, O> {
     selector: Selector,
-    runners: RunnerNames,
+    foresight: Foresight,
     stacks: Stacks,
     playback: Playback<'a>,
     origins: &'a Origins,
     observer: &'o mut O,
     tasks: Tasks,
+    lives: Lives,
     /// By origin, the time that finished handlers have taken. It is `None` until one has begun.
     interrupted_ns: Vec<Option<u64>>,
     /// By worker, the samples in its poll. They are its task's only if the poll turns out to be finished.
@@ -52,7 +54,7 @@ pub(super) struct Replay<'a, 'o, O> {
 impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
     pub(super) fn new(
         selector: Selector,
-        runners: RunnerNames,
+        foresight: Foresight,
         stacks: Stacks,
         playback: Playback<'a>,
         origins: &'a Origins,
@@ -61,12 +63,13 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
     ) -> Self {
         Self {
             selector,
-            runners,
+            foresight,
             stacks,
             playback,
             origins,
             observer,
             tasks: Tasks::new(budget),
+            lives: Lives::new(budget),
             interrupted_ns: vec![None; origins.origins.len()],
             held: Map::default(),
             held_count: 0,
@@ -87,6 +90,9 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
         })?;
         self.samples_until(u64::MAX, &open)?;
         open.finish().try_for_each(|paired| self.close(paired, None))?;
+        self.lives
+            .take_rest()
+            .try_for_each(|(first, lifetime)| self.tell(&first, lifetime, None))?;
         let left_open = (self.left_open > 0).then(|| {
             format!(
                 "{} intervals have not ended, and are left for a run that has their ends",
@@ -97,7 +103,7 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
             stacks: self.stacks,
             playback: self.playback,
             warnings: left_open.into_iter().collect(),
-            missing_events: 0,
+            missing_events: self.foresight.missing_events,
             ends_without_start: self.ends_without_start,
         })
     }
@@ -130,10 +136,16 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
                 while let Some(paired) = open.end(time_ns, &mark) {
                     self.close(paired, Some((&mark, ready_ns(rest))))?;
                 }
+                if mark.kind == IntervalKind::Span
+                    && let Some((first, lifetime)) =
+                        self.lives.close(&mark, self.origins, &mut self.tasks)
+                {
+                    self.tell(&first, lifetime, Some(&mark))?;
+                }
             }
             Action::Wake => task.map_or(Ok(()), |task| self.tasks.wake(task, time_ns))?,
             Action::TaskEnd => task.into_iter().for_each(|task| self.tasks.end(task)),
-            Action::Name => self.runners.rename(facts.segment.origin, &mark),
+            Action::Name => self.foresight.runners.rename(facts.segment.origin, &mark),
             Action::Nothing => {}
         }
         Ok(())
@@ -145,7 +157,7 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
         let facts = &self.origins.segments[mark.segment as usize];
         let (origin, task) = (facts.segment.origin, mark.task().map(|task| (facts.stretch, task)));
         let Stacks { symbols, texts, .. } = &mut self.stacks;
-        mark.name = self.runners.of_start(origin, &mark, texts)?;
+        mark.name = self.foresight.runners.of_start(origin, &mark, texts)?;
         let mut begun = Begun {
             actor: Actor { origin, task: mark.task(), ..Actor::default() },
             interrupted_ns: self.interrupted_ns[origin].unwrap_or(0),
@@ -165,6 +177,9 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
                     task.and_then(|task| self.tasks.enter_span(task, time_ns))
                 {
                     (begun.actor, begun.totals) = (actor, Some(totals));
+                }
+                if mark.form != Form::Whole && self.foresight.closes_spans {
+                    self.lives.enter(time_ns, mark, begun.actor, facts.stretch, &mut self.tasks)?;
                 }
             }
             IntervalKind::Interrupt => _ = self.interrupted_ns[origin].get_or_insert(0),
@@ -195,10 +210,9 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
                 start_ns: time_ns - duration_ns,
                 duration_ns,
                 is_finished: true,
-                is_selected: mark.is_match,
                 ..Interval::default()
             };
-            self.tell(&mark, ready)?;
+            self.tell(&mark, ready, Some(&mark))?;
         }
         Ok((mark, begun))
     }
@@ -211,7 +225,6 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
     ) -> Result<(), Error> {
         let Begun { actor, cpu, switched_ns, totals, interrupted_ns } = payload;
         let stretch = self.origins.segments[start.segment as usize].stretch;
-        self.left_open += u64::from(self.selector == Selector::End && closer.is_none());
         let mut interval = Interval {
             kind: start.kind,
             name: start.name,
@@ -222,17 +235,14 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
             start_ns: *extent.start(),
             duration_ns: extent.end() - extent.start(),
             is_finished,
-            is_selected: match self.selector {
-                Selector::Start => start.is_match,
-                Selector::End => closer.is_some_and(|(mark, _)| mark.is_match),
-            },
             switched_ns,
             ..Interval::default()
         };
         let task = start.task().map(|task| (stretch, task));
         match (start.kind, task.zip(totals)) {
             (IntervalKind::Span, Some((task, totals))) => {
-                interval.parts = self.tasks.leave_span(task, *extent.end(), totals)
+                interval.parts = self.tasks.parts(task, *extent.end(), totals);
+                self.tasks.leave_span(task);
             }
             (IntervalKind::Park, _) => {
                 interval.parts.ready_ns = closer.and_then(|(_, ready_ns)| ready_ns)
@@ -251,6 +261,9 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
         if let (IntervalKind::Poll | IntervalKind::Task, Some(task)) = (start.kind, task) {
             self.tasks.end_run(task, &interval);
         }
+        if start.kind == IntervalKind::Span && start.form != Form::Whole {
+            self.lives.leave(&interval, &self.tasks);
+        }
         if start.kind == IntervalKind::Poll && self.held_count > 0 {
             for mut sample in self.held.remove(&(actor.origin, start.id)).into_iter().flatten() {
                 self.held_count -= 1;
@@ -260,12 +273,22 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
                 self.observer.sample(&sample, &self.stacks)?;
             }
         }
-        self.tell(&start, interval)
+        self.tell(&start, interval, closer.map(|(mark, _)| mark))
     }
 
     /// Tells the part of an interval that lies in the window of its `start`.
     #[inline]
-    fn tell(&mut self, start: &Mark, mut interval: Interval) -> Result<(), Error> {
+    fn tell(
+        &mut self,
+        start: &Mark,
+        mut interval: Interval,
+        end: Option<&Mark>,
+    ) -> Result<(), Error> {
+        interval.is_selected = match self.selector {
+            Selector::Start => start.is_match,
+            Selector::End => end.is_some_and(|end| end.is_match),
+        };
+        self.left_open += u64::from(self.selector == Selector::End && end.is_none());
         let whole = interval.start_ns..=interval.end_ns();
         let Some(part) = self.origins.segments[start.segment as usize].window.clip(whole.clone())
         else {

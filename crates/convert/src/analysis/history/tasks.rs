@@ -98,7 +98,8 @@ impl Tasks {
         });
     }
 
-    /// If the task is running, returns who runs it, and its totals for [`leave_span`](Self::leave_span).
+    /// If the task is running, returns who runs it, and its totals. It is then remembered until it
+    /// [leaves](Self::leave_span).
     #[inline]
     pub(super) fn enter_span(&mut self, id: TaskId, time_ns: u64) -> Option<(Actor, Totals)> {
         let task = self.tasks.get_mut(&id)?;
@@ -107,20 +108,24 @@ impl Tasks {
         Some(entered)
     }
 
+    /// What a task has done since it had the totals `before`.
     #[inline]
-    pub(super) fn leave_span(&mut self, id: TaskId, time_ns: u64, before: Totals) -> Parts {
-        let mut parts = Parts::default();
-        self.release(id, |task| {
-            task.open_spans -= 1;
-            if let Some(after) =
-                task.totals_at(time_ns).filter(|after| after.unfinished == before.unfinished)
-            {
-                parts.polled_ns = Some(after.polled_ns.wrapping_sub(before.polled_ns));
-                parts.ready_ns = (after.unwoken == before.unwoken)
-                    .then(|| after.ready_ns.wrapping_sub(before.ready_ns));
-            }
-        });
-        parts
+    pub(super) fn parts(&self, id: TaskId, time_ns: u64, before: Totals) -> Parts {
+        let after = self.tasks.get(&id).and_then(|task| task.totals_at(time_ns));
+        after.filter(|after| after.unfinished == before.unfinished).map_or(
+            Parts::default(),
+            |after| Parts {
+                polled_ns: Some(after.polled_ns.wrapping_sub(before.polled_ns)),
+                ready_ns: (after.unwoken == before.unwoken)
+                    .then(|| after.ready_ns.wrapping_sub(before.ready_ns)),
+                interrupted_ns: None,
+            },
+        )
+    }
+
+    #[inline]
+    pub(super) fn leave_span(&mut self, id: TaskId) {
+        self.release(id, |task| task.open_spans -= 1);
     }
 
     #[inline]

@@ -61,7 +61,9 @@ impl Evidence {
                 (IntervalKind::Poll | IntervalKind::Park, _) => {
                     (Owner::Worker, interval.start_ns..=interval.end_ns())
                 }
-                (IntervalKind::Span, _) => (Owner::Task, interval.start_ns..=interval.end_ns()),
+                (IntervalKind::Span | IntervalKind::Lifetime, _) => {
+                    (Owner::Task, interval.start_ns..=interval.end_ns())
+                }
                 (IntervalKind::Running, _) => {
                     (Owner::Thread, interval.start_ns..=interval.end_ns())
                 }

@@ -18,6 +18,7 @@ mod busy;
 mod durations;
 mod evidence;
 mod findings;
+mod frames;
 mod ranking;
 mod unknown;
 
@@ -38,6 +39,9 @@ use busy::Load;
 use durations::Kind;
 use evidence::Evidence;
 use ranking::{Entry, Tallies};
+
+/// Without this, findings would grow as the square of their `top`.
+const MAX_FUNCTIONS_IN_INTERVAL: usize = 5;
 
 /// A [`Consumer`] that gives [`Findings`]. Its reader must be one [with origins](crate::Reader::with_origins).
 #[derive(Debug)]
@@ -96,7 +100,11 @@ impl Reporter {
                     polled_ns: parts.polled_ns,
                     ready_ns: parts.ready_ns,
                     interrupted_ns: parts.interrupted_ns,
-                    profiles: samples.rank(top, stacks, &mut charge)?,
+                    profiles: samples.rank(
+                        top.min(MAX_FUNCTIONS_IN_INTERVAL),
+                        stacks,
+                        &mut charge,
+                    )?,
                 });
             }
             let (all, names) = (tally.distribution(), tally.names(&stacks.texts));

@@ -14,21 +14,29 @@ pub(super) fn sentences(
     origins: &Origins,
 ) -> Vec<String> {
     let mut all = Vec::from_iter(gaps(origins.gaps(), aftermath.missing_events));
-    let elapsed = origins.elapsed();
     // Every worker is still in its last park when the trace ends.
-    for (kind, intervals) in summary.kinds.iter().filter(|(kind, _)| !kind.is_rest()) {
-        if let Some(longest) = intervals.longest_unfinished {
+    let kinds = || summary.kinds.iter().filter(|(kind, _)| !kind.is_rest());
+    let unfinished = kinds()
+        .filter(|(_, it)| it.unfinished > 0)
+        .map(|(kind, it)| format!("{} of kind {}", it.unfinished, kind.name()));
+    if let list @ [_, ..] = &Vec::from_iter(unfinished)[..] {
+        all.push(format!("unfinished intervals are in no figure: {}", list.join(", ")));
+    }
+    let elapsed = origins.elapsed();
+    for (kind, intervals) in kinds() {
+        let longest_ns = intervals.longest.first().map_or(0, |it| it.duration_ns);
+        if let Some(open) = intervals.longest_unfinished.filter(|it| it.duration_ns > longest_ns) {
             all.push(format!(
-                "{} with no end, and so in no figure; the longest is open for {:.1?} from +{:.3?}: {}",
-                counted(intervals.unfinished, &format!("{} interval is", kind.name()), &format!("{} intervals are", kind.name())),
-                Duration::from_nanos(longest.duration_ns),
-                Duration::from_nanos(elapsed(longest.actor.origin, longest.start_ns)),
-                aftermath.stacks.texts.get(longest.name),
+                "the {} {} from +{:.6}s has no end for {:.1?}, which is longer than any that is finished",
+                kind.name(),
+                aftermath.stacks.texts.get(open.name),
+                elapsed(open.actor.origin, open.start_ns) as f64 / 1e9,
+                Duration::from_nanos(open.duration_ns),
             ));
         }
         if intervals.has_other_names() {
             all.push(format!(
-                "only the first {MAX_NAMES} names of {} intervals have figures of their own",
+                "of kind {}, only the first {MAX_NAMES} names have figures of their own",
                 kind.name()
             ));
         }
