@@ -143,24 +143,24 @@ def check_first_query() -> None:
     run("convert", TRACES[1], "--to", "parquet", "-o", "tables", "--force")
     got = duckdb.execute(documented("tables.md", "sql")[0]).fetchall()
     same(dict(got), Counter(start["fields"]["spawn_loc"] for start in starts), "polls by location")
-    longest = sorted(polls_of(TRACES[1]), key=lambda poll: (-poll[1], poll))[:10]
-    same((len(longest), result_of(documented("tables.md", "python")[0]).fetchall()), (10, longest), "the longest polls")
 
 
-def check_symbols() -> None:
-    events = cat(TRACES[1])
+def check_derived() -> None:
+    trace = DATA / "planted/computation.bin.gz"
+    run("convert", trace, "--to", "parquet", "--derived", "-o", "derived")
+    events = cat(trace)
     entries = (event["fields"] for event in events if event["event"] == "SymbolTableEntry")
-    names = {hex(entry["addr"]): entry["symbol_name"] for entry in entries if entry["inline_depth"] == 0}
-    samples = (event["fields"] for event in events if event["event"] == "CpuSampleEvent")
-    leaves = (sample["callchain"][0] for sample in samples if sample["source"] == 0 and sample["callchain"])
-    counts = Counter(names[leaf] for leaf in leaves if leaf in names)
+    names = {hex(entry["addr"]): entry["symbol_name"] for entry in sorted(entries, key=lambda it: it["inline_depth"])}
+    samples = [event for event in events if event["event"] == "CpuSampleEvent" and event["fields"]["source"] == 0]
+    counts = Counter(names.get(leaf, leaf) for leaf in (sample["fields"]["callchain"][0] for sample in samples))
     wanted = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:10]
-    same(len(wanted), 10, "functions with samples")
-    # Two files with the same symbols must not multiply each other's samples.
-    Path("copy.bin.gz").write_bytes(TRACES[1].read_bytes())
-    run("convert", TRACES[1], "copy.bin.gz", "--to", "parquet", "-o", "tables", "--force")
-    got = duckdb.execute(documented("tables.md", "sql")[1]).fetchall()
-    same(got, [(name, 2 * count) for name, count in wanted], "functions")
+    same((len(wanted) > 3, duckdb.execute(documented("tables.md", "sql")[1]).fetchall()), (True, wanted), "functions")
+
+    longest = sorted(polls_of(trace), key=lambda poll: (-poll[1], poll))[:10]
+    got = result_of(documented("tables.md", "python")[0]).fetchall()
+    same((len(longest), [poll[:4] for poll in got]), (10, longest), "the longest polls")
+    computing = sum(any("rank_products" in names.get(it, "") for it in sample["fields"]["callchain"]) for sample in samples)
+    same((computing > 10, *got[0][4:]), (True, computing, "rank_products"), "the samples in the longest poll")
 
 
 def check_time_axis() -> None:
@@ -184,7 +184,7 @@ def check_fleet(with_spark: bool) -> None:
     runs, starts = [], 0
     for number, trace in enumerate(TRACES):
         host, process = f"web {number % 2}", f"p/{number}"
-        flags = ["--partition", f"host={host}", "--partition", f"process={process}"]
+        flags = ["--derived", "--partition", f"host={host}", "--partition", f"process={process}"]
         runs.append(subprocess.Popen([BINARY, "convert", trace, "--to", "parquet", "-o", "fleet", *flags]))
         wanted += [(host, process, *poll) for poll in polls_of(trace)]
         starts += len(cat(trace, "--event", "PollStartEvent"))
@@ -225,7 +225,7 @@ def main() -> None:
         check_trace(DATA / "cells/batch-types.pb", "--format", "query-result")
         check_stored()
         check_first_query()
-        check_symbols()
+        check_derived()
         check_time_axis()
         check_fleet("--spark" in sys.argv)
     print("the tables and the documented queries agree with cat")

@@ -270,7 +270,6 @@ impl Selection {
         [self.since, self.until]
     }
 
-    #[cfg(feature = "tables")]
     pub(crate) fn is_everything(&self) -> bool {
         self.events.is_empty() && self.conditions.is_empty() && self.window() == [None; 2]
     }

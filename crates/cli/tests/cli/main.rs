@@ -3,9 +3,12 @@
 mod captures;
 mod compat;
 mod compression;
+mod conditions;
 mod damage;
 #[cfg(feature = "hdf5")]
 mod datasets;
+#[cfg(feature = "tables")]
+mod derived;
 mod directories;
 mod flamegraph;
 mod follow;
@@ -19,6 +22,7 @@ mod perfetto;
 mod pprof;
 mod reading;
 mod record;
+mod report;
 mod slice;
 mod support;
 #[cfg(unix)]

@@ -1,6 +1,6 @@
 use crate::support::Scratch;
 
-const COMMANDS: [&str; 12] = [
+const COMMANDS: [&str; 13] = [
     "cat",
     "check",
     "generate",
@@ -13,6 +13,7 @@ const COMMANDS: [&str; 12] = [
     "record",
     "slice",
     "stats",
+    "report",
 ];
 
 #[test]

@@ -224,3 +224,21 @@ fn text_is_aligned_and_stays_text() {
     let expected = format!("{:>20}  {:24} k\\u{{1b}}=\"a b\\n\" word=a.rs:1\n", "-", "E\\r");
     assert_eq!(scratch.run("cat --text odd").text(), expected);
 }
+
+#[test]
+fn a_report_tells_running_from_blocked_from_preempted() {
+    const SWITCH: u32 = 14;
+    const OUT_AND_PREEMPTED: u16 = 3 << 13;
+    let mut kernel = Kernel::new(0);
+    kernel.at(10, [1, 1]).name("app", false).switch(false).at(15, [1, 1]).sample(&[0x10]);
+    kernel.at(30, [1, 1]).switch(true).at(130, [1, 1]).switch(false);
+    kernel.at(135, [1, 1]).sideband(SWITCH, OUT_AND_PREEMPTED, &[]).at(142, [1, 1]).switch(false);
+    let found: Value =
+        serde_json::from_slice(&with(kernel.at(143, [1, 1]).switch(true)).ok("report in --json"))
+            .unwrap();
+    let totals =
+        ["running", "blocked", "preempted"].map(|kind| &found["intervals"][kind]["total_ns"]);
+    assert_eq!(json!(totals), json!([26, 100, 7]));
+    let longest = &found["intervals"]["running"]["longest"][0];
+    assert_eq!(json!([longest["name"], longest["profiles"]["cpu"]["total"]]), json!(["app", 1000]));
+}

@@ -2,6 +2,7 @@
 //! one answer here, and every output asks it.
 
 pub(crate) mod clock;
+pub(crate) mod frames;
 pub(crate) mod history;
 pub(crate) mod intervals;
 mod origins;

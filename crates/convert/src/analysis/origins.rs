@@ -17,8 +17,7 @@ const MAX_CAVEATS: usize = 20;
 pub struct Origins {
     pub(crate) origins: Vec<OriginFacts>,
     pub(crate) segments: Vec<SegmentFacts>,
-    /// The last time that is known in each stretch.
-    stretch_ends: Vec<u64>,
+    pub(super) stretches: Vec<Stretch>,
     missing_files: u64,
     names: Numbered<String>,
     caveats: Numbered<(Option<SampleKind>, String)>,
@@ -69,6 +68,11 @@ impl OriginFacts {
         (self.first_rates, self.last_rates) = (self.first_rates.or(rates), rates);
     }
 
+    /// How many the trace lists.
+    pub(super) fn worker_count(&self) -> usize {
+        self.workers.len()
+    }
+
     pub(crate) fn has_clock(&self) -> bool {
         !self.clock.anchors().is_empty()
     }
@@ -80,7 +84,7 @@ pub(crate) struct SegmentFacts {
     pub(super) input: InputKey,
     pub(crate) window: Window,
     pub(super) span: Option<RangeInclusive<u64>>,
-    /// A **stretch** is the segments of one origin that have no gap between them.
+    /// An index of the [stretches](Stretch).
     pub(crate) stretch: usize,
 }
 
@@ -88,6 +92,16 @@ impl SegmentFacts {
     pub(super) fn new(segment: Segment, input: InputKey, window: Window) -> Self {
         Self { segment, input, window, span: None, stretch: 0 }
     }
+}
+
+/// The segments of one origin that have no gap between them.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Stretch {
+    pub(super) origin: usize,
+    /// The last time that is known.
+    pub(super) end_ns: u64,
+    /// Whether it ends in a gap, as opposed to the end of a whole file.
+    pub(super) is_cut: bool,
 }
 
 /// The time that a run's window covers, or else its events.
@@ -119,7 +133,7 @@ impl Origins {
         let mut all = Self {
             origins,
             segments,
-            stretch_ends: Vec::new(),
+            stretches: Vec::new(),
             missing_files: 0,
             names,
             caveats,
@@ -147,12 +161,15 @@ impl Origins {
                 (last, next) => last == Some(next),
             };
             if follows_gap || !goes_on {
-                self.stretch_ends.push(0);
+                if let Some(last) = self.stretches.last_mut().filter(|last| last.origin == origin) {
+                    last.is_cut = follows_gap;
+                }
+                self.stretches.push(Stretch { origin, end_ns: 0, is_cut: false });
             }
-            facts.stretch = self.stretch_ends.len() - 1;
+            facts.stretch = self.stretches.len() - 1;
             if let Some(span) = &facts.span {
-                self.stretch_ends[facts.stretch] =
-                    self.stretch_ends[facts.stretch].max(*span.end());
+                let end_ns = &mut self.stretches[facts.stretch].end_ns;
+                *end_ns = (*end_ns).max(*span.end());
                 (self.origins[origin].last_stretch, self.origins[origin].window) =
                     (facts.stretch, facts.window);
             }
@@ -168,7 +185,7 @@ impl Origins {
 
     /// The last time that is known before a gap, or before the origin's end.
     pub(crate) fn stretch_end_ns(&self, stretch: usize) -> u64 {
-        self.stretch_ends[stretch]
+        self.stretches[stretch].end_ns
     }
 
     /// The name of a worker's group, if the trace lists the worker.

@@ -1,7 +1,5 @@
 //! The stacks and the labels of a profile, each kept once.
 
-#[cfg(feature = "tables")]
-use std::borrow::Cow;
 use std::hash::Hash;
 
 use super::symbols::{SiteId, SymbolFiles, Symbols};
@@ -90,19 +88,6 @@ impl Stacks {
             self.named.push(self.texts.id("[unknown]")?);
         }
         intern(&mut self.stacks, &self.named, &mut self.charge)
-    }
-
-    /// The names in a stack of sites, leaf first, with those of inlined functions.
-    #[cfg(feature = "tables")]
-    pub(crate) fn functions(&self, stack: u32) -> impl Iterator<Item = Cow<'_, str>> {
-        self.stacks[stack as usize].iter().flat_map(|&site| {
-            let names =
-                self.symbols.site(site).lines.iter().rev().map(|line| self.texts.get(line.name));
-            let mut names = names.filter(|name| !name.is_empty()).map(Cow::from).peekable();
-            let place =
-                names.peek().is_none().then(|| self.symbols.place(site, &self.texts).into());
-            names.chain(place)
-        })
     }
 
     fn name_new_sites(&mut self) -> Result<(), Error> {

@@ -8,6 +8,8 @@ use super::{Condition, Event, PoolCache, Value, cut};
 /// How many names are offered in place of one that no event has, and how like it they must be.
 const MAX_SUGGESTIONS: usize = 3;
 const MIN_LIKENESS: f64 = 0.75;
+/// How much less like it than the best.
+const MAX_LAG: f64 = 0.1;
 /// Only so much of two names is compared.
 const MAX_NAME_LEN: usize = 100;
 
@@ -66,7 +68,13 @@ impl Matcher {
     /// Names a field that none of the events so far has had, if there were any.
     pub(crate) fn unknown_field(&self) -> Option<String> {
         let test = self.tests.iter().find(|test| !test.is_found && !self.is_searched.is_empty())?;
-        let names = Vec::from_iter(test.suggestions.iter().map(|(_, name)| format!("{name:?}")));
+        let best = test.suggestions.first().map_or(0.0, |best| best.0);
+        let names = Vec::from_iter(
+            test.suggestions
+                .iter()
+                .filter(|it| it.0 > best - MAX_LAG)
+                .map(|(_, name)| format!("{name:?}")),
+        );
         let advice = match &names[..] {
             [] => "`cat` shows the fields".to_owned(),
             names => format!("did you mean {}?", names.join(" or ")),

@@ -56,7 +56,8 @@ pub(super) fn function(text: &str, width: usize) -> String {
     let (mut short, mut depth, mut last) = (String::new(), 0_usize, ' ');
     for character in text.chars() {
         // One that opens a name, as in `<T as Trait>::method`, is a part of it.
-        let follows_name = last.is_alphanumeric() && !short.ends_with("operator") || "}:".contains(last);
+        let follows_name =
+            last.is_alphanumeric() && !short.ends_with("operator") || "}:".contains(last);
         match character {
             '<' | '(' if depth > 0 || follows_name => {
                 short.truncate(short.trim_end_matches(':').len());

@@ -14,6 +14,7 @@ pub(super) struct Hints {
     /// The inputs and how to read them, as words for a shell.
     inputs: String,
     symbols: String,
+    has_selection: bool,
 }
 
 impl Hints {
@@ -30,7 +31,7 @@ impl Hints {
             directories.map(|path| format!(" --symbols {}", word(path).unwrap_or("DIR".into()))),
         );
         symbols.extend(args.symbols.no_symbols.then_some(" --no-symbols"));
-        Self { inputs, symbols }
+        Self { inputs, symbols, has_selection: !args.selection.is_everything() }
     }
 
     /// Timestamps mean the same only within one process.
@@ -38,26 +39,40 @@ impl Hints {
         let Longest { start_ns, elapsed_ns, duration_ns, .. } = *interval;
         let window = match is_one_process {
             true => format!("--since {start_ns} --until {}", start_ns + duration_ns),
-            false => format!(
-                "--since +{elapsed_ns}ns --until +{}ns",
-                elapsed_ns.saturating_add(duration_ns)
-            ),
+            false => {
+                // The clock's anchors differ a little, so the window has a margin.
+                let [since_us, until_us] =
+                    [elapsed_ns, elapsed_ns.saturating_add(duration_ns)].map(|time| time / 1000);
+                format!("--since +{}us --until +{}us", since_us.saturating_sub(1), until_us + 2)
+            }
         };
-        self.convert(&format!("{window} --to perfetto -o {kind}.pftrace"))
+        self.convert(&format!(
+            "{window} --to perfetto -o {kind}-{}ms.pftrace",
+            elapsed_ns / 1_000_000
+        ))
     }
 
     pub(super) fn convert(&self, flags: &str) -> String {
         format!("tracewire convert {}{} {flags}", self.inputs, self.symbols)
     }
 
-    pub(super) fn stats(&self) -> String {
-        format!("tracewire stats {}", self.inputs)
+    pub(super) fn for_nothing(&self) -> String {
+        let cause = match self.has_selection {
+            true => {
+                "The selection leaves nothing to rank. It tests the event that starts an interval, as `cat` prints that."
+            }
+            false => "There is nothing to rank.",
+        };
+        format!("{cause}\n  $ tracewire stats {}", self.inputs)
     }
 }
 
-/// A path has none if a terminal would not show it as it is.
 fn word(path: &Path) -> Option<String> {
-    let text = path.to_str().filter(|text| printable(text) == *text)?;
-    let prefix = if text.starts_with('-') { "./" } else { "" };
-    Some(format!("{prefix}{}", shlex::try_quote(text).ok()?))
+    let text = path.to_str()?;
+    Some(format!("{}{}", if text.starts_with('-') { "./" } else { "" }, quoted(text)?))
+}
+
+/// One word for a shell, unless a terminal would not show it as it is.
+pub(super) fn quoted(text: &str) -> Option<String> {
+    shlex::try_quote(text).ok().filter(|_| printable(text) == text).map(Into::into)
 }

@@ -10,7 +10,7 @@ use tracewire_convert::outputs::report::{
 };
 
 use super::figures::{amount, bars, duration, function, name};
-use super::hints::Hints;
+use super::hints::{Hints, quoted};
 use crate::text::{counted, grouped};
 
 /// What fits a screen: the longest of each kind, and so many of all else.
@@ -19,6 +19,8 @@ const BUSY: usize = 4;
 const PROFILES: usize = 4;
 /// A function with less of the samples is left out, unless it has the most.
 const MIN_SHARE: f64 = 0.1;
+/// An interval that is so many times as long as most of its name is shown beside those.
+const UNUSUAL: u64 = 10;
 const NAME_WIDTH: usize = 48;
 
 pub(super) struct Screen<'a> {
@@ -36,16 +38,18 @@ impl<'a> Screen<'a> {
         self.findings.processes.len() < 2
     }
 
+    fn is_firmware(&self) -> bool {
+        self.findings.intervals.contains_key("task")
+    }
+
     fn heading(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Findings { duration_ns, wall_time_ns, processes, .. } = self.findings;
-        match (duration_ns, &processes[..]) {
-            (Some(duration_ns), [only]) => {
-                write!(f, "{} of {}", duration(*duration_ns), process(only))?
-            }
-            (Some(duration_ns), _) => {
-                write!(f, "{} of {} processes", duration(*duration_ns), processes.len())?
-            }
-            (None, _) => f.write_str("No event with a time")?,
+        let Some(duration_ns) = duration_ns else { return f.write_str("No time is covered") };
+        write!(f, "{} of trace", duration(*duration_ns))?;
+        match &processes[..] {
+            [Process { host: Some(host), .. }] => write!(f, " on host {}", name(host, NAME_WIDTH))?,
+            [_, _, ..] => write!(f, " of {} processes", processes.len())?,
+            _ => {}
         }
         let date =
             wall_time_ns.and_then(|time| time.try_into().ok()).map(DateTime::from_timestamp_nanos);
@@ -61,19 +65,26 @@ impl<'a> Screen<'a> {
         });
         let mut all = Vec::from_iter(all);
         all.sort_by_key(|(_, interval)| Reverse(interval.duration_ns));
-        // A span that is visited once is its own lifetime.
-        all.dedup_by(|(kind, it), (_, other)| {
-            *kind == "lifetime"
-                && (&it.name, it.start_ns, it.duration_ns)
-                    == (&other.name, other.start_ns, other.duration_ns)
+        // A span's visit, or a span within it, tells no more than its lifetime.
+        all.dedup_by(|(kind, inner), (outer_kind, outer)| {
+            let is_inside = outer.start_ns <= inner.start_ns
+                && inner.start_ns - outer.start_ns <= outer.duration_ns - inner.duration_ns;
+            let are_spans =
+                matches!([*kind, *outer_kind], ["span", "lifetime"] | ["lifetime", "span"]);
+            are_spans && is_inside && inner.task_id == outer.task_id
         });
         if !all.is_empty() {
             f.write_str("\n\nLongest")?;
         }
         for (kind, interval) in all {
             let what = match kind {
-                "ready" => "wait from a wake to the run of",
+                "poll" => "poll of the task spawned at",
+                "ready" if self.is_firmware() => "wait to run, by the task",
+                "ready" => "wait to run, by the task spawned at",
                 "lifetime" => "lifetime of the span",
+                "running" => "run of the thread",
+                "blocked" => "wait, off its CPU, of the thread",
+                "preempted" => "wait for a CPU, by the thread",
                 _ => kind,
             };
             write!(
@@ -82,30 +93,46 @@ impl<'a> Screen<'a> {
                 duration(interval.duration_ns),
                 name(&interval.name, NAME_WIDTH)
             )?;
-            write!(f, ", at +{:.6}s", interval.elapsed_ns as f64 / 1e9)?;
+            let alike = self.findings.intervals[kind].names.get(&interval.name);
+            if let Some(p50_ns) = alike
+                .and_then(|it| it.p50_ns)
+                .filter(|&p50_ns| p50_ns <= interval.duration_ns / UNUSUAL)
+            {
+                write!(f, ", whose median is {}", duration(p50_ns))?;
+            }
+            write!(f, "\n{:11}at +{:.6}s", "", interval.elapsed_ns as f64 / 1e9)?;
             let ids = [
                 ("task", interval.task_id),
                 ("worker", interval.worker_id),
                 ("thread", interval.thread_id),
             ];
             // A firmware's task has only its address for an id.
-            for (owner, id) in
-                ids.into_iter().filter(|_| !self.findings.intervals.contains_key("task"))
-            {
+            for (owner, id) in ids.into_iter().filter(|_| !self.is_firmware()) {
                 id.map_or(Ok(()), |id| write!(f, ", {owner} {id}"))?;
             }
             if !self.is_one_process() {
-                write!(f, ", {}", process(&interval.process))?;
+                write!(f, ", {}", name(&interval.process.process, NAME_WIDTH))?;
             }
+            parts(kind, interval).map_or(Ok(()), |parts| write!(f, ": {parts}"))?;
             let mut line = |text: String| write!(f, "\n{:11}{text}", "");
-            parts(kind, interval).map_or(Ok(()), &mut line)?;
             let mut profiles =
                 Vec::from_iter(interval.profiles.iter().filter(|(_, it)| it.unit != "bytes"));
             profiles.sort_by_key(|(_, ranking)| Reverse(ranking.samples));
-            for (measure, ranking) in profiles {
+            for (measure, ranking) in profiles.into_iter().take(self.top.unwrap_or(1)) {
                 for it in self.functions(ranking).take(self.top.unwrap_or(1)) {
                     let (samples, all) = (it.samples.unwrap_or(0), ranking.samples.unwrap_or(0));
-                    line(format!("{samples} of {all} {} in {}", noun(measure), place(it)))?;
+                    let verb = match (measure.as_str(), kind) {
+                        ("cpu", _) => "it ran".to_owned(),
+                        ("switches", _) | (_, "blocked" | "preempted") => {
+                            "it left its CPU".to_owned()
+                        }
+                        _ => format!("it had {}", name(measure, NAME_WIDTH)),
+                    };
+                    line(format!(
+                        "in {samples} of {}, {verb} in {}",
+                        counted(all, "sample", "samples"),
+                        place(it)
+                    ))?;
                 }
             }
             line(format!("$ {}", self.hints.timeline(kind, interval, self.is_one_process())))?;
@@ -120,7 +147,7 @@ impl<'a> Screen<'a> {
         if !kinds.is_empty() {
             write!(
                 f,
-                "\n\n{:>11} {:>8} {:>7} {:>7} {:>7}   µs ms s",
+                "\n\n{:>11} {:>8} {:>7} {:>7} {:>7}  <1µs…≥1s",
                 "Count", "total", "p50", "p99", "max"
             )?;
         }
@@ -140,17 +167,12 @@ impl<'a> Screen<'a> {
                     row(f, &intervals.all, &format!("{title}: {}", name(only, NAME_WIDTH)))?
                 }
                 None => {
-                    row(f, &intervals.all, title)?;
+                    let names = grouped(intervals.names.len() as u64);
+                    row(f, &intervals.all, &format!("{title}, of {names} names"))?;
                     for (text, distribution) in
                         intervals.names.iter().take(self.top.unwrap_or(rows))
                     {
                         row(f, distribution, &format!("  {}", name(text, NAME_WIDTH)))?;
-                    }
-                    if let more @ 1.. =
-                        intervals.names.len().saturating_sub(self.top.unwrap_or(rows))
-                        && rows > 0
-                    {
-                        write!(f, "  (--top shows {more} more)")?;
                     }
                 }
             }
@@ -175,9 +197,13 @@ impl<'a> Screen<'a> {
 
     fn profiles(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let titles = [
-            ("inuse_space", "Still live", "--profile alloc --to pprof -o heap.pb.gz"),
+            ("inuse_space", "Memory not freed", "--profile alloc --to pprof -o heap.pb.gz"),
             ("cpu", "On a CPU", "--to flamegraph -o cpu.svg"),
-            ("switches", "Context switches, other than parks", "--profile switches --to flamegraph -o switches.svg"),
+            (
+                "switches",
+                "Context switches, other than parks",
+                "--profile switches --to flamegraph -o switches.svg",
+            ),
             ("alloc_space", "Allocated", "--profile alloc --to flamegraph -o alloc.svg"),
         ];
         let order = |measure: &str| {
@@ -188,8 +214,14 @@ impl<'a> Screen<'a> {
         let shown = self.top.map_or(PROFILES, |top| top.max(PROFILES));
         for (index, (measure, ranking)) in all.iter().take(shown).enumerate() {
             let (title, flags) = match titles.get(order(measure)) {
-                Some(&(_, title, flags)) => (title.to_owned(), flags),
-                None => (name(measure, NAME_WIDTH), "--to pprof -o profile.pb.gz"),
+                Some(&(_, title, flags)) => (title.to_owned(), flags.to_owned()),
+                None => (
+                    name(measure, NAME_WIDTH),
+                    format!(
+                        "--event {} --to flamegraph -o event.svg",
+                        quoted(measure).unwrap_or("NAME".into())
+                    ),
+                ),
             };
             let samples = ranking.samples.map(|samples| counted(samples, "sample", "samples"));
             write!(f, "{}\n{title}: ", if index == 0 { "\n" } else { "" })?;
@@ -205,10 +237,13 @@ impl<'a> Screen<'a> {
                 let total = it.total.map(|total| amount(total, &ranking.unit)).unwrap_or_default();
                 write!(f, "\n{total:>11} {:>3.0}%  {}", 100.0 * it.share, place(it))?;
             }
-            write!(f, "\n{:11}$ {}", "", self.hints.convert(flags))?;
+            // A profile is no trace to make another of.
+            if ranking.samples.is_some() {
+                write!(f, "\n{:11}$ {}", "", self.hints.convert(&flags))?;
+            }
         }
         if all.len() > shown {
-            write!(f, "\n--top shows {} more profiles", all.len() - shown)
+            write!(f, "\nand {} more profiles", all.len() - shown)
         } else {
             Ok(())
         }
@@ -227,9 +262,9 @@ impl Display for Screen<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         self.heading(f)?;
         self.longest(f)?;
+        self.profiles(f)?;
         self.intervals(f)?;
         self.busy(f)?;
-        self.profiles(f)?;
         if !self.findings.unknown.is_empty() {
             f.write_str("\n\nWhat the trace cannot tell")?;
             self.findings
@@ -238,11 +273,7 @@ impl Display for Screen<'_> {
                 .try_for_each(|sentence| write!(f, "\n  - {}", printable(sentence)))?;
         }
         if self.findings.intervals.is_empty() && self.findings.profiles.is_empty() {
-            write!(
-                f,
-                "\n\nThere is nothing to rank. This shows what the trace has:\n  $ {}",
-                self.hints.stats()
-            )?;
+            write!(f, "\n\n{}", self.hints.for_nothing())?;
         }
         Ok(())
     }
@@ -289,16 +320,9 @@ fn parts(kind: &str, interval: &Longest) -> Option<String> {
                 duration(interrupted_ns)
             )
         }
+        _ if kind == "poll" => "whether it ran or was blocked is not known".to_owned(),
         _ => return None,
     })
-}
-
-fn noun(measure: &str) -> String {
-    match measure {
-        "cpu" => "CPU samples".to_owned(),
-        "switches" => "sampled switches".to_owned(),
-        _ => format!("samples of {}", name(measure, NAME_WIDTH)),
-    }
 }
 
 fn place(it: &Function) -> String {
@@ -310,11 +334,4 @@ fn place(it: &Function) -> String {
         it.calls.as_ref().map(|callee| format!(", calling {}", function(callee, NAME_WIDTH))),
     );
     text
-}
-
-fn process(Process { process, host }: &Process) -> String {
-    match host.as_ref().filter(|host| !process.contains(*host)) {
-        Some(host) => format!("{} on {}", name(process, NAME_WIDTH), name(host, NAME_WIDTH)),
-        None => name(process, NAME_WIDTH),
-    }
 }

@@ -31,6 +31,8 @@ pub(crate) struct Interval {
     pub(crate) id: u64,
     pub(crate) actor: Actor,
     pub(crate) cpu: Option<u32>,
+    /// Those of its start.
+    pub(crate) segment: u32,
     pub(crate) stretch: usize,
     pub(crate) start_ns: u64,
     pub(crate) duration_ns: u64,

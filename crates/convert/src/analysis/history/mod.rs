@@ -4,13 +4,14 @@
 //! an [`Observer`].
 
 mod facts;
+mod horizons;
 mod lives;
 mod replay;
 mod tasks;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::intervals::{Action, Mark, Marked, Marker, RunnerNames};
+use super::intervals::{Action, Form, Mark, Marked, Marker, RunnerNames};
 use super::profile::{CountedSamples, Sums};
 use super::samples::{Playback, Samples};
 use super::sorter::Sorter;
@@ -21,6 +22,7 @@ use crate::model::meaning::{Edge, IntervalKind, Role, Switch};
 use crate::model::stacks::Context;
 use crate::model::{Budget, Consumer, Error, Event, EventType, Interest, Value};
 pub(crate) use facts::{Actor, Interval, Observer, WeighedSample};
+use horizons::LastEvents;
 use replay::Replay;
 
 /// Which of an interval's two events the filter must pass.
@@ -47,6 +49,8 @@ struct Foresight {
     runners: RunnerNames,
     /// If none is ever closed, none has a lifetime, and none need be remembered.
     closes_spans: bool,
+    /// By stretch. See [`horizons`].
+    horizons: Vec<Option<u64>>,
     missing_events: u64,
 }
 
@@ -56,6 +60,7 @@ pub(crate) struct History {
     /// A worker's mark is followed by the nanoseconds for which it had been ready, if it says.
     marks: Sorter,
     marker: Marker,
+    last_events: LastEvents,
     foresight: Foresight,
     samples: Samples,
     stacks: Stacks,
@@ -82,9 +87,11 @@ impl History {
             selector,
             marks: Sorter::new(budget),
             marker: Marker::default(),
+            last_events: LastEvents::new(budget),
             foresight: Foresight {
                 runners: RunnerNames::new(budget),
                 closes_spans: false,
+                horizons: Vec::new(),
                 missing_events: 0,
             },
             samples: Samples::new(None, budget),
@@ -111,6 +118,9 @@ impl History {
         };
         match (event.event_type.meaning.role, event.on_thread) {
             (Role::Activity(activity), _) => {
+                if mark.form != Form::StandIn {
+                    self.last_events.add(event.position.segment, mark.id, time_ns)?;
+                }
                 push(time_ns, mark, bytemuck::cast_slice(event.integer(activity.ready).as_slice()))
             }
             (Role::Running(switch), Some(on)) => {
@@ -149,6 +159,7 @@ impl History {
         observer: &mut impl Observer,
     ) -> Result<Aftermath<'a>, Error> {
         self.marks.sort();
+        self.foresight.horizons = self.last_events.horizons(origins);
         let playback = self.samples.finish(origins, &mut self.stacks)?;
         let (origin, counted) = self.counted;
         for (origin, sums) in
@@ -174,14 +185,16 @@ impl History {
     }
 }
 
-/// Each value of a profile is a sample, but for counts that only stand beside other values.
+/// Each value of a profile is a sample, but for the counts of samples and objects beside other values.
 fn tell_profile(
     origin: usize,
     sums: &Sums,
     stacks: &Stacks,
     observer: &mut impl Observer,
 ) -> Result<(), Error> {
-    let is_count = |value_type: &[TextId; 2]| stacks.texts.get(value_type[1]) == "count";
+    let is_count = |&[name, _]: &[TextId; 2]| {
+        stacks.texts.get(name) == "samples" || stacks.texts.get(name).ends_with("_objects")
+    };
     let has_only_counts = sums.heading.types.iter().all(is_count);
     for (row, values) in sums.rows() {
         for (&value_type, &value) in sums.heading.types.iter().zip(values) {

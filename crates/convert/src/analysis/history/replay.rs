@@ -47,6 +47,8 @@ pub(super) struct Replay<'a, 'o, O> {
     switches: Map<Id, u64>,
     ends_without_start: u64,
     left_open: u64,
+    /// Whether anything has been left out for lying past a horizon.
+    has_doubts: bool,
     charge: Charge,
     budget: Budget,
 }
@@ -76,6 +78,7 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
             switches: Map::default(),
             ends_without_start: 0,
             left_open: 0,
+            has_doubts: false,
             charge: budget.charge("the threads and their samples"),
             budget: budget.clone(),
         }
@@ -99,10 +102,15 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
                 self.left_open
             )
         });
+        let doubts = self.has_doubts.then(|| {
+            "some workers' events end before the trace does, so from there on it does not tell how \
+             long tasks waited or spans lived"
+                .to_owned()
+        });
         Ok(Aftermath {
             stacks: self.stacks,
             playback: self.playback,
-            warnings: left_open.into_iter().collect(),
+            warnings: left_open.into_iter().chain(doubts).collect(),
             missing_events: self.foresight.missing_events,
             ends_without_start: self.ends_without_start,
         })
@@ -200,6 +208,7 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
         if let (IntervalKind::Poll | IntervalKind::Task, Some(task)) = (mark.kind, task)
             && let Some(duration_ns) =
                 self.tasks.begin_run(task, time_ns, begun.actor, ready_ns(rest))?
+            && (!rest.is_empty() || self.sees_all_workers(facts.stretch, time_ns))
         {
             let ready = Interval {
                 kind: IntervalKind::Ready,
@@ -284,11 +293,18 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
         mut interval: Interval,
         end: Option<&Mark>,
     ) -> Result<(), Error> {
+        interval.segment = start.segment;
         interval.is_selected = match self.selector {
             Selector::Start => start.is_match,
             Selector::End => end.is_some_and(|end| end.is_match),
         };
         self.left_open += u64::from(self.selector == Selector::End && end.is_none());
+        if matches!(interval.kind, IntervalKind::Span | IntervalKind::Lifetime)
+            && !self.sees_all_workers(interval.stretch, interval.end_ns())
+        {
+            interval.is_finished &= interval.kind == IntervalKind::Span;
+            interval.parts = Parts::default();
+        }
         let whole = interval.start_ns..=interval.end_ns();
         let Some(part) = self.origins.segments[start.segment as usize].window.clip(whole.clone())
         else {
@@ -300,6 +316,14 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
             interval.parts = Parts::default();
         }
         self.observer.interval(&interval, &self.stacks)
+    }
+
+    #[inline]
+    fn sees_all_workers(&mut self, stretch: usize, time_ns: u64) -> bool {
+        let is_past =
+            self.foresight.horizons[stretch].is_some_and(|horizon_ns| time_ns > horizon_ns);
+        self.has_doubts |= is_past;
+        !is_past
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! Names addresses from files on this machine. Their paths come from a trace, and cannot be trusted.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::{fs, iter};
 
@@ -90,11 +91,11 @@ impl Binaries {
         let inlined =
             symbol.inlined.iter().map(|function| (&function.name, function.code_info.as_ref()));
         let functions = iter::once((&symbol.name, symbol.code_info.as_deref())).chain(inlined);
-        let line = |(name, source): (&_, Option<&CodeInfo<'_>>)| {
+        let line = |(name, source): (&Cow<'_, str>, Option<&CodeInfo<'_>>)| {
             let (file, number) = source.map(|it| (it.to_path(), it.line.unwrap_or(0))).unzip();
             let file =
                 texts.id(&*file.as_deref().map(Path::to_string_lossy).unwrap_or_default())?;
-            Ok(Line::new(texts.id(AsRef::<str>::as_ref(name))?, file, number.unwrap_or(0).into()))
+            Ok(Line::new(texts.id(&*demangled(name))?, file, number.unwrap_or(0).into()))
         };
         functions.map(line).collect()
     }
@@ -229,4 +230,25 @@ fn is_same_build(recorded: &str, own: &str) -> bool {
     let is_filled =
         || recorded.strip_prefix(own).is_some_and(|rest| rest.bytes().all(|digit| digit == b'0'));
     !own.is_empty() && (is_filled() || recorded.len() == 40 && own.starts_with(recorded))
+}
+
+/// blazesym's own demangling takes a C function such as `t` for the code of a C++ type.
+fn demangled(name: &str) -> Cow<'_, str> {
+    let rust = rustc_demangle::try_demangle(name).ok().map(|name| format!("{name:#}"));
+    let cpp = || {
+        cpp_demangle::Symbol::new(Some(name).filter(|name| name.starts_with("_Z"))?)
+            .ok()?
+            .demangle()
+            .ok()
+    };
+    rust.or_else(cpp).map_or(name.into(), Cow::Owned)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_mangled_names_are_demangled() {
+        let names = ["t", "Pi", "_Z1tv", "_ZN3app4main17h0123456789abcdefE"];
+        assert_eq!(names.map(super::demangled), ["t", "Pi", "t()", "app::main"]);
+    }
 }

@@ -139,8 +139,8 @@ fn read(input: &mut Input<'_>, run: &mut Run<'_>, mut sink: Sink<'_>) -> Result<
     if sink.is_some() && options.hdf5.index.is_none() && filter.since.or(filter.until).is_some() {
         run.warn("--since and --until keep every row, as no --index gives the rows a time");
     }
-    if filter.looks_at_content() {
-        run.warn("--event and --where choose among events, and leave datasets whole");
+    if !filter.conditions.is_empty() {
+        run.warn("--where chooses among events, and leaves datasets whole");
     }
     // Once the reader has a copy open, its name can go, and nothing is left however the run ends.
     let emit = &mut |item: super::batches::Item| {

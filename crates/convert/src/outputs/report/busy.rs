@@ -1,7 +1,7 @@
 //! How much each worker, executor and CPU had to do.
 //!
 //! What one did is known for its finished intervals, and between two of those that follow one
-//! another with no gap.
+//! another in one segment. Two files can be of two runs, with any time between.
 
 use super::findings::{Busy, Process};
 use crate::analysis::history::Interval;
@@ -18,8 +18,8 @@ enum Unit {
 
 #[derive(Default)]
 struct Account {
-    /// The stretch and the end of its last interval, if that was finished.
-    last: Option<(usize, u64)>,
+    /// The segment and the end of its last interval, if that was finished.
+    last: Option<(u32, u64)>,
     known_ns: u64,
     working_ns: u64,
     resting_ns: u64,
@@ -42,7 +42,7 @@ impl Load {
         };
         let count = self.accounts.len();
         let account = self.accounts.entry((interval.actor.origin, unit)).or_default();
-        let last = account.last.take().filter(|&(stretch, _)| stretch == interval.stretch);
+        let last = account.last.take().filter(|&(segment, _)| segment == interval.segment);
         if interval.is_finished {
             let new_ns = interval
                 .end_ns()
@@ -56,7 +56,7 @@ impl Load {
             };
             *sum = sum.saturating_add(own_ns.min(new_ns));
             account.known_ns = account.known_ns.saturating_add(new_ns);
-            account.last = Some((interval.stretch, interval.end_ns()));
+            account.last = Some((interval.segment, interval.end_ns()));
         }
         if self.accounts.len() > count { charge.add_item::<(Account, Busy)>(0) } else { Ok(()) }
     }

@@ -28,7 +28,7 @@ pub struct Findings {
 /// One process, or one boot of a device.
 #[derive(Clone, Debug, Serialize)]
 pub struct Process {
-    /// A name that no other in the run has.
+    /// A name that no other in the run has. It begins with its host's.
     pub process: String,
     /// Where it ran.
     pub host: Option<String>,

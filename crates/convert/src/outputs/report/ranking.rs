@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::findings::{Function, Ranking};
-use super::frames::Frames;
+use crate::analysis::frames::{Frames, Name};
 use crate::analysis::stacks::Stacks;
 use crate::analysis::texts::TextId;
 use crate::model::{Charge, Error, Map};
@@ -61,7 +61,7 @@ impl Tallies {
     pub(super) fn rank(
         self,
         top: usize,
-        stacks: &mut Stacks,
+        stacks: &Stacks,
         charge: &mut Charge,
     ) -> Result<IndexMap<String, Ranking>, Error> {
         let mut rankings = IndexMap::new();
@@ -83,7 +83,7 @@ struct Place {
     sum: Sum,
     heaviest: Option<(u32, f64)>,
     /// The weight of the samples in each function that it calls.
-    calls: Map<TextId, f64>,
+    calls: Map<Name, f64>,
 }
 
 impl Tally {
@@ -91,13 +91,13 @@ impl Tally {
         self,
         unit: String,
         top: usize,
-        stacks: &mut Stacks,
+        stacks: &Stacks,
         charge: &mut Charge,
     ) -> Result<Ranking, Error> {
         let (mut places, mut all) =
             (IndexMap::<_, Place, ahash::RandomState>::default(), Sum::default());
         for (&stack, &sum) in &self.by_stack {
-            let frames = Frames::of(stack, stacks)?;
+            let frames = Frames::of(stack, stacks);
             // A short name tells a function only within its file, and a closure's not even there.
             let frame = frames.nearest();
             let source =
@@ -122,19 +122,15 @@ impl Tally {
         let mut functions = Vec::new();
         for Place { sum, heaviest, calls } in places.into_values().take(top) {
             let Some((stack, _)) = heaviest else { continue };
-            let frames = Frames::of(stack, stacks)?;
-            let text = |id| stacks.texts.get(id).to_owned();
-            let size = frames
-                .all
-                .iter()
-                .map(|frame| size_of::<String>() + stacks.texts.get(frame.name).len());
+            let frames = Frames::of(stack, stacks);
+            let text = |name: Name| name.text(stacks).into_owned();
+            let size =
+                frames.all.iter().map(|frame| size_of::<String>() + frame.name.text(stacks).len());
             charge.add_item::<Function>(size.sum())?;
             let (samples, total) = figures(sum);
             functions.push(Function {
                 function: text(frames.nearest().name),
-                location: frames.nearest().source.map(|(file, line)| {
-                    if line == 0 { text(file) } else { format!("{}:{line}", text(file)) }
-                }),
+                location: frames.nearest().location(stacks),
                 calls: calls
                     .into_iter()
                     .filter(|&(_, weight)| weight > sum.weight.abs() / 2.0)

@@ -6,6 +6,7 @@ use super::Summary;
 use super::durations::MAX_NAMES;
 use crate::analysis::Origins;
 use crate::analysis::history::Aftermath;
+use crate::model::Window;
 use crate::model::meaning::{IntervalKind, SampleKind};
 
 pub(super) fn sentences(
@@ -20,12 +21,17 @@ pub(super) fn sentences(
         .filter(|(_, it)| it.unfinished > 0)
         .map(|(kind, it)| format!("{} of kind {}", it.unfinished, kind.name()));
     if let list @ [_, ..] = &Vec::from_iter(unfinished)[..] {
-        all.push(format!("unfinished intervals are in no figure: {}", list.join(", ")));
+        all.push(format!("intervals that have no end are not counted: {}", list.join(", ")));
     }
     let elapsed = origins.elapsed();
     for (kind, intervals) in kinds() {
         let longest_ns = intervals.longest.first().map_or(0, |it| it.duration_ns);
-        if let Some(open) = intervals.longest_unfinished.filter(|it| it.duration_ns > longest_ns) {
+        // A span moves between threads, and its end may be among the events of one that are missing.
+        let is_telling =
+            *kind != IntervalKind::Lifetime && (*kind != IntervalKind::Span || origins.gaps() == 0);
+        if let Some(open) =
+            intervals.longest_unfinished.filter(|it| is_telling && it.duration_ns > longest_ns)
+        {
             all.push(format!(
                 "the {} {} from +{:.6}s has no end for {:.1?}, which is longer than any that is finished",
                 kind.name(),
@@ -57,7 +63,7 @@ pub(super) fn sentences(
             counted(summary.clipped, "interval", "intervals")
         ));
     }
-    all.extend(absent(summary, aftermath));
+    all.extend(absent(summary, aftermath, origins));
     if summary.lacks_rate {
         all.push(
             "the trace does not say how often some samples were taken, so those have no totals"
@@ -71,15 +77,15 @@ pub(super) fn sentences(
 fn gaps(gaps: usize, missing_events: u64) -> Option<String> {
     let places = counted(gaps as u64, "place", "places");
     (gaps > 0).then(|| match missing_events {
-        0 => format!("events may be missing at {places}, and no interval leads across those"),
+        0 => format!("events may be missing at {places}, and what was open there is not counted"),
         count => format!(
-            "{count} or more events are missing at {places}, and no interval leads across those"
+            "{count} or more events are missing at {places}, and what was open there is not counted"
         ),
     })
 }
 
 /// The sources that were off.
-fn absent(summary: &Summary, aftermath: &Aftermath<'_>) -> Option<String> {
+fn absent(summary: &Summary, aftermath: &Aftermath<'_>, origins: &Origins) -> Option<String> {
     let has = |kind| summary.seen_intervals.contains(&kind);
     let (has_tasks, has_samples) =
         (has(IntervalKind::Poll) || has(IntervalKind::Task), |kind: SampleKind| {
@@ -103,7 +109,12 @@ fn absent(summary: &Summary, aftermath: &Aftermath<'_>) -> Option<String> {
     let absent = Vec::from_iter(
         sources.into_iter().filter_map(|(is_absent, name)| is_absent.then_some(name)),
     );
-    (!absent.is_empty()).then(|| format!("the trace has no {}", absent.join(", and no ")))
+    let whole =
+        if origins.timed().all(|origin| origin.window == Window::ALL) { "trace" } else { "window" };
+    Some(match absent.split_last()? {
+        (only, []) => format!("the {whole} has no {only}"),
+        (last, others) => format!("the {whole} has no {} or {last}", others.join(", ")),
+    })
 }
 
 fn counted(count: u64, one: &str, many: &str) -> String {

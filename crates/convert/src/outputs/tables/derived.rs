@@ -12,10 +12,10 @@ use super::file::TableFile;
 use super::names::WALL_TIME;
 use super::staging::Staging;
 use crate::analysis::Origins;
+use crate::analysis::frames::Frames;
 use crate::analysis::history::{Actor, History, Interval, Observer, WeighedSample};
 use crate::analysis::intervals::Marker;
 use crate::analysis::stacks::Stacks;
-use crate::analysis::texts::MAX_STACK_DEPTH;
 use crate::model::meaning::Role;
 use crate::model::{Budget, Error, Status};
 
@@ -138,7 +138,7 @@ impl<T> Rows<T> {
 
 struct Writer<'a> {
     intervals: Rows<Interval>,
-    samples: Rows<WeighedSample>,
+    samples: Rows<(WeighedSample, Frames)>,
     context: Context<'a>,
     max_row_len: usize,
 }
@@ -157,13 +157,14 @@ impl Observer for Writer<'_> {
         if !sample.is_selected {
             return Ok(());
         }
+        let frames = Frames::of(sample.stack, stacks);
         let names = sample.value_type.into_iter().chain(sample.thread_name).chain(sample.poll);
         let text_len = names.map(|name| stacks.texts.get(name).len()).sum::<usize>()
             + 2 * self.context.labels[sample.actor.origin].len()
-            + stacks
-                .functions(sample.stack)
-                .take(MAX_STACK_DEPTH)
-                .map(|name| size_of::<i32>() + name.len())
+            + frames
+                .all
+                .iter()
+                .map(|frame| size_of_val(frame) + frame.name.text(stacks).len())
                 .sum::<usize>();
         if text_len > self.max_row_len {
             let message = format!(
@@ -172,7 +173,7 @@ impl Observer for Writer<'_> {
             );
             return Err(Error::input(Status::Limit, "row_too_large", message));
         }
-        self.samples.push(*sample, text_len, &self.context, stacks)
+        self.samples.push((*sample, frames), text_len, &self.context, stacks)
     }
 }
 
@@ -193,23 +194,29 @@ fn interval_columns(rows: &[Interval], context: &Context<'_>, stacks: &Stacks) -
     columns
 }
 
-fn sample_columns(rows: &[WeighedSample], context: &Context<'_>, stacks: &Stacks) -> Columns {
-    let mut functions = ListBuilder::new(StringBuilder::new());
-    rows.iter().for_each(|row| {
-        functions.append_value(stacks.functions(row.stack).take(MAX_STACK_DEPTH).map(Some))
-    });
+fn sample_columns(
+    rows: &[(WeighedSample, Frames)],
+    context: &Context<'_>,
+    stacks: &Stacks,
+) -> Columns {
+    let mut names = ListBuilder::new(StringBuilder::new());
+    for (_, frames) in rows {
+        names.append_value(frames.all.iter().map(|frame| Some(frame.name.text(stacks))));
+    }
     let text = |id| stacks.texts.get(id);
     let mut columns = vec![
-        ("kind", texts(rows, |row| Some(text(row.value_type[0])))),
-        ("time_ns", signed(rows, |row| row.time_ns)),
-        ("weight", signed(rows, |row| (!row.is_assumed).then_some(row.weight.round() as i64))),
-        ("unit", texts(rows, |row| Some(text(row.value_type[1])))),
-        ("stack", Arc::new(functions.finish())),
-        ("live", flags(rows, |row| row.is_live)),
-        ("poll", texts(rows, |row| row.poll.map(text))),
-        ("thread_name", texts(rows, |row| row.thread_name.map(text))),
+        ("kind", texts(rows, |(row, _)| Some(text(row.value_type[0])))),
+        ("time_ns", signed(rows, |(row, _)| row.time_ns)),
+        ("weight", signed(rows, |(row, _)| (!row.is_assumed).then_some(row.weight.round() as i64))),
+        ("unit", texts(rows, |(row, _)| Some(text(row.value_type[1])))),
+        ("function", texts(rows, |(_, frames)| Some(frames.nearest().name.text(stacks)))),
+        ("location", texts(rows, |(_, frames)| frames.nearest().location(stacks))),
+        ("stack", Arc::new(names.finish())),
+        ("live", flags(rows, |(row, _)| row.is_live)),
+        ("poll", texts(rows, |(row, _)| row.poll.map(text))),
+        ("thread_name", texts(rows, |(row, _)| row.thread_name.map(text))),
     ];
-    columns.extend(actor_columns(rows, |row| (row.actor, row.time_ns), context));
+    columns.extend(actor_columns(rows, |(row, _)| (row.actor, row.time_ns), context));
     columns
 }
 
@@ -231,7 +238,7 @@ fn actor_columns<T>(
     ]
 }
 
-fn texts<'a, T>(rows: &[T], cell: impl Fn(&T) -> Option<&'a str>) -> ArrayRef {
+fn texts<T, S: AsRef<str>>(rows: &[T], cell: impl Fn(&T) -> Option<S>) -> ArrayRef {
     Arc::new(StringArray::from_iter(rows.iter().map(cell)))
 }
 

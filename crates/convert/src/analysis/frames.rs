@@ -3,9 +3,11 @@
 //! The leaf is mostly in the kernel, the allocator or another library, and says little of what to
 //! change. The paths of source files tell whose code a frame is.
 
-use crate::analysis::stacks::Stacks;
-use crate::analysis::texts::{MAX_STACK_DEPTH, TextId};
-use crate::model::Error;
+use std::borrow::Cow;
+
+use super::stacks::Stacks;
+use super::symbols::SiteId;
+use super::texts::{MAX_STACK_DEPTH, TextId};
 
 /// Parts of the paths at which toolchains keep their own libraries, and package managers those of others.
 const STANDARD: [&str; 7] = [
@@ -34,29 +36,45 @@ enum Distance {
     NoName,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Name {
+    Function(TextId),
+    /// A site that has none.
+    Place(SiteId),
+    /// The stack is empty.
+    Unknown,
+}
+
+impl Name {
+    pub(crate) fn text(self, stacks: &Stacks) -> Cow<'_, str> {
+        match self {
+            Self::Function(name) => stacks.texts.get(name).into(),
+            Self::Place(site) => stacks.symbols.place(site, &stacks.texts).into(),
+            Self::Unknown => "[unknown]".into(),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Frame {
-    pub(super) name: TextId,
+pub(crate) struct Frame {
+    pub(crate) name: Name,
     /// The file and the line.
-    pub(super) source: Option<(TextId, u64)>,
+    pub(crate) source: Option<(TextId, u64)>,
     distance: Distance,
     /// Whether it has no name but a number, as in `{closure#0}`.
-    pub(super) is_closure: bool,
+    pub(crate) is_closure: bool,
     /// Whether it was inlined into the next frame.
     is_inlined: bool,
 }
 
 /// Leaf first, with the functions that were inlined. There is at least one.
-pub(super) struct Frames {
-    pub(super) all: Vec<Frame>,
+pub(crate) struct Frames {
+    pub(crate) all: Vec<Frame>,
     depth: usize,
 }
 
 impl Frames {
-    pub(super) fn of(
-        stack: u32,
-        Stacks { stacks, symbols, texts, .. }: &mut Stacks,
-    ) -> Result<Self, Error> {
+    pub(crate) fn of(stack: u32, Stacks { stacks, symbols, texts, .. }: &Stacks) -> Self {
         let mut all = Vec::new();
         for &id in &stacks[stack as usize] {
             let (site, start) = (symbols.site(id), all.len());
@@ -79,7 +97,7 @@ impl Frames {
                 };
                 let source = (!file.is_empty()).then_some((line.file, line.number));
                 all.push(Frame {
-                    name: line.name,
+                    name: Name::Function(line.name),
                     source,
                     distance,
                     is_closure: name.starts_with('{'),
@@ -87,14 +105,14 @@ impl Frames {
                 });
             }
             if all.len() == start {
-                all.push(Frame::unnamed(texts.id(&*symbols.place(id, texts))?));
+                all.push(Frame::unnamed(Name::Place(id)));
             }
             if all.len() == MAX_STACK_DEPTH {
                 break;
             }
         }
         if all.is_empty() {
-            all.push(Frame::unnamed(texts.id("[unknown]")?));
+            all.push(Frame::unnamed(Name::Unknown));
         }
         // What a program in Rust has in other languages is libraries, wherever they were built.
         let is_rust =
@@ -115,24 +133,30 @@ impl Frames {
                 .find(|&outer| !all[outer].is_closure && is_alike(&all[outer], &all[depth]))
                 .unwrap_or(depth);
         }
-        Ok(Self { depth, all })
+        Self { depth, all }
     }
 
-    pub(super) fn nearest(&self) -> Frame {
+    pub(crate) fn nearest(&self) -> Frame {
         self.all[self.depth]
     }
 
-    /// The function that the nearest frame calls, if that has a name.
-    pub(super) fn callee(&self) -> Option<TextId> {
+    /// The function that the nearest frame calls, if that has a name. The kernel may only have broken in.
+    pub(crate) fn callee(&self) -> Option<Name> {
         self.all[..self.depth]
             .last()
-            .filter(|callee| callee.distance != Distance::NoName)
+            .filter(|callee| callee.distance < Distance::Kernel)
             .map(|callee| callee.name)
     }
 }
 
 impl Frame {
-    fn unnamed(name: TextId) -> Self {
+    /// As `file:line`.
+    pub(crate) fn location(&self, stacks: &Stacks) -> Option<String> {
+        let (file, line) = self.source.map(|(file, line)| (stacks.texts.get(file), line))?;
+        Some(if line == 0 { file.to_owned() } else { format!("{file}:{line}") })
+    }
+
+    fn unnamed(name: Name) -> Self {
         Self {
             name,
             source: None,
