@@ -1,6 +1,8 @@
 //! The command line's grammar.
 
+use std::num::NonZero;
 use std::path::PathBuf;
+use std::thread::available_parallelism;
 
 use bytesize::ByteSize;
 use clap::builder::{
@@ -299,6 +301,9 @@ pub(crate) struct Reading {
     /// The most memory for all that grows with the input: schemas, pools, symbols, stacks and rows
     #[arg(long, value_name = "SIZE", value_parser = size_up_to(usize::MAX), default_value = size_text(Limits::new().max_storage()))]
     max_storage: usize,
+    /// How many threads to work on. The result does not depend on it [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
     /// How many containers may lie inside one another
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(..=Limits::DEPTH_CEILING as u64), default_value_t = Limits::new().max_depth())]
     max_depth: usize,
@@ -315,7 +320,8 @@ impl Reading {
             .with_max_storage(self.max_storage)
             .with_max_depth(self.max_depth)
             .with_max_expansion(self.max_expansion);
-        let mut options = Options::new(limits);
+        let jobs = self.jobs.or(available_parallelism().ok()).unwrap_or(NonZero::<usize>::MIN);
+        let mut options = Options::new(limits).with_jobs(jobs);
         options.format = self.format;
         options.cell_layout = self.cell_layout;
         options.recover = self.recover;

@@ -1,6 +1,7 @@
 //! Takes a command through its inputs, with the selection applied and the progress shown.
 
 use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::ops::ControlFlow;
@@ -15,11 +16,21 @@ use tracewire_convert::{Reader, Survey};
 
 use crate::args;
 use crate::files::{self, Argument};
-use crate::outcome::{Exit, Outcome};
+use crate::outcome::{Exit, Outcome, input_name};
 use crate::progress::Progress;
 
 const NO_TRACE: &str = "this directory has no dial9 trace or capture: no file in it is named like trace.bin, \
     or begins as a trace does";
+
+/// Each takes a handle, of which a process may have few.
+const MAX_OPEN_INPUTS: usize = 8;
+
+/// What is done for one path.
+enum Turn {
+    Read(Source<'static>),
+    Warn(String),
+    Fail(Error),
+}
 
 /// The inputs of one command, and how to read them.
 pub(crate) struct Job<'a> {
@@ -133,6 +144,7 @@ impl<'a> Job<'a> {
         }
     }
 
+    /// The next few inputs are opened before their turn, so that they decompress meanwhile.
     fn read(
         &self,
         arguments: Vec<Argument<'_>>,
@@ -140,23 +152,24 @@ impl<'a> Job<'a> {
         reader: &mut Reader<'_>,
         mut step: impl FnMut(&mut Reader<'_>, Source<'_>) -> Report,
     ) -> ControlFlow<()> {
-        let (max_len, outcome, mut spools) =
-            (self.options.max_input_len, &self.outcome, spools.into_iter());
-        let mut read = |id: Option<&FileId>, source: Result<Source<'_>, Error>| {
-            let source = match id {
-                Some(id) if self.output.borrow().as_ref() == Some(id) => {
-                    Err(Error::Usage("this input is also the output; write to another file".into()))
+        let (outcome, budget) = (&self.outcome, self.options.budget());
+        outcome.progress.start_pass("reading", || arguments.iter().map(Argument::size).sum());
+        let mut read = |(path, turn): (PathBuf, Turn)| {
+            outcome.begin(&path);
+            let error = match turn {
+                Turn::Read(source) => {
+                    let report = step(reader, source);
+                    self.events.set(self.events.get() + report.events);
+                    self.selected.set(self.selected.get() + report.selected);
+                    outcome.skipped(report.skipped);
+                    report.error
                 }
-                _ => source,
+                Turn::Warn(why) => {
+                    outcome.say("warning", &why);
+                    None
+                }
+                Turn::Fail(error) => Some(error),
             };
-            let error = source.map_or_else(Some, |source| {
-                let report =
-                    step(reader, outcome.progress.counting(source.with_name(outcome.name())));
-                self.events.set(self.events.get() + report.events);
-                self.selected.set(self.selected.get() + report.selected);
-                outcome.skipped(report.skipped);
-                report.error
-            });
             error.iter().for_each(|error| outcome.fail(error));
             if let Some(Error::Write(_)) = error {
                 ControlFlow::Break(())
@@ -164,38 +177,73 @@ impl<'a> Job<'a> {
                 ControlFlow::Continue(())
             }
         };
-        outcome.progress.start_pass("reading", || arguments.iter().map(Argument::size).sum());
+        let (mut queue, mut spools) = (VecDeque::new(), spools.into_iter());
+        // `ahead` is how many may wait afterwards.
+        let mut enqueue = |turn: Option<(PathBuf, Turn)>, ahead: usize| {
+            queue.extend(turn);
+            let due = queue.len().saturating_sub(ahead);
+            queue.drain(..due).try_for_each(&mut read)
+        };
+        let ahead = budget.jobs().min(MAX_OPEN_INPUTS) - 1;
         for argument in arguments {
             match (argument, spools.next().flatten()) {
                 (Argument::One(path), spool) => {
-                    outcome.begin(path);
+                    // To open a pipe may be to wait for its writer.
+                    let ahead = if files::is_pipe(path) { 0 } else { ahead };
+                    enqueue(None, ahead)?;
                     let source =
                         spool.map_or_else(|| files::source(path), |copy| Ok(Source::new(copy)));
-                    read(files::id(path, "/dev/stdin").as_ref(), source)?;
+                    enqueue(
+                        Some(self.turn(path, files::id(path, "/dev/stdin").as_ref(), source)),
+                        ahead,
+                    )?;
                 }
                 (Argument::Directory(directory, listing), _) => {
-                    let opened =
-                        listing.copies.iter().flat_map(|copies| copies.open(max_len, name_of));
+                    let opened = listing
+                        .copies
+                        .iter()
+                        .flat_map(|copies| copies.open(self.options.max_input_len, name_of));
                     let mut has_trace = false;
                     for found in listing.trouble.into_iter().chain(opened) {
                         let found =
                             if self.options.recover { found.skipping_zeros() } else { found };
-                        outcome.begin(found.path());
                         has_trace |= !matches!(found, Found::Skipped(..));
-                        match found {
-                            Found::Trace(file) => read(Some(file.id()), Ok(file.source()))?,
-                            Found::Skipped(_, why) => outcome.say("warning", &why),
-                            Found::Unreadable(_, error) => outcome.fail(&error),
-                        }
+                        let path = found.path().to_owned();
+                        let turn = match found {
+                            Found::Trace(file) => {
+                                self.turn(&path, Some(file.id()), Ok(file.source()))
+                            }
+                            Found::Skipped(_, why) => (path, Turn::Warn(why.to_string())),
+                            Found::Unreadable(_, error) => (path, Turn::Fail(error)),
+                        };
+                        enqueue(Some(turn), ahead)?;
                     }
-                    if !has_trace {
-                        outcome.begin(directory);
-                        outcome.fail(&Error::Usage(NO_TRACE.to_owned()));
-                    }
+                    let lack =
+                        (directory.to_owned(), Turn::Fail(Error::Usage(NO_TRACE.to_owned())));
+                    enqueue(Some(lack).filter(|_| !has_trace), ahead)?;
                 }
             }
         }
-        ControlFlow::Continue(())
+        enqueue(None, 0)
+    }
+
+    fn turn(
+        &self,
+        path: &Path,
+        id: Option<&FileId>,
+        source: Result<Source<'static>, Error>,
+    ) -> (PathBuf, Turn) {
+        let turn = match source {
+            _ if id.is_some() && self.output.borrow().as_ref() == id => Turn::Fail(Error::Usage(
+                "this input is also the output; write to another file".into(),
+            )),
+            Ok(source) => {
+                let source = self.outcome.progress.counting(source.with_name(input_name(path)));
+                Turn::Read(source.begin(self.options.max_input_len, self.options.budget()))
+            }
+            Err(error) => Turn::Fail(error),
+        };
+        (path.to_owned(), turn)
     }
 
     /// A first pass, which leaves faults to the next. `spools` gets a copy of each argument that is a pipe.

@@ -65,7 +65,7 @@ impl Outcome {
 
     /// Says which file the next messages are about.
     pub(crate) fn begin(&self, path: &Path) {
-        self.name.replace(text::name(path, STANDARD_INPUT));
+        self.name.replace(input_name(path));
     }
 
     /// Says that the next messages are about no one file.
@@ -128,6 +128,11 @@ impl Outcome {
         // With standard error gone there is no one left to tell.
         let _ = self.progress.aside(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
     }
+}
+
+/// It is not fit for a terminal.
+pub(crate) fn input_name(path: &Path) -> String {
+    text::name(path, STANDARD_INPUT)
 }
 
 /// The flag that gets past an error.

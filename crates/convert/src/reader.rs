@@ -91,7 +91,8 @@ impl<'w> Reader<'w> {
         source: Source<'_>,
         job: impl FnOnce(&'static Format, &mut Input<'_>, &mut Run<'_>) -> Result<(), Error>,
     ) -> Report {
-        let mut input = Input::new(source, self.options.max_input_len);
+        let max_len = self.options.max_input_len;
+        let mut input = Input::new(source.begin(max_len, self.options.budget()), max_len);
         let format = match formats::detect(&mut input, &self.options) {
             Ok(format) => format,
             Err(error) => return Report { error: Some(error), ..Report::default() },

@@ -3,7 +3,7 @@
 use super::machine::{Halt, Machine, QuickEvent, Step};
 use super::shortcut::Shortcut;
 use crate::dial9::storage::{Storage, Usage};
-use crate::dial9::view::{Event, Frame};
+use crate::dial9::view::{Event, Frame, FrameKind};
 use crate::invariant::Bounded;
 use crate::memory::Memory;
 use crate::wire::read::Fault;
@@ -129,13 +129,18 @@ impl<'s> StreamDecoder<'s> {
     /// The next header or frame, taken off the front of `chunk`.
     ///
     /// `None` means that the chunk is used up and more is needed.
-    #[inline]
+    #[inline(always)]
     pub fn next_frame<'a, 'c: 'a>(
         &'a mut self,
         chunk: &mut &'c [u8],
     ) -> Result<Option<Frame<'a>>, Error> {
         let before = *chunk;
-        Ok(self.step(chunk)?.map(|at| self.view(at, clip(before, at.step.len))))
+        if let Some(event) = self.try_shortcut(chunk) {
+            let event = self.machine.view_quick_event(event);
+            let (bytes, offset) = (event.bytes, event.offset);
+            return Ok(Some(Frame { kind: FrameKind::Event(event), bytes, offset }));
+        }
+        Ok(self.any_step(chunk)?.map(|at| self.view(at, clip(before, at.step.len))))
     }
 
     /// The verdict if the input ends here: [`ErrorKind::Truncated`] inside a frame, or before the
@@ -203,8 +208,9 @@ impl<'s> StreamDecoder<'s> {
         self.window = 0;
     }
 
-    /// Gives up the current frame, to go on with a header at `offset`.
-    pub(super) fn restart(&mut self, offset: u64) {
+    /// Gives up the current frame and any error, to go on with a header at `offset`. Batches share
+    /// nothing, so those before it may have been left out, or given to another decoder.
+    pub fn restart(&mut self, offset: u64) {
         self.machine.restart(offset);
         (self.held, self.window, self.failure, self.machine.started) = (0, 0, None, false);
     }

@@ -10,7 +10,7 @@ use tracewire_convert::model::{Error, Written};
 use tracewire_convert::outputs::{FileOutput, Settings};
 
 use super::draft::{Draft, keep_access};
-use super::{EXISTS, compress, conclude, fill, label, require_content, usage};
+use super::{EXISTS, behind, compress, conclude, fill, label, require_content, usage};
 use crate::job::Job;
 use crate::outcome::Exit;
 use crate::{args, files};
@@ -71,8 +71,12 @@ pub(crate) fn write(output: &args::Output, job: &Job<'_>, kind: Kind<'_>) -> Exi
     conclude(path, job, || {
         let is_gzipped = matches!(kind, Kind::Converted(output, _) if output.is_gzipped);
         let compression = compress::named_by(path)?.or(is_gzipped.then_some(Compression::Gzip));
-        let write = |out: &mut dyn Write, is_stream| {
-            compress::through(compression, out, |out| kind.write(job, out, is_stream))
+        let write = |out: &mut (dyn Write + Send), is_stream| {
+            let fill = |out: &mut dyn Write| kind.write(job, out, is_stream);
+            match job.options.budget().jobs() {
+                1 => compress::through(compression, out, fill),
+                _ => behind::pass_on(fill, |copy| compress::through(compression, out, copy)),
+            }
         };
         if let Some(mut stream) = stream(path)? {
             return write(&mut stream, true).map(drop);
@@ -101,12 +105,12 @@ pub(crate) fn write(output: &args::Output, job: &Job<'_>, kind: Kind<'_>) -> Exi
 }
 
 /// What is written to as it is and never replaced: a pipe, a device, or a file that the shell opened.
-pub(super) fn stream(path: &Path) -> Result<Option<Box<dyn Write>>, Error> {
+pub(super) fn stream(path: &Path) -> Result<Option<Box<dyn Write + Send>>, Error> {
     if files::is_stream(path) {
         if io::stdout().is_terminal() {
             return Err(usage("this is a terminal; redirect it, or give -o a file"));
         }
-        return Ok(Some(Box::new(io::stdout().lock())));
+        return Ok(Some(Box::new(io::stdout())));
     }
     if path.is_dir() {
         return Err(usage("this is a directory, and the output is one file"));
@@ -118,13 +122,13 @@ pub(super) fn stream(path: &Path) -> Result<Option<Box<dyn Write>>, Error> {
     files::is_pipe(path).then(|| append_to(path)).transpose()
 }
 
-fn append_to(path: &Path) -> Result<Box<dyn Write>, Error> {
+fn append_to(path: &Path) -> Result<Box<dyn Write + Send>, Error> {
     Ok(Box::new(File::options().append(true).open(path).map_err(Error::Write)?))
 }
 
 /// The descriptor that `path` names, such as `/dev/fd/3`, if it names one.
 #[cfg(unix)]
-fn descriptor(path: &Path) -> Result<Option<Box<dyn Write>>, Error> {
+fn descriptor(path: &Path) -> Result<Option<Box<dyn Write + Send>>, Error> {
     let named = links(path).find_map(|link| {
         let directory = link.parent()?.canonicalize().ok()?;
         let number: std::os::fd::RawFd = link.file_name()?.to_str()?.parse().ok()?;

@@ -1,5 +1,6 @@
 //! Output that appears under its final name only when it is whole, and costs no one their data.
 
+mod behind;
 pub(crate) mod capture;
 mod cleanup;
 mod compress;

@@ -1,5 +1,7 @@
 //! How inputs are read.
 
+use std::num::NonZero;
+
 use tracewire::{Limits, cells};
 
 use super::Format;
@@ -51,6 +53,18 @@ impl Options {
     /// The limit on storage, which the reader shares with its output.
     pub fn budget(&self) -> &Budget {
         &self.budget
+    }
+
+    /// The same options, with so many threads for each piece of work in place of one.
+    #[must_use]
+    pub fn with_jobs(self, jobs: NonZero<usize>) -> Self {
+        Self { budget: self.budget.with_jobs(jobs), ..self }
+    }
+
+    /// The same options, for one thread that has at most this much storage to itself.
+    pub(super) fn within(&self, max_storage: usize) -> Self {
+        let limits = self.limits.with_max_storage(max_storage.min(self.limits.max_storage()));
+        Self { limits, ..self.clone() }.with_own_budget()
     }
 
     /// The same options, for a reader that shares its budget with no other.

@@ -5,7 +5,6 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 const CHUNK_LEN: usize = 64 << 10;
-const CHUNKS_AHEAD: usize = 8;
 
 /// Dropping it ends the thread, once that has read its next chunk.
 pub(super) struct Ahead {
@@ -15,8 +14,9 @@ pub(super) struct Ahead {
 }
 
 impl Ahead {
-    pub(super) fn new(mut source: impl Read + Send + 'static) -> Self {
-        let (sender, chunks) = mpsc::sync_channel(CHUNKS_AHEAD);
+    /// It reads about `len` bytes ahead.
+    pub(super) fn new(mut source: impl Read + Send + 'static, len: usize) -> Self {
+        let (sender, chunks) = mpsc::sync_channel(len / CHUNK_LEN);
         let failure = sender.clone();
         let work = move || {
             loop {

@@ -28,8 +28,7 @@ pub use names::display_name;
 pub(crate) use names::{Series, is_active};
 pub use source::Source;
 
-use crate::model::{Error, Place};
-use ahead::Ahead;
+use crate::model::{Budget, Error, Place};
 use buffer::Buffer;
 use source::Raw;
 
@@ -58,17 +57,17 @@ impl<'a> Input<'a> {
     /// Reads as much of `source` as tells whether it is compressed.
     pub(crate) fn new(source: Source<'a>, max_len: Option<u64>) -> Self {
         let Source { raw, name, path, on_read } = source;
-        let cap = Cap::new(max_len);
-        let (bytes, raw_file, is_plain): (Box<dyn Read + 'a>, _, _) = match raw {
+        let (bytes, cap, raw_file, is_plain): (Box<dyn Read + 'a>, _, _, _) = match raw {
             Raw::Stream(stream) => {
-                (decompress::all_layers(cap.counting(stream, on_read), &cap).0, None, false)
+                let cap = Cap::new(max_len);
+                (decompress::all_layers(cap.counting(stream, on_read), &cap).0, cap, None, false)
             }
-            Raw::File(file) => {
-                match decompress::all_layers(cap.counting(file.clone(), on_read), &cap) {
-                    (bytes, None) => (bytes, Some(file), true),
-                    // No thread is given a pipe, which it would hold after the input is given up.
-                    (bytes, Some(_)) => (Box::new(Ahead::new(bytes)), Some(file), false),
-                }
+            Raw::Begun { file, bytes, cap, is_plain } => (bytes, cap, Some(file), is_plain),
+            Raw::File(_) => {
+                return Self::new(
+                    Source { raw, name, path, on_read }.begin(max_len, &Budget::new(0)),
+                    max_len,
+                );
             }
         };
         let plain = raw_file.clone().filter(|_| is_plain).map(|file| Seekable { file, start: 0 });
@@ -121,6 +120,11 @@ impl<'a> Input<'a> {
     #[inline]
     pub(crate) fn offset(&self) -> u64 {
         self.bytes.offset()
+    }
+
+    /// Whether it is a regular file, which never keeps its reader waiting.
+    pub(crate) fn is_file(&self) -> bool {
+        self.raw_file.is_some()
     }
 
     /// Where it is, if it is a regular file.

@@ -5,8 +5,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::{FileCursor, display_name};
-use crate::model::Error;
+use super::ahead::Ahead;
+use super::{Cap, FileCursor, decompress, display_name};
+use crate::model::{Budget, Error};
+
+/// What all the files that are decompressed ahead may hold, if the budget allows.
+const AHEAD_BYTES: usize = 32 << 20;
 
 pub(super) type OnRead = Box<dyn FnMut(u64) + Send>;
 
@@ -21,6 +25,13 @@ pub struct Source<'a> {
 pub(super) enum Raw<'a> {
     File(FileCursor),
     Stream(Box<dyn Read + Send + 'a>),
+    /// A file whose reading has begun, and whether it holds those bytes as they are.
+    Begun {
+        file: FileCursor,
+        bytes: Box<dyn Read + Send>,
+        cap: Cap,
+        is_plain: bool,
+    },
 }
 
 impl<'a> Source<'a> {
@@ -66,6 +77,22 @@ impl<'a> Source<'a> {
     #[must_use]
     pub fn on_read(self, on_read: impl FnMut(u64) + Send + 'static) -> Self {
         Self { on_read: Box::new(on_read), ..self }
+    }
+
+    /// Begins to decompress a file on a thread of its own, if the budget has more than one. It has
+    /// room for as many files as threads. No thread is given a pipe, which it would hold after the
+    /// input is given up.
+    #[must_use]
+    pub fn begin(mut self, max_len: Option<u64>, budget: &Budget) -> Self {
+        let Raw::File(file) = self.raw else { return self };
+        let (cap, on_read) =
+            (Cap::new(max_len), std::mem::replace(&mut self.on_read, Box::new(|_| {})));
+        let (mut bytes, compression) =
+            decompress::all_layers(cap.counting(file.clone(), on_read), &cap);
+        if compression.is_some() && budget.jobs() > 1 {
+            bytes = Box::new(Ahead::new(bytes, budget.share(8, AHEAD_BYTES) / budget.jobs()));
+        }
+        Self { raw: Raw::Begun { file, bytes, cap, is_plain: compression.is_none() }, ..self }
     }
 }
 

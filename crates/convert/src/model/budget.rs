@@ -1,21 +1,37 @@
 //! One limit on the memory of all that grows with the input.
 
+use std::num::NonZero;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::{Error, Status};
 
-/// The memory that a reader and its output may take together. Its clones share it.
+/// The memory that a reader and its output may take together, and the threads. Its clones share it.
 #[derive(Clone, Debug)]
 pub struct Budget {
     limit: usize,
     used: Arc<AtomicUsize>,
+    jobs: NonZero<usize>,
 }
 
 impl Budget {
-    /// A budget of `limit` bytes.
+    /// A budget of `limit` bytes, and one thread.
     pub fn new(limit: usize) -> Self {
-        Self { limit, used: Arc::default() }
+        Self { limit, used: Arc::default(), jobs: NonZero::<usize>::MIN }
+    }
+
+    pub(crate) fn with_jobs(self, jobs: NonZero<usize>) -> Self {
+        Self { jobs, ..self }
+    }
+
+    /// How many threads may share one piece of work. Results never depend on it.
+    pub fn jobs(&self) -> usize {
+        self.jobs.get()
+    }
+
+    /// What no one has taken. Work that is done ahead may use a part, as it can always be done again.
+    pub(crate) fn left(&self) -> usize {
+        self.limit.saturating_sub(self.used.load(Relaxed))
     }
 
     /// An account with nothing on it. `what` names its holdings in a refusal, in the plural.
@@ -74,7 +90,7 @@ impl Charge {
     }
 
     fn left(&self) -> usize {
-        self.budget.limit.saturating_sub(self.budget.used.load(Relaxed))
+        self.budget.left()
     }
 }
 

@@ -1,5 +1,7 @@
 //! Events, and those who take them.
 
+use std::any::Any;
+
 use super::stacks::{Context, Counted, OnThread};
 use super::{Error, EventType, Position, Text, Value};
 
@@ -26,10 +28,40 @@ pub trait Consumer {
     fn flush(&mut self) -> Result<(), Error> {
         Ok(())
     }
+
+    /// A consumer for a run of later events, which another thread reads ahead. It numbers their types
+    /// afresh, sees no true position but the window, and fails if it needs over `room` bytes.
+    fn fork(&mut self, _room: usize) -> Option<Box<dyn Part>> {
+        None
+    }
+
+    /// Takes a part in its turn, just as if it had been given those events at this `position`. Their
+    /// `types` are in the part's order. If it says no, or is not asked, it gets the events themselves.
+    fn join(
+        &mut self,
+        _part: Box<dyn Any>,
+        _types: &[&EventType],
+        _position: &Position,
+    ) -> Result<bool, Error> {
+        Ok(false)
+    }
 }
+
+/// See [`Consumer::fork`].
+pub trait Part: Consumer + Any + Send {}
+
+impl<T: Consumer + Any + Send> Part for T {}
 
 /// A consumer for a reading that only checks and counts.
 impl Consumer for () {
+    fn fork(&mut self, _: usize) -> Option<Box<dyn Part>> {
+        Some(Box::new(()))
+    }
+
+    fn join(&mut self, _: Box<dyn Any>, _: &[&EventType], _: &Position) -> Result<bool, Error> {
+        Ok(true)
+    }
+
     fn event(&mut self, _: &Event<'_>) -> Result<(), Error> {
         Ok(())
     }

@@ -21,12 +21,22 @@ pub fn write(out: &mut impl Write, value: &(impl Serialize + ?Sized)) -> io::Res
 #[inline]
 pub(crate) fn write_value(out: &mut impl Write, value: &Value<'_>) -> io::Result<()> {
     match value {
-        Value::UInt(number) => Safe.write_u64(out, *number),
+        Value::UInt(number) => write_u64(out, *number),
         Value::Text(text) => write_str(out, &text.to_str()),
         Value::Stack(stack) => write_array(out, stack.iter(), |out, address| {
             write_plain(out, Hex::new(address).as_bytes())
         }),
         _ => write(out, value),
+    }
+}
+
+/// Most numbers are small, and a copy of a fixed length takes no call.
+#[inline(always)]
+pub(crate) fn write_u64(out: &mut impl Write, number: u64) -> io::Result<()> {
+    match number {
+        0..10 => out.write_all(&[b'0' + number as u8]),
+        10..100 => out.write_all(&[b'0' + number as u8 / 10, b'0' + number as u8 % 10]),
+        _ => Safe.write_u64(out, number),
     }
 }
 

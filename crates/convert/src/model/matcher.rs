@@ -46,6 +46,11 @@ impl Matcher {
         !self.tests.is_empty()
     }
 
+    /// Whether more events can tell it nothing.
+    pub(crate) fn has_found_all(&self) -> bool {
+        self.tests.iter().all(|test| test.is_found)
+    }
+
     /// Whether the event has every field, with a value that passes.
     pub(crate) fn matches(&mut self, event: &Event<'_>) -> bool {
         if !self.has_conditions() {

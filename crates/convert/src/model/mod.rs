@@ -13,6 +13,7 @@ pub mod meaning;
 #[cfg(any(feature = "hdf5", feature = "symbols"))]
 mod notes;
 mod origin;
+pub(crate) mod packing;
 mod selection;
 pub mod stacks;
 mod text;
@@ -26,7 +27,7 @@ pub use condition::Condition;
 pub(crate) use error::write_error;
 pub use error::{Error, Fault, Status};
 pub use escape::printable;
-pub use event::{Consumer, Event, Interest};
+pub use event::{Consumer, Event, Interest, Part};
 pub use json::write as write_json;
 pub(crate) use matcher::Matcher;
 pub use meaning::Meaning;

@@ -57,7 +57,10 @@ impl<'a> Text<'a> {
 /// The whole characters in the first `len` bytes of `text`.
 #[inline]
 pub(crate) fn cut(text: &str, len: usize) -> &str {
-    let end = (0..=len.min(text.len())).rfind(|&end| text.is_char_boundary(end));
+    if text.len() <= len {
+        return text;
+    }
+    let end = (0..=len).rfind(|&end| text.is_char_boundary(end));
     &text[..end.unwrap_or(0)]
 }
 

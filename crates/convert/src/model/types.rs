@@ -154,6 +154,13 @@ impl Types {
         Ok(Rc::clone(self.known.entry(key).or_insert(Rc::new(event_type))))
     }
 
+    /// All of them, by index.
+    pub(crate) fn into_list(self) -> Vec<EventType> {
+        let mut all = Vec::from_iter(self.known.into_values().map(Rc::unwrap_or_clone));
+        all.sort_unstable_by_key(|event_type| event_type.index);
+        all
+    }
+
     /// Takes a type's size out of the budget: for the key, the type, and what a consumer keeps.
     pub(crate) fn charge_for(&mut self, name: &str, fields: &[Field]) -> Result<(), Error> {
         const COPIES: usize = 3;

@@ -1,15 +1,17 @@
 //! One JSON object for each event.
 
+use std::any::Any;
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufWriter, Read, Write};
+use std::mem;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{FileOutput, Output, begins_with};
 use crate::analysis::Origins;
-use crate::model::json::{self, Keys};
-use crate::model::{Consumer, Error, Event, EventType, Value, Written};
+use crate::model::json;
+use crate::model::{Consumer, Error, Event, EventType, Part, Position, Value, Written};
 
 pub(super) static OUTPUT: FileOutput = FileOutput {
     name: "jsonl",
@@ -47,53 +49,85 @@ fn is_ours(content: &mut dyn BufRead) -> bool {
 #[derive(Debug)]
 pub struct JsonLines<W: Write> {
     out: BufWriter<W>,
-    /// By type index.
-    templates: Vec<Option<Template>>,
+    templates: Templates,
     is_empty: bool,
+    /// The buffers of parts that have been joined, as new ones would have to be paged in.
+    spare: Vec<Vec<u8>>,
 }
 
-/// What all the lines of one type share.
+/// By type index.
+#[derive(Debug, Default)]
+struct Templates(Vec<Option<Template>>);
+
+/// What all the lines of one type share: the text before the timestamp, before each value, and after the last.
 #[derive(Debug)]
 struct Template {
-    head: Vec<u8>,
-    keys: Keys,
+    head: Snippet,
+    keys: Vec<Snippet>,
+    tail: Snippet,
 }
+
+/// Text that is copied in blocks of one size, which takes no call.
+#[derive(Debug)]
+struct Snippet {
+    blocks: Vec<[u8; 32]>,
+    len: usize,
+}
+
+impl Snippet {
+    fn new(mut text: Vec<u8>) -> Self {
+        let len = text.len();
+        text.resize(len.next_multiple_of(32), 0);
+        Self { blocks: text.as_chunks().0.to_vec(), len }
+    }
+}
+
+/// Where lines go.
+trait LineSink: Write {
+    #[inline(always)]
+    fn snippet(&mut self, snippet: &Snippet) -> io::Result<()> {
+        self.write_all(&snippet.blocks.as_flattened()[..snippet.len])
+    }
+}
+
+impl<W: Write> LineSink for BufWriter<W> {}
 
 impl Template {
     #[cold]
     fn of(event_type: &EventType) -> io::Result<Self> {
-        let mut head = OPENING.to_vec();
-        json::write_str(&mut head, &event_type.name)?;
-        Ok(Self { head, keys: Keys::new(event_type.fields.iter().map(|field| &field.name))? })
+        let mut text = OPENING.to_vec();
+        json::write_str(&mut text, &event_type.name)?;
+        text.extend(if event_type.has_timestamp { &br#","timestamp_ns":"#[..] } else { b"" });
+        let (head, mut keys) =
+            (Snippet::new(mem::replace(&mut text, br#","fields":{"#.to_vec())), Vec::new());
+        for field in &event_type.fields {
+            text.extend(if keys.is_empty() { &b""[..] } else { b"," });
+            json::write_str(&mut text, &field.name)?;
+            text.push(b':');
+            keys.push(Snippet::new(mem::take(&mut text)));
+        }
+        text.push(b'}');
+        Ok(Self { head, keys, tail: Snippet::new(text) })
     }
 }
 
-impl<W: Write> JsonLines<W> {
-    /// Writes to `out`.
-    pub fn new(out: W) -> Self {
-        let out = BufWriter::with_capacity(json::BUFFER_LEN, out);
-        Self { out, templates: Vec::new(), is_empty: true }
-    }
-
-    /// The writer, which has all up to the last flush.
-    pub(crate) fn get_ref(&self) -> &W {
-        self.out.get_ref()
-    }
-
-    fn line(&mut self, event: &Event<'_>) -> io::Result<()> {
-        let out = &mut self.out;
-        let template = match event.event_type.slot(&mut self.templates) {
+impl Templates {
+    #[inline(always)]
+    fn write(&mut self, out: &mut impl LineSink, event: &Event<'_>) -> io::Result<()> {
+        let template = match event.event_type.slot(&mut self.0) {
             Some(template) => template,
             vacant => vacant.insert(Template::of(event.event_type)?),
         };
-        self.is_empty = false;
-        out.write_all(&template.head)?;
-        if let Some(timestamp) = event.timestamp_ns {
-            out.write_all(br#","timestamp_ns":"#)?;
-            json::write_value(out, &Value::UInt(timestamp))?;
+        out.snippet(&template.head)?;
+        event.timestamp_ns.map_or(Ok(()), |timestamp| json::write_u64(out, timestamp))?;
+        for (key, value) in template.keys.iter().zip(event.values) {
+            out.snippet(key)?;
+            match *value {
+                Value::UInt(number) => json::write_u64(out, number)?,
+                _ => json::write_value(out, value)?,
+            }
         }
-        out.write_all(br#","fields":"#)?;
-        template.keys.write(out, event.values, json::write_value)?;
+        out.snippet(&template.tail)?;
         if !event.meta.is_empty() {
             out.write_all(br#","meta":"#)?;
             json::write_object(out, event.meta)?;
@@ -102,13 +136,88 @@ impl<W: Write> JsonLines<W> {
     }
 }
 
+impl<W: Write> JsonLines<W> {
+    /// Writes to `out`.
+    pub fn new(out: W) -> Self {
+        let out = BufWriter::with_capacity(json::BUFFER_LEN, out);
+        Self { out, templates: Templates::default(), is_empty: true, spare: Vec::new() }
+    }
+
+    /// The writer, which has all up to the last flush.
+    pub(crate) fn get_ref(&self) -> &W {
+        self.out.get_ref()
+    }
+}
+
 impl<W: Write> Consumer for JsonLines<W> {
     fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
-        self.line(event).map_err(Error::Write)
+        self.is_empty = false;
+        self.templates.write(&mut self.out, event).map_err(Error::Write)
     }
 
     fn flush(&mut self) -> Result<(), Error> {
         self.out.flush().map_err(Error::Write)
+    }
+
+    fn fork(&mut self, room: usize) -> Option<Box<dyn Part>> {
+        let out = Capped { bytes: self.spare.pop().unwrap_or_default(), room };
+        Some(Box::new(LinesPart { out, templates: Templates::default() }))
+    }
+
+    fn join(&mut self, part: Box<dyn Any>, _: &[&EventType], _: &Position) -> Result<bool, Error> {
+        let Ok(part) = part.downcast::<LinesPart>() else { return Ok(false) };
+        let mut lines = part.out.bytes;
+        self.is_empty &= lines.is_empty();
+        self.out.write_all(&lines).map_err(Error::Write)?;
+        lines.clear();
+        self.spare.push(lines);
+        Ok(true)
+    }
+}
+
+struct LinesPart {
+    out: Capped,
+    templates: Templates,
+}
+
+impl Consumer for LinesPart {
+    fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
+        self.templates.write(&mut self.out, event).map_err(Error::Write)
+    }
+}
+
+/// Memory that fails once it has over `room` bytes.
+struct Capped {
+    bytes: Vec<u8>,
+    room: usize,
+}
+
+impl Write for Capped {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.write_all(bytes).map(|()| bytes.len())
+    }
+
+    #[inline(always)]
+    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if self.bytes.len() + bytes.len() > self.room {
+            return Err(io::ErrorKind::OutOfMemory.into());
+        }
+        self.bytes.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl LineSink for Capped {
+    #[inline(always)]
+    fn snippet(&mut self, snippet: &Snippet) -> io::Result<()> {
+        let end = self.bytes.len() + snippet.len;
+        snippet.blocks.iter().for_each(|block| self.bytes.extend_from_slice(block));
+        self.bytes.truncate(end);
+        Ok(())
     }
 }
 

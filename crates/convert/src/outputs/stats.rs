@@ -1,9 +1,10 @@
 //! Counts events and bytes by type.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use crate::model::{Consumer, Error, Event, EventType, Interest};
+use crate::model::{Consumer, Error, Event, EventType, Interest, Part, Position};
 
 /// A [`Consumer`] that counts events and their bytes by type, and finds the time that they span.
 #[derive(Debug, Default)]
@@ -54,6 +55,12 @@ impl Stats {
     pub fn time_span_ns(&self) -> Option<RangeInclusive<u64>> {
         self.time_span.map(|(first, last)| first..=last)
     }
+
+    #[inline]
+    fn cover(&mut self, (first, last): (u64, u64)) {
+        let (earliest, latest) = self.time_span.unwrap_or((first, last));
+        self.time_span = Some((earliest.min(first), latest.max(last)));
+    }
 }
 
 impl Consumer for Stats {
@@ -69,9 +76,29 @@ impl Consumer for Stats {
         counted.stats.events += 1;
         counted.stats.bytes += event.len as u64;
         if let Some(time) = event.timestamp_ns.filter(|_| counted.tells_time) {
-            let (first, last) = self.time_span.unwrap_or((time, time));
-            self.time_span = Some((first.min(time), last.max(time)));
+            self.cover((time, time));
         }
         Ok(())
+    }
+
+    fn fork(&mut self, _: usize) -> Option<Box<dyn Part>> {
+        Some(Box::new(Self::new()))
+    }
+
+    fn join(
+        &mut self,
+        part: Box<dyn Any>,
+        types: &[&EventType],
+        _: &Position,
+    ) -> Result<bool, Error> {
+        let Ok(part) = part.downcast::<Self>() else { return Ok(false) };
+        for (event_type, counted) in types.iter().zip(part.types) {
+            self.interest(event_type);
+            let stats = &mut self.types[event_type.index].stats;
+            (stats.events, stats.bytes) =
+                (stats.events + counted.stats.events, stats.bytes + counted.stats.bytes);
+        }
+        part.time_span.into_iter().for_each(|span| self.cover(span));
+        Ok(true)
     }
 }

@@ -114,7 +114,10 @@ impl History {
         event: &Event<'_>,
     ) -> Result<(), Error> {
         let mut push = |time_ns, mark: Mark, rest: &[u8]| {
-            self.marks.push(time_ns, &[bytemuck::bytes_of(&mark), rest])
+            self.marks.push_with(time_ns, |out| {
+                mark.pack(out);
+                out.extend_from_slice(rest);
+            })
         };
         match (event.event_type.meaning.role, event.on_thread) {
             (Role::Activity(activity), _) => {
@@ -158,7 +161,7 @@ impl History {
         origins: &'a Origins,
         observer: &mut impl Observer,
     ) -> Result<Aftermath<'a>, Error> {
-        self.marks.sort();
+        self.marks.sort()?;
         self.foresight.horizons = self.last_events.horizons(origins);
         let playback = self.samples.finish(origins, &mut self.stacks)?;
         let (origin, counted) = self.counted;

@@ -10,6 +10,7 @@ use crate::analysis::samples::{Playback, Sample, Taken};
 use crate::analysis::sorter::Sorter;
 use crate::analysis::stacks::Stacks;
 use crate::model::meaning::{IntervalKind, Measure, SampleKind};
+use crate::model::packing::{Unpacker, changed};
 use crate::model::{Budget, Charge, Error, Map};
 
 /// A thread or a worker, with its origin.
@@ -88,8 +89,9 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
         let mut open = Pairing::new(self.origins, &self.budget);
         marks.for_each(|time_ns, record| {
             self.samples_until(time_ns, &open)?;
-            let (mark, rest) = record.split_at(size_of::<Mark>());
-            self.mark(time_ns, bytemuck::checked::pod_read_unaligned(mark), rest, &mut open)
+            let mut record = Unpacker(record);
+            let mark = Mark::unpack(&mut record).ok_or_else(|| Error::temporary(changed()))?;
+            self.mark(time_ns, mark, record.0, &mut open)
         })?;
         self.samples_until(u64::MAX, &open)?;
         open.finish().try_for_each(|paired| self.close(paired, None))?;

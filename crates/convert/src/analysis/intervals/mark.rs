@@ -1,9 +1,11 @@
 //! What an event does to an interval or to a task, in a form that can be sorted.
 
+use bytemuck::checked::try_cast;
 use bytemuck::{CheckedBitPattern, NoUninit};
 
 use crate::analysis::texts::{TextId, Texts};
 use crate::model::meaning::{Edge, IntervalKind, Role, Switch, Turn};
+use crate::model::packing::{Unpacker, put_pair};
 use crate::model::{Error, Event};
 
 /// A name that begins with so much white space is blank.
@@ -51,8 +53,7 @@ pub(crate) enum Form {
     Unnamed,
 }
 
-#[derive(Clone, Copy, Debug, Default, NoUninit, CheckedBitPattern)]
-#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Mark {
     /// The worker, the task, the interrupt, the thread or the span.
     pub(crate) id: u64,
@@ -65,7 +66,6 @@ pub(crate) struct Mark {
     has_visitor: bool,
     /// See [`Event::is_match`]. One that is not is still paired.
     pub(crate) is_match: bool,
-    padding: [u8; 3],
 }
 
 impl Mark {
@@ -89,6 +89,32 @@ impl Mark {
     #[inline]
     fn with_form_if(self, is_so: bool, form: Form) -> Self {
         if is_so { Self { form, ..self } } else { self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn pack(&self, out: &mut Vec<u8>) {
+        let flags =
+            (self.form as u8) << 2 | u8::from(self.has_visitor) << 1 | u8::from(self.is_match);
+        out.extend_from_slice(&[(self.action as u8) << 4 | self.kind as u8, flags]);
+        put_pair(out, self.segment.into(), self.name.into());
+        put_pair(out, self.id, self.visitor);
+    }
+
+    #[inline(always)]
+    pub(crate) fn unpack(bytes: &mut Unpacker<'_>) -> Option<Self> {
+        let (&[what, flags], rest) = bytes.0.split_first_chunk()?;
+        bytes.0 = rest;
+        Some(Self {
+            action: try_cast(what >> 4).ok()?,
+            kind: try_cast(what & 15).ok()?,
+            form: try_cast(flags >> 2).ok()?,
+            has_visitor: flags & 2 != 0,
+            is_match: flags & 1 != 0,
+            segment: bytes.narrow()?,
+            name: bytes.narrow()?,
+            id: bytes.number()?,
+            visitor: bytes.number()?,
+        })
     }
 
     pub(super) fn visitor(&self) -> Option<u64> {

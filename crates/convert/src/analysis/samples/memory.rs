@@ -98,7 +98,7 @@ impl Allocations {
     pub(super) fn finish(mut self, origins: &Origins, budget: &Budget) -> Result<Live, Error> {
         let charge = budget.charge("the allocations that are in use at once");
         let mut live = Live { unfreed: Map::default(), by_origin: self.by_origin, charge };
-        self.records.sort();
+        self.records.sort()?;
         self.records.for_each(|_, bytes| {
             let Record { address, allocated_ns, segment, is_free } =
                 bytemuck::pod_read_unaligned(bytes);

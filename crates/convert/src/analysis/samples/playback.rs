@@ -38,7 +38,7 @@ impl<'a> Playback<'a> {
         threads: Threads,
         origins: &'a Origins,
     ) -> Result<Self, Error> {
-        records.sort();
+        records.sort()?;
         let (cursor, (named, outsides, sites)) = (records.cursor()?, Default::default());
         Ok(Self { origins, records, cursor, tables, live, threads, named, outsides, sites })
     }

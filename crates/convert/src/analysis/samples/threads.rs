@@ -58,7 +58,7 @@ impl Sightings {
     }
 
     pub(super) fn finish(mut self, origins: &Origins, budget: &Budget) -> Result<Threads, Error> {
-        self.0.sort();
+        self.0.sort()?;
         let (mut tenures, mut charge) =
             (Sorter::small(budget), budget.charge("the threads and their workers"));
         // Each worker's tenure, unless that has ended; and the worker that each thread was seen as last.
@@ -93,7 +93,7 @@ impl Sightings {
         workers
             .into_values()
             .try_for_each(|last| file(last.map(|last| Tenure { until_ns: u64::MAX, ..last })))?;
-        tenures.sort();
+        tenures.sort()?;
         let (cursor, (by_thread, by_worker)) = (tenures.cursor()?, Default::default());
         Ok(Threads {
             sightings: self.0,

@@ -50,6 +50,10 @@ impl Space {
         if on.is_guest { Self::NOTHING } else { Self(Self::FIRST_PROCESS | process) }
     }
 
+    pub(crate) fn is_table(self) -> bool {
+        self.table().is_some()
+    }
+
     fn table(self) -> Option<u32> {
         (self.0 < Self::FIRST_PROCESS).then_some(self.0)
     }

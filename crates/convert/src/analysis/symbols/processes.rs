@@ -179,7 +179,7 @@ impl Processes {
 
     /// Call it after the last change.
     pub(super) fn seal(&mut self) -> Result<(), Error> {
-        self.changes.sort();
+        self.changes.sort()?;
         self.changes.for_each(|_, bytes| {
             let known = self.last_names.len();
             rename(&mut self.last_names, &bytemuck::checked::pod_read_unaligned(bytes));

@@ -12,23 +12,26 @@ pub(crate) struct ByType<T> {
 
 impl<T> Default for ByType<T> {
     fn default() -> Self {
-        Self { places: vec![0; 1 << u16::BITS], items: Vec::new() }
+        Self { places: Vec::new(), items: Vec::new() }
     }
 }
 
 impl<T> ByType<T> {
     #[inline]
     pub(crate) fn get_mut(&mut self, id: TypeId) -> Option<&mut T> {
-        let place = self.places[usize::from(id.0)].checked_sub(1)?;
+        let place = self.places.get(usize::from(id.0))?.checked_sub(1)?;
         Some(&mut self.items[place as usize].1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get_or_make<E>(
         &mut self,
         id: TypeId,
         make: impl FnOnce() -> Result<T, E>,
     ) -> Result<&mut T, E> {
+        if self.places.len() <= usize::from(id.0) {
+            self.places.resize(usize::from(id.0) + 1, 0);
+        }
         let place = &mut self.places[usize::from(id.0)];
         if *place == 0 {
             self.items.push((id, make()?));

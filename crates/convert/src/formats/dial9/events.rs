@@ -3,7 +3,8 @@
 use bumpalo::Bump;
 use tracewire::dial9::{self, Frame, FrameKind};
 
-use super::frames::{Extent, FrameConsumer, FrameSource, examine, is_plain};
+use super::frames::{Extent, FrameConsumer, FrameSource, Strict, examine, is_plain};
+use super::pieces;
 use super::types::TypeTable;
 use super::values::Pools;
 use crate::formats::Run;
@@ -16,16 +17,36 @@ pub(super) fn read<S: FrameSource>(
     run: &mut Run<'_>,
     consumer: &mut dyn Consumer,
 ) -> Result<(), Error> {
-    let (types, pools, arena) = Default::default();
-    S::for_each(input, run, &mut Events { consumer, types, pools, arena })
+    S::for_each(input, run, &mut Events::new(consumer))
 }
 
-struct Events<'c> {
-    consumer: &'c mut dyn Consumer,
+pub(super) struct Events<'c> {
+    pub(super) consumer: &'c mut dyn Consumer,
     types: TypeTable,
     pools: Pools,
     /// Holds the values of one event that is wide, or has more than simple values.
     arena: Bump,
+}
+
+impl<'c> Events<'c> {
+    pub(super) fn new(consumer: &'c mut dyn Consumer) -> Self {
+        let (types, pools, arena) = Default::default();
+        Self { consumer, types, pools, arena }
+    }
+
+    #[inline(never)]
+    fn define(
+        &mut self,
+        definition: &FrameKind<'_>,
+        extent: Extent,
+        run: &mut Run<'_>,
+    ) -> Result<(), Error> {
+        if matches!(definition, FrameKind::Header) {
+            self.consumer.batch(extent.offset);
+        }
+        self.pools.observe(definition, run);
+        self.types.observe(definition, run)
+    }
 }
 
 impl FrameConsumer for Events<'_> {
@@ -33,19 +54,14 @@ impl FrameConsumer for Events<'_> {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn frame(&mut self, frame: &Frame<'_>, extent: Extent, run: &mut Run<'_>) -> Result<(), Error> {
         let event = match frame.kind() {
             FrameKind::Event(event) => event,
-            definition => {
-                if matches!(definition, FrameKind::Header) {
-                    self.consumer.batch(extent.offset);
-                }
-                self.pools.observe(&definition, run);
-                return self.types.observe(&definition, run);
-            }
+            FrameKind::TimestampReset(_) => return Ok(()),
+            definition => return self.define(&definition, extent, run),
         };
-        let head = self.types.head(&event, extent, run)?;
+        let (head, doubtful) = self.types.head(&event, extent, run)?;
         let interest = run.admit(&head, self.consumer)?;
         if matches!(interest, Interest::Values | Interest::Always) {
             let mut room = [Value::Null; 12];
@@ -53,8 +69,11 @@ impl FrameConsumer for Events<'_> {
                 return run.deliver(&head, values.into(), self.consumer);
             }
         }
-        if !event.values().all(is_plain) {
-            examine(frame, extent, run);
+        for &position in doubtful {
+            if !event.value(position).is_none_or(is_plain) {
+                examine(frame, extent, run);
+                break;
+            }
         }
         match interest {
             Interest::Nothing => Ok(()),
@@ -64,6 +83,17 @@ impl FrameConsumer for Events<'_> {
                 run.deliver(&head, self.pools.all(&event, &self.arena).into(), self.consumer)
             }
         }
+    }
+
+    fn read_ahead(
+        &mut self,
+        input: &mut Input<'_>,
+        decoder: &mut Strict,
+        run: &mut Run<'_>,
+    ) -> Result<(), Error> {
+        let is_worth_it =
+            run.options.budget().jobs() > 1 && input.is_file() && self.consumer.fork(0).is_some();
+        if is_worth_it { pieces::read(input, decoder, run, self) } else { Ok(()) }
     }
 
     fn flush(&mut self) -> Result<(), Error> {
@@ -79,8 +109,12 @@ fn plain_values<'r, 'a>(
     room: &'r mut [Value<'a>],
 ) -> Option<&'r [Value<'a>]> {
     let room = room.get_mut(..event.values().len())?;
-    for (position, slot) in room.iter_mut().enumerate() {
-        *slot = pools.simple(event.value(position).filter(|&value| is_plain(value))?)?;
+    for (slot, value) in room.iter_mut().zip(event.values()) {
+        *slot = match value {
+            dial9::Value::Varint(number) => Value::UInt(number),
+            _ if is_plain(value) => pools.simple(value)?,
+            _ => return None,
+        };
     }
     Some(room)
 }

@@ -7,12 +7,15 @@ use tracewire::{ErrorKind, Text};
 
 use super::recovery::{has_header, is_sound};
 use super::sizes;
-use crate::formats::Run;
 use crate::formats::run::{REST_LOST, conclude};
+use crate::formats::{Options, Run};
 use crate::input::Input;
-use crate::model::{Error, Status};
+use crate::model::{Charge, Error, Status};
 
 const STORAGE: &str = "the schemas and pools of one batch";
+
+/// After so many bytes, the budget is charged for what the decoder has come to hold.
+const CHARGE_INTERVAL: usize = 64 << 10;
 
 /// Where in the input a frame comes from.
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +58,16 @@ pub(crate) trait FrameConsumer {
 
     fn frame(&mut self, frame: &Frame<'_>, extent: Extent, run: &mut Run<'_>) -> Result<(), Error>;
 
+    /// May take any start of the input through the `decoder` in a quicker way.
+    fn read_ahead(
+        &mut self,
+        _input: &mut Input<'_>,
+        _decoder: &mut Strict,
+        _run: &mut Run<'_>,
+    ) -> Result<(), Error> {
+        Ok(())
+    }
+
     /// Called before the input may have to be waited for.
     fn flush(&mut self) -> Result<(), Error>;
 }
@@ -65,50 +78,100 @@ impl FrameSource for Plain {
         run: &mut Run<'_>,
         consumer: &mut (impl FrameConsumer + ?Sized),
     ) -> Result<(), Error> {
-        let decoder = StreamDecoder::heap(Storage::heap()).with_limits(run.options.limits());
         let limits = run.options.limits();
         let outcome = if run.options.recover
             && !input.reopen().is_some_and(|again| is_sound(again, limits))
         {
-            recovering(RecoveringDecoder::new(decoder), input, run, consumer)
+            recovering(
+                RecoveringDecoder::new(Strict::new(run.options).decoder),
+                input,
+                run,
+                consumer,
+            )
         } else {
-            strict(decoder, input, run, consumer)
+            let mut decoder = Strict::new(run.options);
+            let outcome = consumer.read_ahead(input, &mut decoder, run);
+            let outcome = outcome
+                .and_then(|()| input.for_each_chunk(|chunk, _| decoder.feed(chunk, run, consumer)));
+            decoder.finish(outcome, input, run)
         };
         // Nothing can be found behind damage to the compression.
         if run.report.batches == 0 { outcome } else { run.forgive(outcome, REST_LOST) }
     }
 }
 
-fn strict(
-    mut decoder: StreamDecoder<'_>,
-    input: &mut Input<'_>,
-    run: &mut Run<'_>,
-    consumer: &mut (impl FrameConsumer + ?Sized),
-) -> Result<(), Error> {
-    let max_storage = run.options.limits().max_storage();
-    let mut charge = run.options.budget().charge(STORAGE);
-    let outcome = input.for_each_chunk(|mut chunk, _| {
-        loop {
-            // By reference, as a frame is large enough for a move to show.
-            match &decoder.next_frame(&mut chunk) {
-                Ok(Some(frame)) => deliver(frame, Extent::of(frame), run, consumer)?,
-                Ok(None) => break,
-                Err(error) => return Err(explain(*error)),
-            }
-        }
-        charge.raise_to(sizes::on_heap(decoder.usage(), max_storage))?;
-        consumer.flush()
-    });
-    report(decoder.offset(), decoder.usage(), run);
-    if outcome.is_ok() && input.offset() == 0 {
-        return Err(empty());
+/// A decoder that stops at the first damage.
+pub(crate) struct Strict {
+    decoder: StreamDecoder<'static>,
+    charge: Charge,
+}
+
+impl Strict {
+    pub(super) fn new(options: &Options) -> Self {
+        let decoder = StreamDecoder::heap(Storage::heap()).with_limits(options.limits());
+        Self { decoder, charge: options.budget().charge(STORAGE) }
     }
-    let tail = decoder.unfinished();
-    match conclude(outcome, decoder.finish(), tail) {
-        Err(error) if error.is_truncation() && has_header(tail) => {
-            Err(Error::bad_length(decoder.offset(), "a header"))
+
+    pub(super) fn feed(
+        &mut self,
+        bytes: &[u8],
+        run: &mut Run<'_>,
+        consumer: &mut (impl FrameConsumer + ?Sized),
+    ) -> Result<(), Error> {
+        for mut chunk in bytes.chunks(CHARGE_INTERVAL) {
+            loop {
+                // By reference, as a frame is large enough for a move to show.
+                match &self.decoder.next_frame(&mut chunk) {
+                    Ok(Some(frame)) => deliver(frame, Extent::of(frame), run, consumer)?,
+                    Ok(None) => break,
+                    Err(error) => return Err(explain(*error)),
+                }
+            }
+            self.charge
+                .raise_to(sizes::on_heap(self.usage(), run.options.limits().max_storage()))?;
         }
-        outcome => outcome,
+        consumer.flush()
+    }
+
+    /// Passes over whole batches, which took another decoder this `usage`.
+    pub(super) fn skip(
+        &mut self,
+        len: usize,
+        usage: Usage,
+        run: &mut Run<'_>,
+    ) -> Result<(), Error> {
+        self.decoder.restart(self.decoder.offset() + len as u64);
+        run.report.sizes.raise(sizes::of(usage));
+        self.charge.raise_to(sizes::on_heap(usage, run.options.limits().max_storage()))
+    }
+
+    pub(super) fn is_between_frames(&self) -> bool {
+        self.decoder.unfinished().is_empty()
+    }
+
+    pub(super) fn usage(&self) -> Usage {
+        self.decoder.usage()
+    }
+
+    /// The verdict, after this `outcome` of feeding it.
+    fn finish(
+        self,
+        outcome: Result<(), Error>,
+        input: &Input<'_>,
+        run: &mut Run<'_>,
+    ) -> Result<(), Error> {
+        let decoder = self.decoder;
+        report(decoder.offset(), decoder.usage(), run);
+        if outcome.is_ok() && input.offset() == 0 {
+            return Err(empty());
+        }
+        let tail = decoder.unfinished();
+        match conclude(outcome, decoder.finish(), tail) {
+            Err(error) if error.is_truncation() && has_header(tail) => {
+                Err(Error::bad_length(decoder.offset(), "a header"))
+            }
+            outcome => outcome,
+        }
     }
 }
 
@@ -184,7 +247,7 @@ fn explain(error: tracewire::Error) -> Error {
     Error::input(Status::Malformed, error.kind().name(), format!("{error}; {hint}"))
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn deliver(
     frame: &Frame<'_>,
     extent: Extent,

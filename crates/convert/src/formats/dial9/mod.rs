@@ -5,6 +5,7 @@ mod dump;
 mod events;
 mod frames;
 mod meaning;
+mod pieces;
 mod recovery;
 mod signs;
 mod sizes;

@@ -216,7 +216,7 @@ impl<W: Write> FrameConsumer for Pass<'_, W> {
             self.types.observe(&frame.kind(), run)?;
             return slice.spill();
         };
-        let head = self.types.head(&event, extent, run)?;
+        let (head, _) = self.types.head(&event, extent, run)?;
         if run.admit(&head, &mut ())? != Interest::Nothing {
             self.arena.reset();
             run.deliver(&head, self.pools.all(&event, &self.arena).into(), &mut ())?;

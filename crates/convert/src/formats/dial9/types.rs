@@ -15,29 +15,31 @@ use crate::model::{DataType, Error, EventType, Field};
 /// Each is made at its first event, when its annotations have come.
 #[derive(Default)]
 pub(super) struct TypeTable {
-    types: ByType<Rc<EventType>>,
+    /// Each with the positions of its fields that can have a soft fault.
+    types: ByType<(Rc<EventType>, Vec<usize>)>,
     /// Whether the batch has had an event.
     has_events: bool,
 }
 
 impl TypeTable {
-    /// The head of an event, once its signs have been given.
+    /// The head of an event, once its signs have been given, and the positions of its fields that can
+    /// have a soft fault.
     #[inline(always)]
     pub(super) fn head(
         &mut self,
         event: &Event<'_>,
         Extent { offset, len, end }: Extent,
         run: &mut Run<'_>,
-    ) -> Result<Head<'_>, Error> {
+    ) -> Result<(Head<'_>, &[usize]), Error> {
         let schema = event.schema();
-        let event_type: &EventType =
-            self.types.get_or_make(schema.type_id(), || intern(&schema, run))?;
+        let (event_type, doubtful) =
+            &*self.types.get_or_make(schema.type_id(), || intern(&schema, run))?;
         let role = &event_type.meaning.role;
         if matches!(role, Role::Anchor { .. } | Role::Metadata | Role::Gap { .. }) {
             signs::give(event, offset, role, !self.has_events, run)?;
         }
         self.has_events = true;
-        Ok(Head { event_type, timestamp_ns: event.timestamp_ns(), len, end })
+        Ok((Head { event_type, timestamp_ns: event.timestamp_ns(), len, end }, doubtful))
     }
 
     /// Takes note of a frame. It must see all but the events.
@@ -61,7 +63,7 @@ impl TypeTable {
     fn annotate(&mut self, annotations: Annotations<'_>, run: &mut Run<'_>) -> Result<(), Error> {
         let known =
             u16::try_from(annotations.type_id()).ok().and_then(|id| self.types.get_mut(TypeId(id)));
-        let Some(known) = known else { return Ok(()) };
+        let Some((known, _)) = known else { return Ok(()) };
         let mut changed = None;
         for entry in annotations.iter() {
             let (key, value) = (entry.key.to_string_lossy(), entry.value.to_string_lossy());
@@ -75,6 +77,7 @@ impl TypeTable {
         if let Some(fields) = changed {
             // A few bytes ask for a copy of the whole type, even when the result is a known one.
             run.types.charge_for(&known.name, &known.fields)?;
+            run.is_ordinary = false;
             *known =
                 run.event_type(known.name.clone(), known.has_timestamp, fields, meaning::of)?;
         }
@@ -83,7 +86,7 @@ impl TypeTable {
 }
 
 #[cold]
-fn intern(schema: &Schema<'_>, run: &mut Run<'_>) -> Result<Rc<EventType>, Error> {
+fn intern(schema: &Schema<'_>, run: &mut Run<'_>) -> Result<(Rc<EventType>, Vec<usize>), Error> {
     // A field takes three bytes of a frame, and some hundred here.
     let mut charge = run.options.budget().charge("the distinct event types");
     let fields = schema.fields().map(|field| {
@@ -93,9 +96,14 @@ fn intern(schema: &Schema<'_>, run: &mut Run<'_>) -> Result<Rc<EventType>, Error
         let field = Field { name, data_type, annotations: annotations.collect() };
         charge.add(field.size()).map(|()| field)
     });
-    let fields = fields.collect::<Result<_, _>>()?;
+    let fields: Vec<_> = fields.collect::<Result<_, _>>()?;
+    let doubtful =
+        (0..fields.len()).filter(|&position| !fields[position].data_type.is_number()).collect();
     drop(charge);
-    run.event_type(schema.name().to_string(), schema.has_timestamp(), fields, meaning::of)
+    Ok((
+        run.event_type(schema.name().to_string(), schema.has_timestamp(), fields, meaning::of)?,
+        doubtful,
+    ))
 }
 
 fn data_type(field_type: FieldType) -> DataType {

@@ -78,7 +78,7 @@ impl Evidence {
             }
         }
         let mut found = Vec::from_iter(intervals.iter().map(|_| Tallies::default()));
-        self.0.sort();
+        self.0.sort()?;
         self.0.for_each(|time_ns, bytes| {
             let Record { entry, origin, ids, has_ids } =
                 bytemuck::checked::pod_read_unaligned(bytes);

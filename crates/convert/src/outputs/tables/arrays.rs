@@ -14,11 +14,12 @@ use arrow_array::{Array, ArrayRef, DictionaryArray, ListArray, StringArray, Stru
 use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{ArrowError, Field};
 
-use super::cells::{Cursor, Kind};
+use super::cells::Kind;
 use super::dictionary::Dictionary;
 use super::names::ENCODING_KEY;
 use super::numbers::Numbers;
 use crate::model::columns::{ColumnNames, metadata};
+use crate::model::packing::Unpacker;
 
 /// Gathers one column of a batch.
 pub(super) enum Builder {
@@ -100,26 +101,39 @@ impl Builder {
         }
     }
 
-    /// Takes one cell, and adds to `extra` the bytes that it needs beyond those it had in the spool.
+    /// Takes one cell, and adds to `extra` the bytes that it needs beyond those of a number. That does
+    /// not depend on how it was spooled.
     #[inline(always)]
-    pub(super) fn push(&mut self, cells: &mut Cursor<'_>, extra: &mut usize) -> Option<()> {
+    pub(super) fn push(&mut self, cells: &mut Unpacker<'_>, extra: &mut usize) -> Option<()> {
         match self {
             Self::Unsigned(numbers, _) => numbers.push(cells.number()?),
             Self::Pooled(keys, strings) => {
-                let key = cells.count()?.checked_sub(1)?;
+                let key = cells.narrow::<usize>()?.checked_sub(1)?;
                 *extra += string(strings, key)?.len();
                 keys.push(key.try_into().ok()?);
             }
-            _ => return self.push_other(cells, extra),
+            Self::Unpooled(texts, strings) => {
+                let key = cells.narrow::<usize>()?.checked_sub(1);
+                let text = key.map_or_else(|| cells.text(), |key| string(strings, key))?;
+                *extra += text.len();
+                texts.append_value(text);
+            }
+            _ => {
+                let len = cells.0.len();
+                self.push_other(cells, extra)?;
+                *extra += len - cells.0.len();
+            }
         }
         Some(())
     }
 
     #[inline(never)]
-    fn push_other(&mut self, cells: &mut Cursor<'_>, extra: &mut usize) -> Option<()> {
+    fn push_other(&mut self, cells: &mut Unpacker<'_>, extra: &mut usize) -> Option<()> {
         match self {
             Self::Bool(flags) => flags.append_value(cells.number()? != 0),
-            Self::Unsigned(..) | Self::Pooled(..) => self.push(cells, extra)?,
+            Self::Unsigned(..) | Self::Pooled(..) | Self::Unpooled(..) => {
+                self.push(cells, extra)?
+            }
             Self::Signed(numbers, _) => numbers.push(i64::from_ne_bytes(cells.words(1)?[0])),
             Self::F32(numbers) => numbers.push(cells.f32()?),
             Self::F64(numbers) => numbers.push(f64::from_ne_bytes(cells.words(1)?[0])),
@@ -128,21 +142,13 @@ impl Builder {
             Self::Mixed(texts, room) => texts.append_value(cells.dynamic(room)?),
             Self::Uniform(values) => cells.number().and_then(|_kind| values.push(cells, extra))?,
             Self::Bytes(bytes) => bytes.append_value(cells.bytes()?),
-            Self::Unpooled(texts, strings) => match cells.count()?.checked_sub(1) {
-                Some(key) => {
-                    let text = string(strings, key)?;
-                    *extra += text.len();
-                    texts.append_value(text);
-                }
-                None => texts.append_value(cells.text()?),
-            },
             Self::Stack(lists, addresses) => {
-                let len = cells.count()?;
+                let len = cells.narrow::<usize>()?;
                 addresses.extend(cells.words(len)?.iter().copied().map(u64::from_le_bytes));
                 lists.push(Some(len));
             }
             Self::StringMap(maps) => {
-                for _ in 0..cells.count()? {
+                for _ in 0..cells.narrow::<usize>()? {
                     maps.keys().append_value(cells.text()?);
                     maps.values().append_value(cells.text()?);
                     *extra += 8;
@@ -150,7 +156,7 @@ impl Builder {
                 maps.append(true).ok()?;
             }
             Self::List(lists, items) => {
-                let len = cells.count()?;
+                let len = cells.narrow::<usize>()?;
                 (0..len).try_for_each(|_| items.push_inner(cells, extra))?;
                 lists.push(Some(len));
             }
@@ -162,7 +168,7 @@ impl Builder {
         Some(())
     }
 
-    fn push_inner(&mut self, cells: &mut Cursor<'_>, extra: &mut usize) -> Option<()> {
+    fn push_inner(&mut self, cells: &mut Unpacker<'_>, extra: &mut usize) -> Option<()> {
         *extra += 8;
         if cells.number()? == 0 { self.push_null() } else { self.push(cells, extra) }
     }

@@ -7,7 +7,6 @@ use arrow_array::{ArrayRef, DictionaryArray, StructArray};
 use arrow_schema::{ArrowError, DataType, Field, Fields};
 
 use super::arrays::Builder;
-use super::cells::Cursor;
 use super::columns::{Source, TableColumn};
 use super::names::{ENCODING_KEY, OWN_COLUMNS, TRACE_FILE, WALL_TIME};
 use super::numbers::Numbers;
@@ -15,6 +14,7 @@ use super::staging::Staging;
 use super::table::{Inputs, TIMED_ROW, UNTIMED_ROW};
 use crate::analysis::clock::Clock;
 use crate::model::columns::{ColumnNames, TIMESTAMP, annotate};
+use crate::model::packing::Unpacker;
 
 const META: &str = "meta";
 
@@ -36,6 +36,11 @@ pub(super) struct Batch<'a> {
     timestamp_ns: u64,
     file: i32,
     clock: Option<&'a Clock>,
+    /// For the rows of a part: the place of each column, and where its keys begin in `cells`.
+    places: Vec<(usize, Option<usize>)>,
+    /// Where the cell of each key begins in `cell_bytes`.
+    cells: Vec<usize>,
+    cell_bytes: Vec<u8>,
 }
 
 impl<'a> Batch<'a> {
@@ -61,6 +66,9 @@ impl<'a> Batch<'a> {
             timestamp_ns: 0,
             file: 0,
             clock: None,
+            places: Vec::new(),
+            cells: Vec::new(),
+            cell_bytes: Vec::new(),
         }
     }
 
@@ -92,20 +100,14 @@ impl<'a> Batch<'a> {
 
     /// Takes one row, or one setting.
     #[inline]
-    pub(super) fn push(&mut self, cells: &mut Cursor<'_>) -> Option<()> {
-        let start = cells.0.len();
+    pub(super) fn push(&mut self, cells: &mut Unpacker<'_>) -> Option<()> {
         let timestamp_ns = match cells.number()? {
             UNTIMED_ROW => None,
             TIMED_ROW => {
                 self.timestamp_ns = self.timestamp_ns.wrapping_add(cells.number()?);
                 Some(self.timestamp_ns)
             }
-            _ => {
-                self.file = *self.inputs.places.get(cells.count()?)?;
-                self.clock =
-                    self.inputs.origins.of_segment(cells.count()?).map(|origin| &origin.clock);
-                return Some(());
-            }
+            _ => return self.take_setting(cells),
         };
         self.timestamps.push_option(timestamp_ns);
         if let Some(wall_times) = &mut self.wall_times {
@@ -118,9 +120,17 @@ impl<'a> Batch<'a> {
         self.files.push(self.file);
         self.rows += 1;
         let mut missing = self.builders.len();
-        while let Some(place) = cells.count()?.checked_sub(1) {
+        while let Some(place) = cells.narrow::<usize>()?.checked_sub(1) {
+            let (place, first_key) = self.places.get(place).copied().unwrap_or((place, None));
             let (builder, rows) = self.builders.get_mut(place)?;
-            builder.push(cells, &mut self.bytes)?;
+            match first_key {
+                None => builder.push(cells, &mut self.bytes)?,
+                Some(first_key) => {
+                    let start =
+                        *self.cells.get(first_key + cells.narrow::<usize>()?.checked_sub(1)?)?;
+                    builder.push(&mut Unpacker(self.cell_bytes.get(start..)?), &mut self.bytes)?;
+                }
+            }
             *rows += 1;
             missing = missing.checked_sub(1)?;
         }
@@ -129,7 +139,26 @@ impl<'a> Batch<'a> {
             builder.push_null()?;
             *rows += 1;
         }
-        self.bytes += start - cells.0.len() + 8 * (self.leaves + OWN_COLUMNS.len());
+        self.bytes += 8 * (self.leaves + OWN_COLUMNS.len());
+        Some(())
+    }
+
+    #[cold]
+    fn take_setting(&mut self, cells: &mut Unpacker<'_>) -> Option<()> {
+        self.file = *self.inputs.places.get(cells.narrow::<usize>()?)?;
+        self.clock = self.inputs.origins.of_segment(cells.narrow()?).map(|origin| &origin.clock);
+        self.timestamp_ns = 0;
+        self.places.clear();
+        self.cells.clear();
+        self.cell_bytes.clear();
+        for _ in 0..cells.number()? {
+            let (place, keys) = (cells.narrow()?, cells.number()?);
+            self.places.push((place, (keys > 0).then_some(self.cells.len())));
+            for _ in 0..keys {
+                self.cells.push(self.cell_bytes.len());
+                self.cell_bytes.extend_from_slice(cells.bytes()?);
+            }
+        }
         Some(())
     }
 

@@ -2,9 +2,8 @@
 
 use std::io::{self, Write};
 
+use crate::model::packing::{Unpacker, put_bytes, put_number, put_pair};
 use crate::model::{DataType, Text, Value, json};
-
-const LARGEST_SMALL: u8 = u8::MAX - 8;
 
 /// What a column holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -128,7 +127,7 @@ impl Kind {
 /// Spools a tag, and one more than the key that `text` has in its dictionary, or 0 and the text.
 #[inline(always)]
 pub(super) fn put_pooled(out: &mut Vec<u8>, tag: u64, key: Option<u32>, text: &Text<'_>) {
-    put_tagged(out, tag, key.map_or(0, |key| u64::from(key) + 1));
+    put_pair(out, tag, key.map_or(0, |key| u64::from(key) + 1));
     if key.is_none() {
         put_bytes(out, text.to_str().as_bytes());
     }
@@ -215,35 +214,6 @@ pub(super) fn put_dynamic(
     }
 }
 
-/// A small number is one byte. Any other is a byte that gives its length, and then its own bytes.
-/// Unlike a varint, this takes no branch on the length, which varies too much to predict.
-#[inline(always)]
-pub(super) fn put_number(out: &mut Vec<u8>, number: u64) {
-    if number <= LARGEST_SMALL.into() {
-        return out.push(number as u8);
-    }
-    let (start, len) = (out.len(), number.ilog2() as u8 / 8 + 1);
-    let mut bytes = [LARGEST_SMALL + len; 9];
-    bytes[1..].copy_from_slice(&number.to_le_bytes());
-    out.extend_from_slice(&bytes);
-    out.truncate(start + 1 + usize::from(len));
-}
-
-/// Two numbers, in one step if both are small.
-#[inline(always)]
-pub(super) fn put_tagged(out: &mut Vec<u8>, tag: u64, number: u64) {
-    if tag.max(number) <= LARGEST_SMALL.into() {
-        return out.extend_from_slice(&[tag as u8, number as u8]);
-    }
-    put_number(out, tag);
-    put_number(out, number);
-}
-
-fn put_bytes(out: &mut Vec<u8>, bytes: &[u8]) {
-    put_number(out, bytes.len() as u64);
-    out.extend_from_slice(bytes);
-}
-
 struct Capped<'a> {
     out: &'a mut Vec<u8>,
     limit: usize,
@@ -259,29 +229,7 @@ impl Write for Capped<'_> {
     }
 }
 
-/// Reads the spool. `None` means that something else has changed its files.
-pub(super) struct Cursor<'a>(pub(super) &'a [u8]);
-
-impl<'a> Cursor<'a> {
-    #[inline(always)]
-    pub(super) fn number(&mut self) -> Option<u64> {
-        let first = *self.0.split_off_first()?;
-        if first <= LARGEST_SMALL {
-            return Some(first.into());
-        }
-        let (len, word) = (first - LARGEST_SMALL, self.0.first_chunk().copied());
-        let bytes = self.0.split_off(..len.into())?;
-        Some(match word {
-            Some(word) => u64::from_le_bytes(word) & u64::MAX >> (64 - 8 * len),
-            None => bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)),
-        })
-    }
-
-    #[inline]
-    pub(super) fn count(&mut self) -> Option<usize> {
-        self.number()?.try_into().ok()
-    }
-
+impl<'a> Unpacker<'a> {
     #[inline]
     pub(super) fn words(&mut self, count: usize) -> Option<&'a [[u8; 8]]> {
         Some(self.0.split_off(..count.checked_mul(8)?)?.as_chunks().0)
@@ -289,11 +237,6 @@ impl<'a> Cursor<'a> {
 
     pub(super) fn f32(&mut self) -> Option<f32> {
         Some(f32::from_bits(self.number()?.try_into().ok()?))
-    }
-
-    pub(super) fn bytes(&mut self) -> Option<&'a [u8]> {
-        let len = self.count()?;
-        self.0.split_off(..len)
     }
 
     pub(super) fn text(&mut self) -> Option<&'a str> {
@@ -305,7 +248,7 @@ impl<'a> Cursor<'a> {
     where
         'a: 't,
     {
-        let value = match PLAIN_KINDS.get(self.count()?) {
+        let value = match PLAIN_KINDS.get(self.narrow::<usize>()?) {
             None => return self.json(),
             Some(Kind::Bool) => Value::Bool(self.number()? != 0),
             Some(Kind::Unsigned(_)) => Value::UInt(self.number()?),

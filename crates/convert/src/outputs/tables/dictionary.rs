@@ -22,15 +22,24 @@ pub(super) struct Room {
 
 impl Room {
     pub(super) fn new(budget: &Budget) -> Self {
-        Self {
-            bytes_left: budget.share(8, DICTIONARY_BYTES),
-            charge: budget.charge("the dictionaries"),
-        }
+        Self::of_size(budget.share(8, DICTIONARY_BYTES), budget)
     }
 
+    pub(super) fn of_size(bytes_left: usize, budget: &Budget) -> Self {
+        Self { bytes_left, charge: budget.charge("the dictionaries") }
+    }
+
+    /// Whether it is sure to take either all that `other` has, or none of it.
+    pub(super) fn takes_all_or_none(&self, other: &Self) -> bool {
+        self.bytes_left == 0
+            || other.charge.bytes()
+                <= self.bytes_left.min(self.charge.ceiling() - self.charge.bytes())
+    }
+
+    /// Once it has said no, it always does.
     fn take(&mut self, bytes: usize) -> bool {
         let is_taken = bytes <= self.bytes_left && self.charge.add(bytes).is_ok();
-        self.bytes_left -= if is_taken { bytes } else { 0 };
+        self.bytes_left = if is_taken { self.bytes_left - bytes } else { 0 };
         is_taken
     }
 }
@@ -43,9 +52,8 @@ pub(super) struct Dictionary {
     /// Keys with their hashes, so that neither a miss nor growth has to visit the text.
     keys: HashTable<(u32, u32)>,
     hasher: ahash::RandomState,
-    /// The key that was found last, and so is the likeliest next, and the pool's own for that text.
-    last: u32,
-    last_in_pool: Option<PoolKey>,
+    /// The keys of the pool entries that were seen last.
+    recent: [Option<(PoolKey, u32)>; 8],
     /// Whether some string found no room here, which makes the column one of plain strings.
     pub(super) overflowed: bool,
 }
@@ -54,13 +62,22 @@ impl Dictionary {
     /// Finds `text`, or adds it if there is room.
     #[inline]
     pub(super) fn key(&mut self, text: &Text<'_>, room: &mut Room) -> Option<u32> {
-        if text.key.is_none() || text.key != self.last_in_pool {
-            (self.last, self.last_in_pool) = (self.find_or_add(&text.to_str(), room)?, text.key);
+        let slot = text.key.map_or(0, |it| it.entry as usize % self.recent.len());
+        match self.recent[slot] {
+            Some((in_pool, key)) if text.key == Some(in_pool) => Some(key),
+            _ => self
+                .find_or_add(&text.to_str(), room)
+                .inspect(|&key| self.recent[slot] = text.key.zip(Some(key))),
         }
-        Some(self.last)
     }
 
-    fn find_or_add(&mut self, text: &str, room: &mut Room) -> Option<u32> {
+    /// The strings, by key.
+    pub(super) fn texts(&self) -> impl ExactSizeIterator<Item = &str> {
+        let start = |key: usize| key.checked_sub(1).map_or(0, |before| self.ends[before] as usize);
+        self.ends.iter().enumerate().map(move |(key, &end)| &self.text[start(key)..end as usize])
+    }
+
+    pub(super) fn find_or_add(&mut self, text: &str, room: &mut Room) -> Option<u32> {
         // The table takes a hash's high bits as well as its low ones.
         let widened = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
         let hash = self.hasher.hash_one(text) as u32;

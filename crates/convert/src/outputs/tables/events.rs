@@ -1,6 +1,6 @@
 //! Sends each event to its table.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::panic::resume_unwind;
 use std::path::Path;
 use std::sync::mpsc::{self, Sender};
@@ -10,6 +10,7 @@ use std::{io, iter, thread};
 use super::cells::Kind;
 use super::columns::TableColumn;
 use super::dictionary::Room;
+use super::part::TablesPart;
 use super::spool::Spool;
 use super::staging::Staging;
 use super::table::{Inputs, Table};
@@ -18,13 +19,22 @@ use crate::model::columns::MAX_COLUMNS;
 use crate::model::meaning::Role;
 use crate::model::{Budget, Charge, Error, Event, EventType, Status};
 
-/// How many tables are written at a time. Each holds a row group in memory.
+/// How many tables are written at a time if any is wide, and else at most. Each holds a row group in memory.
 const WRITERS: usize = 2;
+const MAX_WRITERS: usize = 4;
 /// The largest row, if the budget allows. A few bytes can name a long pool entry many times over.
 const MAX_ROW_BYTES: usize = 256 << 20;
 /// What a writer takes for each column, past the few that any table may have.
 const WRITER_BYTES_PER_COLUMN: usize = 24 << 10;
 const FREE_COLUMNS: usize = 64;
+
+/// Whether an event gets a row. `is_empty` is cleared if that is more than context for others.
+#[inline(always)]
+pub(super) fn is_wanted(event: &Event<'_>, is_empty: &mut bool) -> bool {
+    let role = &event.event_type.meaning.role;
+    *is_empty &= !event.is_selected();
+    event.is_selected() || event.is_match && role.is_context() || matches!(role, Role::Symbol(_))
+}
 
 pub(super) fn max_row_len(budget: &Budget) -> usize {
     budget.share(4, MAX_ROW_BYTES)
@@ -46,6 +56,7 @@ pub(super) struct EventTables {
     pub(super) is_empty: bool,
     charge: Charge,
     writers_charge: Charge,
+    jobs: usize,
 }
 
 /// Where a type's events go.
@@ -68,6 +79,7 @@ impl EventTables {
             inputs: Vec::new(),
             is_empty: true,
             charge: budget.charge("the tables"),
+            jobs: budget.jobs(),
             writers_charge: budget.charge("the columns of a table"),
         }
     }
@@ -90,17 +102,58 @@ impl EventTables {
     /// The index of the table that an event belongs in, unless it is not wanted.
     #[inline(always)]
     pub(super) fn table_of(&mut self, event: &Event<'_>) -> Result<Option<usize>, Error> {
-        let role = &event.event_type.meaning.role;
-        if event.is_selected() {
-            self.is_empty = false;
-        } else if !(event.is_match && role.is_context() || matches!(role, Role::Symbol(_))) {
-            return Ok(None);
+        is_wanted(event, &mut self.is_empty)
+            .then(|| self.table_of_type(event.event_type))
+            .transpose()
+    }
+
+    #[inline(always)]
+    fn table_of_type(&mut self, event_type: &EventType) -> Result<usize, Error> {
+        if let Some(Some(route)) = self.routes.get(event_type.index) {
+            return Ok(route.table);
         }
-        if let Some(Some(route)) = self.routes.get(event.event_type.index) {
-            return Ok(Some(route.table));
+        let route = self.route(event_type)?;
+        Ok(event_type.slot(&mut self.routes).insert(route).table)
+    }
+
+    pub(super) fn fork(&self, room: usize) -> TablesPart {
+        TablesPart::new(room, self.max_row_len)
+    }
+
+    /// See [`Consumer::join`](crate::model::Consumer::join).
+    pub(super) fn join(
+        &mut self,
+        part: &TablesPart,
+        types: &[&EventType],
+        segment: usize,
+    ) -> Result<bool, Error> {
+        let mut tables = HashSet::new();
+        for rows in &part.tables {
+            let event_type = types[rows.type_index];
+            // The rows of two layouts of one table must stay in order, and an error needs its offset.
+            let is_alone = self.table_of_type(event_type).is_ok_and(|table| tables.insert(table));
+            let route =
+                self.routes.get(event_type.index).and_then(Option::as_ref).filter(|_| is_alone);
+            if !route
+                .is_some_and(|route| self.tables[route.table].can_take(&rows.table, &route.places))
+            {
+                return Ok(false);
+            }
         }
-        let route = self.route(event)?;
-        Ok(Some(event.event_type.slot(&mut self.routes).insert(route).table))
+        if !self.room.takes_all_or_none(&part.room) {
+            return Ok(false);
+        }
+        for rows in &part.tables {
+            let Some(route) = &self.routes[types[rows.type_index].index] else { continue };
+            let (table, setting) =
+                (&mut self.tables[route.table], [self.inputs.len() - 1, segment]);
+            self.spool.append(route.table, |out| {
+                table.put_part(out, rows, &route.places, setting, &mut self.room);
+                Ok(())
+            })?;
+        }
+        self.is_empty &= part.is_empty;
+        Ok(true)
     }
 
     /// Adds an event to the table that [`table_of`](Self::table_of) has given it, if any.
@@ -114,8 +167,8 @@ impl EventTables {
     }
 
     #[cold]
-    fn route(&mut self, event: &Event<'_>) -> Result<Route, Error> {
-        let EventType { name, fields, .. } = event.event_type;
+    fn route(&mut self, event_type: &EventType) -> Result<Route, Error> {
+        let EventType { name, fields, .. } = event_type;
         self.charge.add_item::<Table>(fields.len() * Charge::size_of::<TableColumn>())?;
         let known = self.by_name.get(name).and_then(|&table| {
             Some(Route { table, places: self.tables[table].columns.join(fields)? })
@@ -123,7 +176,7 @@ impl EventTables {
         let route = match known {
             Some(route) => route,
             None => {
-                let mut table = Table::new(event.event_type);
+                let mut table = Table::new(event_type);
                 let places = table.columns.join(fields).ok_or_else(|| {
                     let message = format!(
                         "{name:?} has {} fields, and a table holds at most {MAX_COLUMNS}",
@@ -149,8 +202,8 @@ impl EventTables {
         // Symbols were read whatever the filter says, and are wanted only beside stacks.
         let mut columns = self.tables.iter().flat_map(|table| &table.columns.all);
         let has_stacks = columns.any(|column| column.kind == Kind::Stack);
-        let is_wanted = |table: &Table| table.rows > 0 && (table.has_match || has_stacks);
-        let wanted = self.tables.iter().enumerate().filter(|(_, table)| is_wanted(table));
+        let is_kept = |table: &Table| table.rows > 0 && (table.has_match || has_stacks);
+        let wanted = self.tables.iter().enumerate().filter(|(_, table)| is_kept(table));
         let jobs = wanted.map(|(place, table)| {
             (table, self.spool.take(place), staging.add(&table.name, true, &table.entries))
         });
@@ -169,11 +222,13 @@ impl EventTables {
                 table.write(rows, &inputs, staging, number, |rows| _ = batches.send(rows));
             outcome.inspect_err(|_| jobs().clear())?;
         };
+        let count =
+            self.jobs.min(if self.writers_charge.bytes() > 0 { WRITERS } else { MAX_WRITERS });
         thread::scope(|scope| {
             let (sender, batches) = mpsc::channel();
             let spawn = |sender| thread::Builder::new().spawn_scoped(scope, || work(sender));
             let writers =
-                iter::repeat_n(sender, WRITERS).map(spawn).collect::<io::Result<Vec<_>>>()?;
+                iter::repeat_n(sender, count).map(spawn).collect::<io::Result<Vec<_>>>()?;
             let mut done = 0;
             for rows in batches {
                 done += rows as u64;

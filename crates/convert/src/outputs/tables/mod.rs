@@ -29,6 +29,7 @@ mod file;
 mod intake;
 mod names;
 mod numbers;
+mod part;
 mod sink;
 mod spool;
 mod staging;
@@ -172,7 +173,7 @@ impl Tables {
         outcome
     }
 
-    /// Writes the derived tables, and then those of events on two threads.
+    /// Writes the derived tables, and then those of events side by side.
     pub(crate) fn write(mut self, origins: &Origins) -> Result<Written, Error> {
         let (Sink { mut events, derived }, is_dataset) = (self.sink, self.ledger.is_some());
         let mut warnings = Vec::new();

@@ -1,9 +1,12 @@
 //! Sends each event to its table, and to the history that the derived tables are made of.
 
+use std::any::Any;
+
 use super::derived::Derived;
 use super::events::EventTables;
+use super::part::TablesPart;
 use crate::model::stacks::Context;
-use crate::model::{Consumer, Error, Event, EventType, Interest};
+use crate::model::{Consumer, Error, Event, EventType, Interest, Part, Position};
 
 #[derive(Debug)]
 pub(super) struct Sink {
@@ -20,6 +23,20 @@ impl Consumer for Sink {
 
     fn context(&mut self, context: &Context<'_>) -> Result<(), Error> {
         self.derived.as_mut().map_or(Ok(()), |derived| derived.history.context(context))
+    }
+
+    fn fork(&mut self, room: usize) -> Option<Box<dyn Part>> {
+        self.derived.is_none().then(|| Box::new(self.events.fork(room)) as _)
+    }
+
+    fn join(
+        &mut self,
+        part: Box<dyn Any>,
+        types: &[&EventType],
+        position: &Position,
+    ) -> Result<bool, Error> {
+        part.downcast_ref::<TablesPart>()
+            .map_or(Ok(false), |part| self.events.join(part, types, position.segment))
     }
 
     #[inline]

@@ -16,7 +16,7 @@ const BLOCK_BYTES: usize = 192 << 10;
 const BUFFERED_BYTES: usize = 32 << 20;
 
 /// Blocks are compressed once this much is on disk. Before that, time matters more than room.
-const UNCOMPRESSED_BYTES: usize = 128 << 20;
+const UNCOMPRESSED_BYTES: usize = 1 << 30;
 /// One of zstd's fast levels, as each block is read only once.
 const LEVEL: i32 = -5;
 

@@ -1,7 +1,8 @@
 //! One event type's table: its rows into the spool, and out of it into a file.
 //!
 //! In the spool, a row is its timestamp, then each value that is not null after its column's tag,
-//! then [`END`]. Where the [`Setting`] changes, the new one comes between two rows.
+//! then [`END`]. Where the [`Setting`] changes, the new one comes between two rows. Before the rows of
+//! a [part](super::part), it also has the place of each of their columns, and the cell of each key.
 
 use std::io;
 use std::sync::Arc;
@@ -11,16 +12,18 @@ use arrow_schema::Schema;
 use indexmap::IndexSet;
 
 use super::batch::Batch;
-use super::cells::{self, Cursor, Kind, put_number, put_tagged};
-use super::columns::Columns;
+use super::cells::{self, Kind};
+use super::columns::{Columns, TableColumn};
 use super::dataset::Entry;
 use super::dictionary::Room;
 use super::names::EVENT_KEY;
+use super::part::PartTable;
 use super::spool::Rows;
 use super::staging::Staging;
 use crate::analysis::Origins;
 use crate::model::columns::{from_arrow, metadata};
 use crate::model::meaning::Role;
+use crate::model::packing::{Unpacker, changed, put_bytes, put_number, put_pair};
 use crate::model::{Error, Event, EventType, Status, Value};
 
 pub(super) const UNTIMED_ROW: u64 = 0;
@@ -108,25 +111,88 @@ impl Table {
         max_len: usize,
         room: &mut Room,
     ) -> Result<(), Error> {
-        let (limit, setting) =
-            (out.len() + max_len, Setting { input, segment: event.position.segment });
-        let is_new_setting = self.setting != Some(setting);
-        let is_new_input = is_new_setting && self.inputs.last() != Some(&setting.input);
-        if is_new_setting {
-            let input = self.inputs.len() - usize::from(!is_new_input);
-            [SETTING, input as u64, setting.segment as u64]
-                .into_iter()
-                .for_each(|number| put_number(out, number));
+        let setting = Setting { input, segment: event.position.segment };
+        if self.setting == Some(setting) {
+            return self.put_row(out, event, places, max_len, room);
         }
+        // If the row fails, it is taken back with the setting.
+        self.put_setting(out, setting);
+        put_number(out, 0);
+        self.put_row(out, event, places, max_len, room).map(|()| self.setting = Some(setting))
+    }
+
+    fn put_setting(&mut self, out: &mut Vec<u8>, Setting { input, segment }: Setting) {
+        if self.inputs.last() != Some(&input) {
+            self.inputs.push(input);
+        }
+        (self.setting, self.timestamp_ns) = (None, 0);
+        [SETTING, self.inputs.len() as u64 - 1, segment as u64]
+            .into_iter()
+            .for_each(|number| put_number(out, number));
+    }
+
+    /// Whether the cells of a part are right for the columns at `places`.
+    pub(super) fn can_take(&self, part: &Table, places: &[usize]) -> bool {
+        let fits = |(column, &place): (&TableColumn, &usize)| match (
+            &column.kind,
+            &self.columns.all[place].kind,
+        ) {
+            (Kind::Unsigned(_), Kind::Unsigned(_)) => true,
+            (Kind::Dynamic(_), _) => false,
+            (kind, own) => kind == own && !column.dictionary.overflowed,
+        };
+        part.columns.all.len() == places.len() && part.columns.all.iter().zip(places).all(fits)
+    }
+
+    /// Spools the rows of a part, which it [can take](Self::can_take).
+    pub(super) fn put_part(
+        &mut self,
+        out: &mut Vec<u8>,
+        part: &PartTable,
+        places: &[usize],
+        [input, segment]: [usize; 2],
+        room: &mut Room,
+    ) {
+        self.put_setting(out, Setting { input, segment });
+        put_number(out, places.len() as u64);
+        let mut cell = Vec::new();
+        for (column, &place) in part.table.columns.all.iter().zip(places) {
+            put_pair(out, place as u64, column.dictionary.texts().len() as u64);
+            for text in column.dictionary.texts() {
+                let key = self.columns.all[place].dictionary.find_or_add(text, room);
+                cell.clear();
+                put_number(&mut cell, key.map_or(0, |key| u64::from(key) + 1));
+                if key.is_none() {
+                    put_bytes(&mut cell, text.as_bytes());
+                }
+                put_bytes(out, &cell);
+            }
+        }
+        out.extend_from_slice(&part.rows);
+        self.has_match |= part.table.has_match;
+        self.is_timed |= part.table.is_timed;
+        self.rows += part.table.rows;
+    }
+
+    #[inline(always)]
+    pub(super) fn put_row(
+        &mut self,
+        out: &mut Vec<u8>,
+        event: &Event<'_>,
+        places: &[usize],
+        max_len: usize,
+        room: &mut Room,
+    ) -> Result<(), Error> {
+        let limit = out.len() + max_len;
         match event.timestamp_ns {
-            Some(time) => put_tagged(out, TIMED_ROW, time.wrapping_sub(self.timestamp_ns)),
+            Some(time) => put_pair(out, TIMED_ROW, time.wrapping_sub(self.timestamp_ns)),
             None => put_number(out, UNTIMED_ROW),
         }
         for (&place, value) in places.iter().zip(event.values) {
             let (tag, column) = (place as u64 + 1, &mut self.columns.all[place]);
             match (value, &column.kind) {
                 (&Value::UInt(number), &Kind::Unsigned(bits)) if cells::fits(number, bits) => {
-                    put_tagged(out, tag, number);
+                    put_pair(out, tag, number);
                 }
                 (Value::Text(text), Kind::Pooled) if out.len() <= limit => {
                     let key = column.dictionary.key(text, room);
@@ -147,10 +213,6 @@ impl Table {
             return Err(Error::input(Status::Limit, "row_too_large", message));
         }
         put_number(out, END);
-        if is_new_setting {
-            self.setting = Some(setting);
-            self.inputs.extend(is_new_input.then_some(setting.input));
-        }
         self.timestamp_ns = event.timestamp_ns.unwrap_or(self.timestamp_ns);
         self.has_match |= event.is_match;
         self.is_timed |= event.timestamp_ns.is_some();
@@ -213,11 +275,9 @@ impl Table {
             io::Result::Ok(())
         };
         rows.drain(|rows| {
-            let mut cells = Cursor(rows);
+            let mut cells = Unpacker(rows);
             while !cells.0.is_empty() {
-                batch
-                    .push(&mut cells)
-                    .ok_or_else(|| io::Error::other("a temporary file was changed"))?;
+                batch.push(&mut cells).ok_or_else(changed)?;
                 if batch.bytes >= batch_bytes {
                     write(&mut batch)?;
                 }

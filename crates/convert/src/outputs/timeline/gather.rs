@@ -21,6 +21,7 @@ pub(super) struct Names {
     pub(super) texts: Texts,
     pub(super) symbols: Symbols,
     pub(super) contents: Numbered<Content>,
+    recent: [Option<(Content, ContentId)>; 4],
     pub(super) runners: RunnerNames,
     charge: Charge,
 }
@@ -28,7 +29,14 @@ pub(super) struct Names {
 impl Names {
     #[inline]
     pub(super) fn content(&mut self, content: Content) -> Result<ContentId, Error> {
+        // Most events have the content of one of the last few.
+        if let Some(&(_, id)) = self.recent.iter().flatten().find(|(recent, _)| *recent == content)
+        {
+            return Ok(id);
+        }
         let (index, is_new) = self.contents.insert_full(content);
+        self.recent.rotate_right(1);
+        self.recent[0] = Some((content, index as ContentId));
         if is_new {
             self.charge.add_item::<Content>(0)?;
         }
@@ -106,6 +114,7 @@ impl Gatherer {
                 texts,
                 symbols,
                 contents: Numbered::default(),
+                recent: [None; 4],
                 runners: RunnerNames::new(budget),
                 charge: budget.charge("the tracks"),
             },
@@ -313,14 +322,8 @@ impl Gatherer {
         }
         let series = self.names.texts.id(&*series)?;
         for &(position, unit) in &plan.counters {
-            let (field, value) = (plan.fields[position], &event.values[position]);
-            let can_be_plotted = match *value {
-                Value::F32(number) => number.is_finite(),
-                Value::F64(number) => number.is_finite(),
-                value => matches!(value, Value::Int(_) | Value::UInt(_)),
-            };
-            if can_be_plotted {
-                self.arguments.add(field, value, &mut self.names.texts)?;
+            let field = plan.fields[position];
+            if self.arguments.count(&event.values[position]) {
                 let content = self.names.content(Content::Counter {
                     event: plan.name,
                     field,
@@ -352,7 +355,7 @@ impl Gatherer {
     ) -> Result<(), Error> {
         let texts = &mut self.names.texts;
         for (position, (&name, value)) in plan.fields.iter().zip(event.values).enumerate() {
-            if !shown.contains(&Some(position)) {
+            if shown[0] != Some(position) && shown[1] != Some(position) {
                 self.arguments.add(name, value, texts)?;
             }
         }
@@ -367,10 +370,10 @@ impl Gatherer {
         if self.arguments.has_stack {
             stroke.space = self.names.symbols.space_of(event)?;
         }
-        let outcome =
-            self.strokes.push(time, &[bytemuck::bytes_of(&stroke), &self.arguments.bytes]);
-        self.arguments.clear();
-        outcome
+        self.strokes.push_with(time, |out| {
+            stroke.pack(out);
+            self.arguments.drain(out);
+        })
     }
 }
 

@@ -12,12 +12,14 @@ mod paint;
 mod proto;
 mod stroke;
 mod tracks;
+mod wire;
 
 use std::io::Write;
 
 use super::{FileOutput, Output, begins_with};
 use crate::analysis::Origins;
 use crate::analysis::texts::cut_warnings;
+use crate::model::packing::{Unpacker, changed};
 use crate::model::stacks::Context;
 use crate::model::{Budget, Consumer, Error, Event, EventType, Interest, Written};
 use gather::Gatherer;
@@ -69,13 +71,14 @@ impl Consumer for Timeline<'_> {
 impl Output for Timeline<'_> {
     fn finish(self: Box<Self>, origins: &Origins) -> Result<Written, Error> {
         let Gatherer { mut strokes, mut names, arguments, .. } = self.gatherer;
-        strokes.sort();
+        strokes.sort()?;
         names.symbols.seal()?;
-        let packets = Packets::begin(self.out, names, origins, &self.budget)?;
+        let packets = Packets::begin(self.out, names, &arguments.is_name, origins, &self.budget)?;
         let mut painter = Painter::new(packets, origins, &self.budget);
         strokes.for_each(|time_ns, record| {
-            let (stroke, arguments) = Stroke::split(record);
-            painter.paint(time_ns, stroke, arguments)
+            let mut record = Unpacker(record);
+            let stroke = Stroke::unpack(&mut record).ok_or_else(|| Error::temporary(changed()))?;
+            painter.paint(time_ns, stroke, record.0)
         })?;
         let (is_empty, packets) = painter.finish()?;
         let cuts = cut_warnings(

@@ -1,24 +1,22 @@
 //! Writes packets. Each track and each interned text comes before the first event that needs it.
 
-use std::io::{BufWriter, Write};
-use std::ops::{Range, RangeInclusive};
+use std::io::Write;
+use std::ops::RangeInclusive;
 
-use tracewire::protobuf::{Encoder, Fields};
-use tracewire::sink::IoSink;
-
-use super::arguments::{self, Argument, MAX_INLINE_LEN};
+use super::arguments::{Argument, Gathered, annotate};
 use super::axis::Axis;
 use super::gather::Names;
-use super::proto::{TRACE_PACKET, annotation, clock, counter, event, interned, packet, track};
+use super::proto::{TRACE_PACKET, annotation, clock, counter, event, iid, interned, packet, track};
 use super::stroke::{Stroke, Style};
 use super::tracks::{Content, Track};
+use super::wire::Fields;
 use crate::analysis::Origins;
 use crate::analysis::symbols::{SiteId, Space};
 use crate::analysis::texts::{MAX_STACK_DEPTH, TextId};
-use crate::model::{Budget, Charge, Error, Map, Numbered, json, write_error};
+use crate::model::{Budget, Charge, Error, Map, Numbered, json};
 
-/// How many names of frames are remembered before all are forgotten.
-const MAX_KNOWN_FRAMES: usize = 14 << 10;
+/// What the encoded frames and stacks may take before all are forgotten, if the budget allows.
+const KNOWN_BYTES: usize = 8 << 20;
 
 pub(super) struct Slice<'a> {
     pub(super) origin: usize,
@@ -35,66 +33,84 @@ pub(super) struct Slice<'a> {
     pub(super) at_end: Option<&'a [u8]>,
 }
 
-/// The tables of interned texts, each of which numbers a text one more than its id.
+/// The tables of interned texts.
 #[derive(Clone, Copy)]
 enum Table {
+    Categories,
     EventNames,
     ArgumentNames,
     Strings,
 }
 
+/// Frames as the values of an annotation, and whether they are cut to [`MAX_STACK_DEPTH`].
+type Encoded = (Box<[u8]>, bool);
+
 pub(super) struct Packets<'a> {
-    out: Encoder<IoSink<BufWriter<&'a mut dyn Write>>>,
+    out: &'a mut dyn Write,
+    buffer: Vec<u8>,
     origins: &'a Origins,
     labels: Vec<String>,
     pub(super) axis: Axis,
     pub(super) names: Names,
     /// A track's uuid is one more than its index.
     tracks: Numbered<Track>,
+    /// By content, the track that was used last, and its uuid.
+    recent_tracks: Vec<Option<(Track, u64)>>,
     /// By text, a bit for each [`Table`] that has it.
     interned: Vec<u8>,
-    /// Where in `frame_names` a site has its functions.
-    frames: Map<SiteId, Range<usize>>,
-    frame_names: Vec<TextId>,
-    /// The event that is being made, and one of its arguments.
-    event: Vec<u8>,
-    argument: Vec<u8>,
+    /// The functions of a site, leaf first.
+    frames: Map<SiteId, Box<[TextId]>>,
+    /// By origin, space and addresses.
+    stacks: Map<Box<[u8]>, Encoded>,
+    known_bytes: usize,
+    max_known_bytes: usize,
+    /// The arguments of the event that is being made, beyond those that are ready.
+    more: Vec<u8>,
+    key: Vec<u8>,
     pub(super) cut_stacks: u64,
     out_of_range: u64,
     charge: Charge,
 }
 
 impl<'a> Packets<'a> {
-    /// Begins with the clock that the times are on, and what dates it.
+    /// Begins with the clock that the times are on, what dates it, and the texts that are `argument_names`.
     pub(super) fn begin(
         out: &'a mut dyn Write,
         names: Names,
+        argument_names: &[bool],
         origins: &'a Origins,
         budget: &Budget,
     ) -> Result<Self, Error> {
+        let (max_known_bytes, mut charge) =
+            (budget.share(32, KNOWN_BYTES), budget.charge("the tracks"));
+        charge.add(max_known_bytes)?;
         let mut packets = Self {
-            out: Encoder::new(IoSink::new(BufWriter::with_capacity(json::BUFFER_LEN, out))),
+            out,
+            buffer: Vec::new(),
             origins,
             labels: origins.labels(),
             axis: Axis::new(origins),
             names,
             tracks: Numbered::default(),
+            recent_tracks: Vec::new(),
             interned: Vec::new(),
             frames: Map::default(),
-            frame_names: Vec::new(),
-            event: Vec::new(),
-            argument: Vec::new(),
+            stacks: Map::default(),
+            known_bytes: 0,
+            max_known_bytes,
+            more: Vec::new(),
+            key: Vec::new(),
             cut_stacks: 0,
             out_of_range: 0,
-            charge: budget.charge("the tracks"),
+            charge,
         };
         let own_clock = if packets.axis.is_wall_clock { clock::REALTIME } else { clock::MONOTONIC };
-        write(&mut packets.out, packet::STATE_CLEARED, |_| {})?;
-        write(&mut packets.out, packet::NEEDS_STATE, |fields| {
+        write(&mut packets.buffer, packet::STATE_CLEARED, |_| {});
+        write(&mut packets.buffer, packet::NEEDS_STATE, |fields| {
             fields.message(packet::DEFAULTS, |defaults| {
                 defaults.uint64(packet::DEFAULT_CLOCK, own_clock)
             });
-        })?;
+        });
         let anchors = packets
             .axis
             .anchors()
@@ -104,7 +120,7 @@ impl<'a> Packets<'a> {
             Vec::from_iter(anchors.map(|anchor| (anchor.timestamp_ns, Some(anchor.unix_ns))));
         snapshots.extend(snapshots.is_empty().then_some((0, None)));
         for (time_ns, unix_ns) in snapshots {
-            let snapshot = |fields: &mut Fields<'_>| {
+            let snapshot = |fields: &mut Vec<u8>| {
                 for (id, time) in [(own_clock, time_ns)]
                     .into_iter()
                     .chain(unix_ns.map(|time| (clock::REALTIME, time)))
@@ -116,8 +132,13 @@ impl<'a> Packets<'a> {
                 }
                 fields.uint64(clock::PRIMARY, own_clock);
             };
-            write(&mut packets.out, 0, |fields| fields.message(packet::CLOCK_SNAPSHOT, snapshot))?;
+            write(&mut packets.buffer, 0, |fields| {
+                fields.message(packet::CLOCK_SNAPSHOT, snapshot)
+            });
+            packets.drain_if_full()?;
         }
+        let mut names = (0..).zip(argument_names).filter(|&(_, &is_name)| is_name);
+        names.try_for_each(|(name, _)| packets.intern(Table::ArgumentNames, name))?;
         Ok(packets)
     }
 
@@ -130,36 +151,26 @@ impl<'a> Packets<'a> {
         flow: Option<u64>,
         arguments: &[u8],
     ) -> Result<(), Error> {
-        let placed = self.axis.place(origin, timestamp_ns);
+        let (placed, arguments) = (self.axis.place(origin, timestamp_ns), Gathered::of(arguments));
         let Some(time_ns) = self.in_range(placed.time_ns) else { return Ok(()) };
         let uuid = self.uuid(Track { origin, content: stroke.content, row: 0, era: placed.era })?;
         if stroke.style == Style::Count {
-            self.begin_event(event::COUNTER, uuid, |fields| {
-                match arguments::each(arguments).next() {
-                    Some((_, Argument::Int(number))) => fields.int64(event::COUNTER_VALUE, number),
-                    Some((_, Argument::UInt(number))) => match number.try_into() {
-                        Ok(number) => fields.int64(event::COUNTER_VALUE, number),
-                        Err(_) => fields.double(event::DOUBLE_COUNTER_VALUE, number as f64),
-                    },
-                    Some((_, Argument::Float(number))) => {
-                        fields.double(event::DOUBLE_COUNTER_VALUE, number)
-                    }
-                    _ => {}
-                }
-            })?;
-        } else {
-            self.begin_event(event::INSTANT, uuid, |fields| {
-                flow.into_iter().for_each(|id| fields.fixed64(event::FLOW_ID, id))
-            })?;
-            self.add_name_and_arguments(origin, stroke, arguments)?;
+            return self.event(time_ns, event::COUNTER, uuid, |fields| {
+                fields.extend_from_slice(arguments.ready)
+            });
         }
-        self.end_event(time_ns)
+        self.prepare(origin, stroke, arguments)?;
+        self.event(time_ns, event::INSTANT, uuid, |fields| {
+            flow.into_iter().for_each(|id| fields.fixed64(event::FLOW_ID, id));
+            name_and_arguments(fields, stroke, arguments);
+        })
     }
 
     /// A slice keeps its true length, even if the wall clock is set while it lasts.
     pub(super) fn slice(&mut self, slice: &Slice<'_>) -> Result<(), Error> {
         let &Slice { origin, ref stroke, row, ref extent, .. } = slice;
-        let placed = self.axis.place(origin, *extent.start());
+        let (placed, at_start) =
+            (self.axis.place(origin, *extent.start()), Gathered::of(slice.at_start));
         let Some(start_ns) = self.in_range(placed.time_ns) else { return Ok(()) };
         let Some(end_ns) =
             self.in_range(placed.time_ns + i128::from(extent.end() - extent.start()))
@@ -167,22 +178,27 @@ impl<'a> Packets<'a> {
             return Ok(());
         };
         let uuid = self.uuid(Track { origin, content: stroke.content, row, era: placed.era })?;
-        self.begin_event(event::BEGIN, uuid, |fields| {
-            slice.flows.iter().for_each(|&id| fields.fixed64(event::TERMINATING_FLOW_ID, id))
+        self.prepare(origin, stroke, at_start)?;
+        self.event(start_ns, event::BEGIN, uuid, |fields| {
+            slice.flows.iter().for_each(|&id| fields.fixed64(event::TERMINATING_FLOW_ID, id));
+            name_and_arguments(fields, stroke, at_start);
         })?;
-        self.add_name_and_arguments(origin, stroke, slice.at_start)?;
-        self.end_event(start_ns)?;
 
-        self.begin_event(event::END, uuid, |_| {})?;
-        if let Some(at_end) = slice.at_end.filter(|at_end| !at_end.is_empty()) {
+        if let Some(at_end) =
+            slice.at_end.filter(|&at_end| !at_end.is_empty() && at_end != slice.at_start)
+        {
             // Perfetto keeps one value for each name, so an end's own gets a name of its own.
-            let mut at_start = Vec::from_iter(arguments::each(slice.at_start));
+            let mut at_start = Vec::from_iter(at_start.all());
             at_start.sort_unstable_by_key(|&(name, _)| name);
-            for (name, argument) in arguments::each(at_end) {
+            for (name, argument) in Gathered::of(at_end).all() {
                 match at_start.binary_search_by_key(&name, |&(name, _)| name) {
                     Ok(index) if at_start[index].1 == argument => {}
-                    Ok(_) => self.add_argument(origin, stroke, "end_", name, argument)?,
-                    Err(_) => self.add_argument(origin, stroke, "", name, argument)?,
+                    Ok(_) => {
+                        let name =
+                            self.names.texts.id(&*["end_", self.names.texts.get(name)].concat())?;
+                        self.add_argument(origin, stroke.space, name, argument)?;
+                    }
+                    Err(_) => self.add_argument(origin, stroke.space, name, argument)?,
                 }
             }
         }
@@ -191,9 +207,10 @@ impl<'a> Packets<'a> {
             .filter(|flag| flag.1)
         {
             let name = self.names.texts.id(name)?;
-            self.add_argument(origin, stroke, "", name, Argument::Bool(true))?;
+            self.intern(Table::ArgumentNames, name)?;
+            annotate(&mut self.more, name, |fields| fields.uint64(annotation::BOOL, 1));
         }
-        self.end_event(end_ns)
+        self.event(end_ns, event::END, uuid, |_| {})
     }
 
     pub(super) fn warnings(&self) -> impl Iterator<Item = String> {
@@ -207,92 +224,105 @@ impl<'a> Packets<'a> {
     }
 
     pub(super) fn finish(self) -> Result<(), Error> {
-        self.out.into_sink().into_inner().flush().map_err(Error::Write)
+        self.out.write_all(&self.buffer).and_then(|()| self.out.flush()).map_err(Error::Write)
     }
 
+    #[inline(always)]
     fn in_range(&mut self, time_ns: i128) -> Option<u64> {
         let time_ns = i64::try_from(time_ns).ok().and_then(|time| time.try_into().ok());
         self.out_of_range += u64::from(time_ns.is_none());
         time_ns
     }
 
-    fn begin_event(
-        &mut self,
-        event_type: u64,
-        uuid: u64,
-        more: impl Fn(&mut Fields<'_>),
-    ) -> Result<(), Error> {
-        self.event.clear();
-        append(&mut self.event, |fields| {
-            fields.uint64(event::TYPE, event_type);
-            fields.uint64(event::TRACK_UUID, uuid);
-            more(fields);
-        })
-    }
-
-    fn end_event(&mut self, time_ns: u64) -> Result<(), Error> {
-        write(&mut self.out, packet::NEEDS_STATE, |fields| {
-            fields.uint64(packet::TIMESTAMP, time_ns);
-            fields.bytes(packet::TRACK_EVENT, &self.event);
-        })
-    }
-
-    fn add_name_and_arguments(
+    /// Interns the texts of an event, and adds its late arguments.
+    #[inline(always)]
+    fn prepare(
         &mut self,
         origin: usize,
         stroke: &Stroke,
-        arguments: &[u8],
+        arguments: Gathered<'_>,
     ) -> Result<(), Error> {
-        let (name_id, texts) =
-            (self.intern_if_long(Table::EventNames, stroke.mark.name)?, &self.names.texts);
-        append(&mut self.event, |fields| {
-            fields.bytes(event::CATEGORY, texts.get(stroke.category));
-            match name_id {
-                Some(id) => fields.uint64(event::INTERNED_NAME, id),
-                None => fields.bytes(event::NAME, texts.get(stroke.mark.name)),
-            }
-        })?;
-        arguments::each(arguments)
-            .try_for_each(|(name, argument)| self.add_argument(origin, stroke, "", name, argument))
+        self.intern(Table::Categories, stroke.category)?;
+        self.intern(Table::EventNames, stroke.mark.name)?;
+        arguments.late().try_for_each(|(name, argument)| {
+            self.add_argument(origin, stroke.space, name, argument)
+        })
+    }
+
+    /// Writes an event with what `fill` gives, and the arguments that have been added.
+    #[inline(always)]
+    fn event(
+        &mut self,
+        time_ns: u64,
+        event_type: u64,
+        uuid: u64,
+        fill: impl FnOnce(&mut Vec<u8>),
+    ) -> Result<(), Error> {
+        write(&mut self.buffer, packet::NEEDS_STATE, |fields| {
+            fields.uint64(packet::TIMESTAMP, time_ns);
+            fields.message(packet::TRACK_EVENT, |fields| {
+                fields.uint64(event::TYPE, event_type);
+                fields.uint64(event::TRACK_UUID, uuid);
+                fill(fields);
+                if !self.more.is_empty() {
+                    fields.append(&mut self.more);
+                }
+            });
+        });
+        self.drain_if_full()
+    }
+
+    #[inline(always)]
+    fn drain_if_full(&mut self) -> Result<(), Error> {
+        if self.buffer.len() >= json::BUFFER_LEN {
+            self.out.write_all(&self.buffer).map_err(Error::Write)?;
+            self.buffer.clear();
+        }
+        Ok(())
     }
 
     fn add_argument(
         &mut self,
         origin: usize,
-        stroke: &Stroke,
-        prefix: &str,
-        mut name: TextId,
+        space: Space,
+        name: TextId,
         argument: Argument<'_>,
     ) -> Result<(), Error> {
-        if !prefix.is_empty() {
-            name = self.names.texts.id(&*[prefix, self.names.texts.get(name)].concat())?;
-        }
-        self.argument.clear();
+        self.intern(Table::ArgumentNames, name)?;
         match argument {
-            Argument::Interned(text) => _ = self.intern(Table::Strings, text)?,
-            Argument::Stack(addresses) => self.encode_stack(origin, stroke.space, addresses)?,
-            _ => {}
+            Argument::Ready(value) => {
+                annotate(&mut self.more, name, |fields| fields.extend_from_slice(value))
+            }
+            Argument::Interned(text) => {
+                self.intern(Table::Strings, text)?;
+                annotate(&mut self.more, name, |fields| {
+                    fields.uint64(annotation::INTERNED_STRING, iid(text))
+                });
+            }
+            Argument::Stack(addresses) => {
+                let space = self.names.symbols.first_alike(space);
+                self.key.clear();
+                [&origin.to_ne_bytes(), bytemuck::bytes_of(&space), addresses.as_flattened()]
+                    .into_iter()
+                    .for_each(|part| self.key.extend_from_slice(part));
+                let made;
+                let (frames, is_cut) = match self.stacks.get(&*self.key) {
+                    Some(known) => known,
+                    None => {
+                        made = self.encode_stack(origin, space, addresses)?;
+                        // What a process has at an address changes with time.
+                        if space.is_table() {
+                            self.make_room(self.key.len() + made.0.len());
+                            self.stacks.insert(self.key[..].into(), made.clone());
+                        }
+                        &made
+                    }
+                };
+                self.cut_stacks += u64::from(*is_cut);
+                annotate(&mut self.more, name, |fields| fields.extend_from_slice(frames));
+            }
         }
-        let (name_id, texts) =
-            (self.intern_if_long(Table::ArgumentNames, name)?, &self.names.texts);
-        append(&mut self.argument, |fields| {
-            match name_id {
-                Some(id) => fields.uint64(annotation::INTERNED_NAME, id),
-                None => fields.bytes(annotation::NAME, texts.get(name)),
-            }
-            match argument {
-                Argument::Bool(flag) => fields.bool(annotation::BOOL, flag),
-                Argument::Int(number) => fields.int64(annotation::INT, number),
-                Argument::UInt(number) => fields.uint64(annotation::UINT, number),
-                Argument::Float(number) => fields.double(annotation::DOUBLE, number),
-                Argument::Text(text) => fields.bytes(annotation::STRING, text),
-                Argument::Interned(text) => {
-                    fields.uint64(annotation::INTERNED_STRING, u64::from(text) + 1)
-                }
-                Argument::Stack(_) => {}
-            }
-        })?;
-        append(&mut self.event, |fields| fields.bytes(event::ANNOTATION, &self.argument))
+        Ok(())
     }
 
     /// A stack is a list of its functions, leaf first, with those that were inlined.
@@ -301,8 +331,8 @@ impl<'a> Packets<'a> {
         origin: usize,
         space: Space,
         addresses: &[[u8; 8]],
-    ) -> Result<(), Error> {
-        let mut room = MAX_STACK_DEPTH;
+    ) -> Result<Encoded, Error> {
+        let (mut encoded, mut room) = (Vec::new(), MAX_STACK_DEPTH);
         for depth in 0..addresses.len() {
             let site = self.names.symbols.locate(
                 origin,
@@ -312,77 +342,82 @@ impl<'a> Packets<'a> {
                 &mut self.names.texts,
             )?;
             let names = match self.frames.get(&site) {
-                Some(known) => known.clone(),
+                Some(known) => known,
                 None => self.name_frame(site)?,
             };
-            let names = &self.frame_names[names];
-            append(&mut self.argument, |fields| {
-                for &name in names.iter().take(room) {
-                    fields.message(annotation::ARRAY_VALUE, |frame| {
-                        frame.uint64(annotation::INTERNED_STRING, u64::from(name) + 1)
-                    });
-                }
-            })?;
+            for &name in names.iter().take(room) {
+                encoded.message(annotation::ARRAY_VALUE, |frame| {
+                    frame.uint64(annotation::INTERNED_STRING, iid(name))
+                });
+            }
             let Some(left) = room.checked_sub(names.len()) else {
-                self.cut_stacks += 1;
-                break;
+                return Ok((encoded.into(), true));
             };
             room = left;
         }
-        Ok(())
+        Ok((encoded.into(), false))
     }
 
     #[cold]
-    fn name_frame(&mut self, site: SiteId) -> Result<Range<usize>, Error> {
-        if self.frame_names.len() >= MAX_KNOWN_FRAMES {
-            self.frames.clear();
-            self.frame_names.clear();
+    fn name_frame(&mut self, site: SiteId) -> Result<&[TextId], Error> {
+        let names = self.names.symbols.names(site, &mut self.names.texts)?;
+        let names = Box::from_iter(names.into_iter().rev().take(MAX_STACK_DEPTH + 1));
+        names.iter().try_for_each(|&name| self.intern(Table::Strings, name))?;
+        self.make_room(size_of_val(&*names));
+        Ok(self.frames.entry(site).or_insert(names))
+    }
+
+    fn make_room(&mut self, bytes: usize) {
+        let bytes = bytes + Charge::size_of::<(Box<[u8]>, Encoded)>();
+        self.known_bytes += bytes;
+        if self.known_bytes > self.max_known_bytes {
+            (self.frames, self.stacks, self.known_bytes) = (Map::default(), Map::default(), bytes);
         }
-        let (start, names) =
-            (self.frame_names.len(), self.names.symbols.names(site, &mut self.names.texts)?);
-        self.frame_names.extend(names.iter().rev().take(MAX_STACK_DEPTH + 1));
-        let names = start..self.frame_names.len();
-        names
-            .clone()
-            .try_for_each(|index| self.intern(Table::Strings, self.frame_names[index]).map(drop))?;
-        self.frames.insert(site, names.clone());
-        Ok(names)
     }
 
-    #[inline]
-    fn intern_if_long(&mut self, table: Table, text: TextId) -> Result<Option<u64>, Error> {
-        (self.names.texts.get(text).len() > MAX_INLINE_LEN)
-            .then(|| self.intern(table, text))
-            .transpose()
+    #[inline(always)]
+    fn intern(&mut self, table: Table, text: TextId) -> Result<(), Error> {
+        let is_known =
+            self.interned.get(text as usize).is_some_and(|tables| tables & 1 << table as u8 != 0);
+        if is_known { Ok(()) } else { self.define(table, text) }
     }
 
-    fn intern(&mut self, table: Table, text: TextId) -> Result<u64, Error> {
+    #[cold]
+    fn define(&mut self, table: Table, text: TextId) -> Result<(), Error> {
         self.interned.resize(self.names.texts.len(), 0);
-        let (tables, bit, id) =
-            (&mut self.interned[text as usize], 1 << table as u8, u64::from(text) + 1);
-        if *tables & bit == 0 {
-            *tables |= bit;
-            let field = match table {
-                Table::EventNames => interned::EVENT_NAME,
-                Table::ArgumentNames => interned::ANNOTATION_NAME,
-                Table::Strings => interned::ANNOTATION_STRING,
-            };
-            let entry = |fields: &mut Fields<'_>| {
-                fields.uint64(interned::ID, id);
-                fields.bytes(interned::TEXT, self.names.texts.get(text));
-            };
-            write(&mut self.out, packet::NEEDS_STATE, |fields| {
-                fields.message(packet::INTERNED_DATA, |data| data.message(field, entry))
-            })?;
-        }
-        Ok(id)
+        self.interned[text as usize] |= 1 << table as u8;
+        let field = match table {
+            Table::Categories => interned::CATEGORY,
+            Table::EventNames => interned::EVENT_NAME,
+            Table::ArgumentNames => interned::ANNOTATION_NAME,
+            Table::Strings => interned::ANNOTATION_STRING,
+        };
+        let entry = |fields: &mut Vec<u8>| {
+            fields.uint64(interned::ID, iid(text));
+            fields.bytes(interned::TEXT, self.names.texts.get(text).as_bytes());
+        };
+        write(&mut self.buffer, packet::NEEDS_STATE, |fields| {
+            fields.message(packet::INTERNED_DATA, |data| data.message(field, entry))
+        });
+        self.drain_if_full()
     }
 
-    #[inline]
+    #[inline(always)]
     fn uuid(&mut self, track: Track) -> Result<u64, Error> {
-        self.tracks
+        match self.recent_tracks.get(track.content as usize) {
+            Some(&Some((recent, uuid))) if recent == track => Ok(uuid),
+            _ => self.find_track(track),
+        }
+    }
+
+    fn find_track(&mut self, track: Track) -> Result<u64, Error> {
+        let uuid = self
+            .tracks
             .get_index_of(&track)
-            .map_or_else(|| self.describe(track), |index| Ok(index as u64 + 1))
+            .map_or_else(|| self.describe(track), |index| Ok(index as u64 + 1))?;
+        self.recent_tracks.resize(self.names.contents.len(), None);
+        self.recent_tracks[track.content as usize] = Some((track, uuid));
+        Ok(uuid)
     }
 
     /// It recurses as deep as the tree, which has three levels.
@@ -394,48 +429,44 @@ impl<'a> Packets<'a> {
         let parent = parent
             .map(|content| self.uuid(Track { origin, content, row: 0, era: 0 }))
             .transpose()?;
-        self.charge.add_item::<Track>(0)?;
+        self.charge.add_item::<[Track; 2]>(0)?;
         let (uuid, texts) = (self.tracks.insert_full(track).0 as u64 + 1, &self.names.texts);
         let mut name = content.name(origin, self.origins, &self.labels, texts, &self.names.symbols);
         if track.era > 0 {
             name = format!("{name} (clock set back, {})", track.era);
         }
-        let descriptor = |fields: &mut Fields<'_>| {
+        let descriptor = |fields: &mut Vec<u8>| {
             fields.uint64(track::UUID, uuid);
-            fields.bytes(track::NAME, &name);
+            fields.bytes(track::NAME, name.as_bytes());
             parent.into_iter().for_each(|parent| fields.uint64(track::PARENT_UUID, parent));
             if let Content::Counter { unit, .. } = content {
                 fields.message(track::COUNTER, |fields| match unit.map(|unit| texts.get(unit)) {
                     Some("ns") => fields.uint64(counter::UNIT, counter::NANOSECONDS),
                     Some("bytes") => fields.uint64(counter::UNIT, counter::BYTES),
-                    Some(unit) => fields.bytes(counter::UNIT_NAME, unit),
+                    Some(unit) => fields.bytes(counter::UNIT_NAME, unit.as_bytes()),
                     None => {}
                 });
             }
         };
-        write(&mut self.out, 0, |fields| fields.message(packet::TRACK_DESCRIPTOR, descriptor))
-            .map(|()| uuid)
+        write(&mut self.buffer, 0, |fields| fields.message(packet::TRACK_DESCRIPTOR, descriptor));
+        Ok(uuid)
     }
 }
 
-#[inline]
-fn append(out: &mut Vec<u8>, describe: impl Fn(&mut Fields<'_>)) -> Result<(), Error> {
-    Ok(Encoder::new(out).write_fields(describe)?)
+#[inline(always)]
+fn name_and_arguments(fields: &mut Vec<u8>, stroke: &Stroke, arguments: Gathered<'_>) {
+    fields.uint64(event::INTERNED_CATEGORY, iid(stroke.category));
+    fields.uint64(event::INTERNED_NAME, iid(stroke.mark.name));
+    fields.extend_from_slice(arguments.ready);
 }
 
-#[inline]
-fn write<W: Write>(
-    out: &mut Encoder<IoSink<W>>,
-    flags: u64,
-    describe: impl Fn(&mut Fields<'_>),
-) -> Result<(), Error> {
-    let packet = |fields: &mut Fields<'_>| {
+#[inline(always)]
+fn write(out: &mut Vec<u8>, flags: u64, fill: impl FnOnce(&mut Vec<u8>)) {
+    out.message(TRACE_PACKET, |fields| {
         fields.uint64(packet::SEQUENCE_ID, 1);
         if flags != 0 {
             fields.uint64(packet::SEQUENCE_FLAGS, flags);
         }
-        describe(fields);
-    };
-    out.write_fields(|trace| trace.message(TRACE_PACKET, packet))
-        .map_err(|error| write_error(out.sink_mut(), error))
+        fill(fields);
+    });
 }

@@ -1,6 +1,14 @@
 //! The field numbers and constants of Perfetto's trace format, by message.
 
+use crate::analysis::texts::TextId;
+
 pub(super) const TRACE_PACKET: u32 = 1;
+
+/// What an interned text goes by, which is never 0.
+#[inline(always)]
+pub(super) fn iid(text: TextId) -> u64 {
+    u64::from(text) + 1
+}
 
 pub(super) mod packet {
     pub(crate) const CLOCK_SNAPSHOT: u32 = 6;
@@ -29,6 +37,7 @@ pub(super) mod clock {
 }
 
 pub(super) mod interned {
+    pub(crate) const CATEGORY: u32 = 1;
     pub(crate) const EVENT_NAME: u32 = 2;
     pub(crate) const ANNOTATION_NAME: u32 = 3;
     pub(crate) const ANNOTATION_STRING: u32 = 29;
@@ -52,12 +61,11 @@ pub(super) mod counter {
 }
 
 pub(super) mod event {
+    pub(crate) const INTERNED_CATEGORY: u32 = 3;
     pub(crate) const ANNOTATION: u32 = 4;
     pub(crate) const TYPE: u32 = 9;
     pub(crate) const INTERNED_NAME: u32 = 10;
     pub(crate) const TRACK_UUID: u32 = 11;
-    pub(crate) const CATEGORY: u32 = 22;
-    pub(crate) const NAME: u32 = 23;
     pub(crate) const COUNTER_VALUE: u32 = 30;
     pub(crate) const DOUBLE_COUNTER_VALUE: u32 = 44;
     pub(crate) const FLOW_ID: u32 = 47;
@@ -76,7 +84,6 @@ pub(super) mod annotation {
     pub(crate) const INT: u32 = 4;
     pub(crate) const DOUBLE: u32 = 5;
     pub(crate) const STRING: u32 = 6;
-    pub(crate) const NAME: u32 = 10;
     pub(crate) const ARRAY_VALUE: u32 = 12;
     pub(crate) const INTERNED_STRING: u32 = 17;
 }

@@ -1,5 +1,7 @@
 //! What a format has at hand while it reads one input.
 
+mod gleanings;
+
 use std::fmt;
 use std::rc::Rc;
 
@@ -10,6 +12,8 @@ use crate::model::{
     Consumer, Error, Event, EventType, Field, Interest, Matcher, Meaning, Place, Position, Sign,
     Status, Tracker, Types, Value,
 };
+
+pub(super) use gleanings::Gleaned;
 
 /// A trace can have a soft fault in every event, so only so many are shown for each input.
 const WARNINGS_SHOWN: u64 = 20;
@@ -63,7 +67,7 @@ struct Plan {
     interest: Interest,
     passes_name: bool,
     tells_time: bool,
-    /// Whether it must know its origin, which anchors and metadata help to decide.
+    /// Whether it must know its origin.
     needs_origin: bool,
 }
 
@@ -88,6 +92,8 @@ pub(crate) struct Run<'a> {
     is_unsealed: Option<bool>,
     /// The first fault that recovery went past.
     first_loss: Option<Error>,
+    /// Whether nothing has happened that [`Gleaned`] could not carry.
+    pub(super) is_ordinary: bool,
 }
 
 impl<'a> Run<'a> {
@@ -115,6 +121,7 @@ impl<'a> Run<'a> {
             latest_ns: 0,
             is_unsealed: None,
             first_loss: None,
+            is_ordinary: true,
         }
     }
 
@@ -245,7 +252,7 @@ impl<'a> Run<'a> {
             interest: consumer.interest(event_type),
             passes_name: self.options.filter.passes_name(&event_type.name),
             tells_time: role.tells_time(),
-            needs_origin: !matches!(role, Role::Anchor { .. } | Role::Metadata),
+            needs_origin: needs_origin(role),
         })
     }
 
@@ -291,6 +298,11 @@ fn event<'a>(
         position,
         is_match,
     }
+}
+
+/// Anchors and metadata help to decide it.
+fn needs_origin(role: &Role) -> bool {
+    !matches!(role, Role::Anchor { .. } | Role::Metadata)
 }
 
 /// How a stream ends: with the `outcome` of reading it, which says more if it failed, or else with
