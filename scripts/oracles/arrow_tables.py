@@ -18,6 +18,7 @@ from typing import Any
 import duckdb
 import h5py
 import numpy as np
+import polars
 import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet
@@ -52,7 +53,7 @@ def converted(path: Path, key: str, *flags: str) -> Iterator[tuple[list[tuple[st
         for file in sorted(Path(to).iterdir()):
             table = pyarrow.parquet.read_table(file) if to == "parquet" else pa.ipc.open_file(file).read_all()
             table.validate(full=True)
-            same(table.schema.metadata[b"tracewire.version"], b"1", file)
+            same(table.schema.metadata[b"tracewire.version"], b"2", file)
             if to == "parquet":
                 rows = duckdb.read_parquet(str(file)).to_arrow_table()
                 same((rows.num_rows, rows.column_names), (table.num_rows, table.column_names), f"DuckDB on {file}")
@@ -85,6 +86,15 @@ def as_printed(cell: Any, field: pa.Field, printed: Any) -> Any:
     return cell.hex() if isinstance(cell, bytes) else cell
 
 
+def flattened(event: Any, columns: dict[str, pa.Field]) -> Any:
+    """The values and labels of a profile's sample are columns, and a label that no sample has twice is no list."""
+    fields = event["fields"]
+    if event["event"] != "sample" or "labels" not in fields:
+        return fields
+    labels = {key: all if columns[key].metadata else all[0] for key, all in fields["labels"].items()}
+    return {"stack": fields["stack"], **fields["values"], **labels}
+
+
 def check_trace(path: Path, *flags: str) -> None:
     events = defaultdict(list)
     for event in cat(path, *flags):
@@ -99,11 +109,12 @@ def check_trace(path: Path, *flags: str) -> None:
             for field in table.schema:
                 columns[(field.metadata or {}).get(b"tracewire.field", field.name.encode()).decode()].append(field.name)
             for row, event in zip(table.to_pylist(), events[name], strict=True):
-                same(row.pop("timestamp_ns"), event.get("timestamp_ns"), f"{path}: {name}")
+                time = row.pop("timestamp_ns")
+                same(row.get("unsigned_timestamp_ns", time), event.get("timestamp_ns"), f"{path}: {name}")
                 if "meta" in event:
                     meta = {key: value for key, value in event["meta"].items() if value is not None}
                     same(as_printed(row.pop("meta"), fields["meta"], meta), meta, f"{path}: {name}")
-                for key, printed in event["fields"].items():
+                for key, printed in flattened(event, fields).items():
                     filled = [column for column in columns[key] if row.get(column) is not None]
                     cell = as_printed(row[filled[-1]], fields[filled[-1]], printed) if filled else None
                     same(cell, printed, f"{path}: {name}.{key}")
@@ -198,6 +209,21 @@ def check_fleet(with_spark: bool) -> None:
         same([tuple(poll) for poll in result_of(recipe)], wanted, recipe)
 
 
+def check_merging() -> None:
+    """Hosts write a field at different widths, under names that look like numbers, and their tables still read as one."""
+    hosts = {"007": 0x0B, "1e3": 0x09}
+    for host, field_type in hosts.items():
+        Path("tick.bin").write_bytes(b"TRC\0\1\1\7\0\4\0Tick\1\1\0\1\0n%c\2\7\0\x64\0\0\x2a" % field_type)
+        run("convert", "tick.bin", "--to", "parquet", "-o", "mixed", "--partition", f"host={host}", "--partition", "day=2026-08-14")
+    wanted = [{"n": 42, "host": host, "day": "2026-08-14"} for host in hosts]
+    for reader, table in {
+        "pyarrow": pyarrow.dataset.dataset("mixed/Tick", partitioning="hive").to_table(),
+        "DuckDB": duckdb.read_parquet("mixed/Tick/**/*.parquet").to_arrow_table(),
+        "Polars": polars.read_parquet("mixed/Tick").to_arrow(),
+    }.items():
+        same(table.select(["n", "host", "day"]).to_pylist(), wanted, reader)
+
+
 def check_stored() -> None:
     """The tables of the first version still open."""
     files = sorted(DATA.glob("compat/outputs/parquet/*"))
@@ -224,6 +250,7 @@ def main() -> None:
             check_trace(DATA / f"cells/{name}.cells", "--format", "cells")
         check_trace(DATA / "cells/batch-types.pb", "--format", "query-result")
         check_stored()
+        check_merging()
         check_first_query()
         check_derived()
         check_time_axis()

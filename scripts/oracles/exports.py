@@ -78,10 +78,16 @@ def check_timeline(trace: Path, events: list[Event]) -> None:
     begun: dict[int, tuple[str, int]] = {}
     durations: defaultdict[str, list[int]] = defaultdict(list)
     strings: set[int] = set()
+    categories: dict[int, str] = {}
+    names: dict[int, str] = {}
+    argument_names: set[int] = set()
     flows: set[int] = set()
     points: Counter[str] = Counter()
     for packet in timeline.packet:
         strings.update(entry.iid for entry in packet.interned_data.debug_annotation_string_values)
+        categories.update((entry.iid, entry.name) for entry in packet.interned_data.event_categories)
+        names.update((entry.iid, entry.name) for entry in packet.interned_data.event_names)
+        argument_names.update(entry.iid for entry in packet.interned_data.debug_annotation_names)
         if packet.HasField("track_descriptor"):
             track = packet.track_descriptor
             same(track.uuid in tracks, False, "a repeated track")
@@ -94,17 +100,18 @@ def check_timeline(trace: Path, events: list[Event]) -> None:
         same(track.HasField("counter"), event.type == kinds.TYPE_COUNTER, "a counter's track")
         frames = {v.string_value_iid for a in event.debug_annotations for v in a.array_values}
         same(frames - strings, set(), "frames with no name")
+        same({argument.name_iid for argument in event.debug_annotations} - argument_names, set(), "arguments with no name")
         flows.update(event.flow_ids)
         same(set(event.terminating_flow_ids) - flows, set(), "flows with no start")
         if event.type == kinds.TYPE_SLICE_BEGIN:
             same(track.uuid in begun, False, "slices that overlap")
-            begun[track.uuid] = (event.categories[0], packet.timestamp)
+            begun[track.uuid] = (categories[event.category_iids[0]], packet.timestamp)
         elif event.type == kinds.TYPE_SLICE_END:
             category, start = begun.pop(track.uuid)
             same(packet.timestamp >= start, True, "an end after its beginning")
             durations[category].append(packet.timestamp - start)
         else:
-            points[event.name or track.name] += 1
+            points[names[event.name_iid] if event.name_iid else track.name] += 1
     same(begun, {}, "slices left open")
 
     def times(name: str) -> list[int]:

@@ -17,7 +17,7 @@ use tracewire_convert::model::Condition;
 use tracewire_convert::outputs::tables::FileFormat;
 use tracewire_convert::outputs::{FILE_OUTPUTS, FileOutput};
 
-use crate::{commands, window};
+use crate::commands;
 
 /// The sections that end the help, and the manual pages.
 pub(crate) const EXAMPLES: &str = "  tracewire report traces/
@@ -260,10 +260,10 @@ pub(crate) struct Selection {
     #[arg(long = "where", value_name = "CONDITION")]
     conditions: Vec<Condition>,
     /// Only events from T on: a timestamp in nanoseconds, a date such as 2026-08-14T19:37:01Z, +1.5s after the earliest event, or -1s before the latest
-    #[arg(long, value_name = "T", value_parser = window::moment, allow_hyphen_values = true)]
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
     since: Option<Moment>,
     /// Only events up to and including T
-    #[arg(long, value_name = "T", value_parser = window::moment, allow_hyphen_values = true)]
+    #[arg(long, value_name = "T", allow_hyphen_values = true)]
     until: Option<Moment>,
 }
 

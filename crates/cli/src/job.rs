@@ -11,7 +11,7 @@ use tracewire_convert::analysis::Moment;
 use tracewire_convert::formats::{Options, Report, name_of};
 use tracewire_convert::input::Source;
 use tracewire_convert::input::{FileId, Found};
-use tracewire_convert::model::{Bound, Error};
+use tracewire_convert::model::Error;
 use tracewire_convert::{Reader, Survey};
 
 use crate::args;
@@ -107,7 +107,7 @@ impl<'a> Job<'a> {
         // No trace is in time order, so all but a timestamp takes a pass of its own.
         let options = match self.window.iter().flatten().all(|end| matches!(end, Moment::Trace(_)))
         {
-            true => in_order(self.options.clone()),
+            true => self.options.filter.check().map(|()| self.options.clone()),
             false => self.survey(&arguments, &mut spools).and_then(|survey| self.windowed(survey)),
         };
         let options = options.inspect_err(|error| self.outcome.fail(error)).ok()?;
@@ -128,7 +128,7 @@ impl<'a> Job<'a> {
         // A date needs no first pass here, as each file's anchors come as it is read.
         let is_fixed = self.window.iter().flatten().all(|end| end.bound().is_some());
         if is_fixed && self.options.filter.conditions.is_empty() {
-            return in_order(self.options.clone());
+            return self.options.filter.check().map(|()| self.options.clone());
         }
         let arguments = Vec::from_iter(self.paths.iter().map(|path| Argument::new(path)));
         let survey = self.survey(&arguments, &mut Vec::new())?;
@@ -136,7 +136,7 @@ impl<'a> Job<'a> {
             self.outcome.say("warning", &format_args!("so far, {error}"));
         }
         match is_fixed {
-            true => in_order(self.options.clone()),
+            true => self.options.filter.check().map(|()| self.options.clone()),
             false if survey.has_times() => self.windowed(survey),
             false => {
                 Err(Error::Usage("there is no event yet for a + or - time to count from".into()))
@@ -287,20 +287,8 @@ impl<'a> Job<'a> {
         for assumption in survey.select(&mut options.filter, self.window)? {
             self.outcome.say("warning", &assumption);
         }
-        in_order(options)
+        options.filter.check().map(|()| options)
     }
-}
-
-fn in_order(options: Options) -> Result<Options, Error> {
-    let (since, until) = match (options.filter.since, options.filter.until) {
-        (Some(Bound::Trace(since)), Some(Bound::Trace(until))) => (since.into(), until.into()),
-        (Some(Bound::Wall(since)), Some(Bound::Wall(until))) => (since, until),
-        _ => (0, 0),
-    };
-    if since > until {
-        return Err(Error::Usage(format!("--since ({since}) is later than --until ({until})")));
-    }
-    Ok(options)
 }
 
 /// The copy ends where the reader's limits stopped it.

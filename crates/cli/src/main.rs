@@ -11,7 +11,6 @@ mod outcome;
 mod output;
 mod progress;
 mod text;
-mod window;
 
 use std::process::ExitCode;
 

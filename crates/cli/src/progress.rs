@@ -34,7 +34,10 @@ impl Progress {
     /// Has the bytes of `source` count towards the pass.
     pub(crate) fn counting<'a>(&self, source: Source<'a>) -> Source<'a> {
         let bar = self.0.clone();
-        source.on_read(move |len| bar.inc(len))
+        source.on_read(move |len| {
+            bar.inc(len);
+            Ok(())
+        })
     }
 
     /// Shows that `work` goes on, though not how far it has come unless it counts its rows.

@@ -129,18 +129,24 @@ impl<'s> StreamDecoder<'s> {
     /// The next header or frame, taken off the front of `chunk`.
     ///
     /// `None` means that the chunk is used up and more is needed.
-    #[inline(always)]
+    #[inline]
     pub fn next_frame<'a, 'c: 'a>(
         &'a mut self,
         chunk: &mut &'c [u8],
     ) -> Result<Option<Frame<'a>>, Error> {
         let before = *chunk;
-        if let Some(event) = self.try_shortcut(chunk) {
-            let event = self.machine.view_quick_event(event);
-            let (bytes, offset) = (event.bytes, event.offset);
-            return Ok(Some(Frame { kind: FrameKind::Event(event), bytes, offset }));
-        }
-        Ok(self.any_step(chunk)?.map(|at| self.view(at, clip(before, at.step.len))))
+        Ok(self.step(chunk)?.map(|at| self.view(at, clip(before, at.step.len))))
+    }
+
+    /// The next frame if it is an ordinary event that is whole in `chunk`, as nearly all are.
+    /// Otherwise nothing changes, and [`next_frame`](Self::next_frame) goes on.
+    ///
+    /// A loop that tries this first is faster, as it keeps those events in registers.
+    #[inline(always)]
+    pub fn next_quick_frame<'a, 'c: 'a>(&'a mut self, chunk: &mut &'c [u8]) -> Option<Frame<'a>> {
+        let event = self.try_shortcut(chunk)?;
+        let event = self.machine.view_quick_event(event);
+        Some(Frame { kind: FrameKind::Event(event), bytes: event.bytes, offset: event.offset })
     }
 
     /// The verdict if the input ends here: [`ErrorKind::Truncated`] inside a frame, or before the

@@ -33,7 +33,7 @@ impl Storage<'_> {
     /// The definition in force for a pool id.
     #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(crate) fn resolve(&self, pool: Part, id: u32) -> Option<Text<'_>> {
-        self.index(pool).get(id).map(|slot| self.content(PoolSlot::of(slot).content()))
+        Some(self.content(PoolSlot::of(self.index(pool).get(id)?).content()))
     }
 
     /// Every entry in force.

@@ -62,7 +62,8 @@ impl<'a> Event<'a> {
     }
 
     /// The value at `position`, in constant time.
-    #[inline]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
+    #[cfg_attr(not(target_pointer_width = "64"), inline)]
     pub fn value(&self, position: usize) -> Option<Value<'a>> {
         self.schema.fields.get(position).map(|slot| self.read(FieldSlot::of(slot)))
     }

@@ -38,10 +38,11 @@ pub(crate) fn add(
             written.tables.iter().try_for_each(|table| {
                 dataset.check_place(table)?;
                 let path = root.join(&table.path);
-                if path.symlink_metadata().is_ok() {
-                    return Err(usage(format!("{} exists already", path.display())));
+                match path.symlink_metadata() {
+                    Ok(_) if table.is_placeholder => Ok(()),
+                    Ok(_) => Err(usage(format!("{} exists already", path.display()))),
+                    Err(_) => moves.rename(&table.staged, &path),
                 }
-                moves.rename(&table.staged, &path)
             })
         })
     })

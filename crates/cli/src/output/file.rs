@@ -10,7 +10,7 @@ use tracewire_convert::model::{Error, Written};
 use tracewire_convert::outputs::{FileOutput, Settings};
 
 use super::draft::{Draft, keep_access};
-use super::{EXISTS, behind, compress, conclude, fill, label, require_content, usage};
+use super::{EXISTS, behind, compress, conclude, fill, label, require_content, usage, warn_of};
 use crate::job::Job;
 use crate::outcome::Exit;
 use crate::{args, files};
@@ -73,10 +73,11 @@ pub(crate) fn write(output: &args::Output, job: &Job<'_>, kind: Kind<'_>) -> Exi
         let compression = compress::named_by(path)?.or(is_gzipped.then_some(Compression::Gzip));
         let write = |out: &mut (dyn Write + Send), is_stream| {
             let fill = |out: &mut dyn Write| kind.write(job, out, is_stream);
-            match job.options.budget().jobs() {
+            let written = match job.options.budget().jobs() {
                 1 => compress::through(compression, out, fill),
                 _ => behind::pass_on(fill, |copy| compress::through(compression, out, copy)),
-            }
+            };
+            written.inspect(|written| written.iter().for_each(|written| warn_of(job, written)))
         };
         if let Some(mut stream) = stream(path)? {
             return write(&mut stream, true).map(drop);

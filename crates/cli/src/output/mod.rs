@@ -36,13 +36,16 @@ fn fill(job: &Job<'_>, mut export: impl Export, is_stream: bool) -> Result<Optio
         return Ok(None);
     }
     let Some(reader) = reader else { return Ok(None) };
-    let written = outcome.progress.writing(|| export.finish(reader))?;
+    outcome.progress.writing(|| export.finish(reader)).map(Some)
+}
+
+/// Says what an output lacks, once all of it has been written.
+fn warn_of(job: &Job<'_>, written: &Written) {
     // An interval can cross a window in which there is no event.
     if written.is_empty {
         job.warn_if_none_selected();
     }
-    written.warnings.iter().for_each(|warning| outcome.say("warning", warning));
-    Ok(Some(written))
+    written.warnings.iter().for_each(|warning| job.outcome.say("warning", warning));
 }
 
 /// An input that came out empty by mishap must not cost the user their last good output.

@@ -8,7 +8,7 @@ use tracewire_convert::model::{Error, Written};
 use tracewire_convert::outputs::tables::{Stored, TableOptions, Tables};
 
 use super::draft::{Draft, keep_access};
-use super::{EXISTS, conclude, fill, require_content, usage};
+use super::{EXISTS, conclude, fill, require_content, usage, warn_of};
 use crate::job::Job;
 use crate::outcome::Exit;
 use crate::{args, files};
@@ -75,7 +75,8 @@ pub(super) fn stage(
 ) -> Result<Option<Written>, Error> {
     let progress = job.outcome.progress.clone();
     let tables = Tables::create(draft.path(), options, job.options.budget())?;
-    fill(job, tables.on_progress(move |done, all| progress.count_rows(done, all)), false)
+    let tables = tables.on_progress(move |done, all| progress.count_rows(done, all));
+    Ok(fill(job, tables, false)?.inspect(|written| warn_of(job, written)))
 }
 
 pub(super) fn staged_files(written: &Written) -> Vec<&Path> {

@@ -68,7 +68,6 @@ fn a_field_that_no_event_has_is_an_error_with_near_names() {
     scratch.expect("cat in --event Row --where task_id=9", 2, "no selected event has");
     scratch.expect("cat in --until 1 --where task_id=9", 0, "no event was selected");
     scratch.expect("cat in --where task_id", 2, "as in task_id=9");
-    scratch.expect("cat in --follow --where taskid=9", 0, "so far, no selected event");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::{Int32Type, UInt64Type};
+use arrow_array::types::{Int32Type, Int64Type};
 use walkdir::WalkDir;
 
 use crate::support::{Scratch, Trace, data, gzip, ticks};
@@ -26,8 +26,8 @@ fn rows(scratch: &Scratch, table: &str) -> Vec<(u64, String)> {
             let names = batch["trace_file"].as_dictionary::<Int32Type>();
             let name =
                 |row| names.values().as_string::<i32>().value(names.key(row).unwrap()).to_owned();
-            let times = batch["timestamp_ns"].as_primitive::<UInt64Type>().values().iter();
-            rows.extend(times.enumerate().map(|(row, &time)| (time, name(row))));
+            let times = batch["timestamp_ns"].as_primitive::<Int64Type>().values().iter();
+            rows.extend(times.enumerate().map(|(row, &time)| (time.cast_unsigned(), name(row))));
         }
     }
     rows.sort();
@@ -276,7 +276,8 @@ fn other_formats_are_added_once_too() {
 fn runs_at_the_same_time_double_nothing() {
     let scratch = Scratch::new();
     scratch.write("t.bin", ticks(0..1000));
-    let line = |host| format!("convert t.bin --to arrow -o fleet --partition host={}", host % 2);
+    let line =
+        |host| format!("convert t.bin --to arrow -o fleet --partition host=web-{}", host % 2);
     let runs = Vec::from_iter((0..8).map(|host| scratch.command(&line(host)).spawn().unwrap()));
     assert!(runs.into_iter().all(|mut run| run.wait().unwrap().success()));
     assert_eq!((times(&scratch, "Tick").len(), files(&scratch, "fleet").len()), (2000, 2));
@@ -325,21 +326,31 @@ fn directories_do_not_depend_on_the_other_inputs() {
 }
 
 #[test]
-fn a_partition_of_the_first_release_is_refused_and_others_are_added_beside_it() {
+fn a_dataset_of_the_first_version_is_left_as_it_is() {
     let scratch = Scratch::new();
     let stored = std::path::PathBuf::from(crate::support::recorded("compat/outputs/dataset"));
     for file in files(&scratch, stored.to_str().unwrap()) {
         let name = file.strip_prefix(&stored).unwrap().to_str().unwrap();
         scratch.write(&format!("fleet/{name}"), fs::read(&file).unwrap());
     }
+    let before = files(&scratch, "fleet");
     scratch.fetch("compat/0.1.0/dial9-derived.bin", "t.bin");
-    scratch.expect(
-        &format!("convert t.bin {ADD}"),
-        2,
-        "add under a new value, or remove fleet/*/host=a",
-    );
+    for host in ["a", "b"] {
+        let line = format!("convert t.bin --to arrow -o fleet --partition host={host}");
+        scratch.expect(&line, 2, "give -o a new directory");
+    }
     scratch.expect("convert t.bin --to arrow -o fleet --force", 2, "--partition adds");
-    assert_eq!(times(&scratch, "Request"), [7, 7]);
-    scratch.ok("convert t.bin --to arrow -o fleet --partition host=b");
-    assert_eq!(times(&scratch, "Request"), [7; 4]);
+    assert_eq!(files(&scratch, "fleet"), before);
+}
+
+#[test]
+fn a_value_that_looks_like_a_number_gets_a_neighbour_that_is_plainly_text() {
+    let scratch = Scratch::new();
+    scratch.write("in", ticks([1, 2]));
+    for (value, count) in [("web-1", 1), ("007", 3), ("007", 3), ("2026-08-14", 4), ("~text", 5)] {
+        scratch.ok(&format!("convert in --to arrow -o fleet --partition host={value}"));
+        assert_eq!(files(&scratch, "fleet").len(), count, "{value}");
+    }
+    assert_eq!(files(&scratch, "fleet/Tick/host=~text").len(), 1);
+    assert_eq!(times(&scratch, "Tick"), [[1; 4], [2; 4]].concat());
 }

@@ -232,3 +232,16 @@ fn handles_are_bounded() {
     watcher.expect(&[400]);
     assert_eq!(watcher.stop(), "");
 }
+
+#[test]
+fn a_condition_on_a_field_that_is_yet_to_come_only_warns() {
+    let scratch = Scratch::new();
+    scratch.write("in/t.0.bin.active", ticks([1]));
+    let mut watcher = Watcher::new(&scratch, "cat in --follow --where task=9");
+    let mut warning = String::new();
+    BufReader::new(watcher.child.stderr.as_mut().unwrap()).read_line(&mut warning).unwrap();
+    assert!(warning.contains("so far, no selected event"), "{warning}");
+    let later = crate::support::Trace::new().numbers("Run", 2, &[("task", 9)]).bytes();
+    scratch.write("in/t.1.bin.active", later);
+    watcher.expect(&[2]);
+}

@@ -12,6 +12,7 @@ mod derived;
 mod directories;
 mod flamegraph;
 mod follow;
+mod jobs;
 mod kit;
 mod manual;
 mod meaning;

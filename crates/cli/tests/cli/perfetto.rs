@@ -18,13 +18,17 @@ fn text(field: Option<Field<'_>>) -> String {
     field.map_or(String::new(), |field| String::from_utf8_lossy(field.bytes().unwrap()).into())
 }
 
-/// The bytes of each field that these numbers lead to, as text.
-pub(crate) fn text_of(bytes: &[u8], path: &[u64]) -> Vec<String> {
+/// Each field that these numbers lead to.
+fn fields_at<'a>(bytes: &'a [u8], path: &[u64]) -> Vec<Field<'a>> {
     let mut found = fields(Decoder::new(bytes), path[0]);
     for &number in &path[1..] {
         found = found.iter().flat_map(|field| fields(field.message().unwrap(), number)).collect();
     }
-    found.into_iter().map(|field| text(Some(field))).collect()
+    found
+}
+
+pub(crate) fn text_of(bytes: &[u8], path: &[u64]) -> Vec<String> {
+    fields_at(bytes, path).into_iter().map(|field| text(Some(field))).collect()
 }
 
 pub(crate) fn draw(scratch: &Scratch, arguments: &str) -> Vec<String> {
@@ -36,7 +40,16 @@ pub(crate) fn draw_bytes(bytes: &[u8]) -> Vec<String> {
     let number =
         |message: &Field<'_>, number| child(message, number).map(|field| field.uint64().unwrap());
     let (mut tracks, mut lines) = (HashMap::<u64, String>::new(), Vec::new());
+    let (mut names, mut argument_names) = (HashMap::new(), HashMap::new());
     for packet in fields(Decoder::new(bytes), 1) {
+        if let Some(interned) = child(&packet, 12) {
+            for (table, texts) in [(2, &mut names), (3, &mut argument_names)] {
+                let entries = fields(interned.message().unwrap(), table).into_iter();
+                texts.extend(
+                    entries.map(|entry| (number(&entry, 1).unwrap(), text(child(&entry, 2)))),
+                );
+            }
+        }
         if let Some(track) = child(&packet, 60) {
             let parent = number(&track, 5).map_or(String::new(), |parent| tracks[&parent].clone());
             let twins =
@@ -47,7 +60,8 @@ pub(crate) fn draw_bytes(bytes: &[u8]) -> Vec<String> {
         let Some(event) = child(&packet, 11) else { continue };
         let kind = ["", "begin", "end", "instant", "count"][number(&event, 9).unwrap() as usize];
         let (time, track) = (number(&packet, 8).unwrap(), &tracks[&number(&event, 11).unwrap()]);
-        let mut words = vec![format!("{time} {track} {kind}"), text(child(&event, 23))];
+        let mut words = vec![format!("{time} {track} {kind}")];
+        words.extend(number(&event, 10).map(|id| names[&id].clone()));
         words.extend(number(&event, 30).map(|value| value.to_string()));
         words.extend(child(&event, 44).map(|value| value.double().unwrap().to_string()));
         for (number, arrow) in [(47, "from"), (48, "to")] {
@@ -55,8 +69,9 @@ pub(crate) fn draw_bytes(bytes: &[u8]) -> Vec<String> {
                 words.push(format!("{arrow}#{id}"));
             }
         }
+        let last_argument = child(&event, 4).and_then(|last| number(&last, 1));
         words.extend(
-            child(&event, 4).map(|last| text(child(&last, 10))).filter(|name| name == "unfinished"),
+            last_argument.map(|id| argument_names[&id].clone()).filter(|name| name == "unfinished"),
         );
         words.retain(|word| !word.is_empty());
         lines.push((time, words.join(" ")));
@@ -148,8 +163,12 @@ fn a_park_has_the_arguments_of_both_its_events() {
     let unparked = [&fields(2)[..], &[("sched_wait_ns", 5)]].concat();
     let scratch = Scratch::new();
     scratch.write("in", parked.numbers("WorkerUnparkEvent", 20, &unparked).bytes());
-    let names = text_of(&scratch.ok("convert --to perfetto -o - in"), &[1, 11, 4, 10]);
-    assert_eq!(names, ["tid", "local_queue", "end_local_queue", "sched_wait_ns"]);
+    let timeline = scratch.ok("convert --to perfetto -o - in");
+    let number = |field: Field<'_>| field.uint64().unwrap();
+    let ids = fields_at(&timeline, &[1, 12, 3, 1]).into_iter().map(number);
+    let names = HashMap::<_, _>::from_iter(ids.zip(text_of(&timeline, &[1, 12, 3, 2])));
+    let used = fields_at(&timeline, &[1, 11, 4, 1]).into_iter().map(|id| &names[&number(id)]);
+    assert_eq!(Vec::from_iter(used), ["tid", "local_queue", "end_local_queue", "sched_wait_ns"]);
 }
 
 #[test]

@@ -39,6 +39,22 @@ impl Clock {
         Some(i128::from(timestamp_ns) + self.0.get(self.anchor_of(timestamp_ns))?.offset_ns())
     }
 
+    /// The same for many timestamps, most of which have the anchor of the one before.
+    #[cfg(feature = "tables")]
+    pub(crate) fn converter(&self) -> impl FnMut(u64) -> Option<i64> {
+        let (mut dated, mut offset_ns) = (0..0, 0);
+        move |timestamp_ns| {
+            if !dated.contains(&timestamp_ns) {
+                let index = self.anchor_of(timestamp_ns);
+                let end_ns = self.0.get(index + 1).map_or(u64::MAX, |next| next.timestamp_ns);
+                let anchor = self.0.get(index)?;
+                (dated, offset_ns) =
+                    (if index == 0 { 0 } else { anchor.timestamp_ns }..end_ns, anchor.offset_ns());
+            }
+            (i128::from(timestamp_ns) + offset_ns).try_into().ok()
+        }
+    }
+
     /// The first timestamp at which the wall clock shows `wall_ns` or later.
     pub(super) fn first_from(&self, wall_ns: i128) -> Option<i128> {
         self.pieces().find_map(|(start, end, offset)| {

@@ -1,6 +1,9 @@
 //! Works out what the ends of a window come to on each origin's clock.
 
+use std::str::FromStr;
 use std::sync::Arc;
+
+use chrono::DateTime;
 
 use super::origins::{OriginFacts, Origins};
 use crate::model::{Bound, Budget, Error, Filter, InputKey, Map, Window, Windows};
@@ -16,6 +19,30 @@ pub enum Moment {
     AfterStart(u64),
     /// Before the latest event.
     BeforeEnd(u64),
+}
+
+/// It parses from a timestamp, a date in RFC 3339, or a duration after `+` or `-`.
+impl FromStr for Moment {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const FORMS: &str = "expected a timestamp in nanoseconds, a date such as 2026-08-14T19:37:01Z, or \
+    a duration such as +1.5s or -1s";
+
+        let nanoseconds = |duration| match humantime::parse_duration(duration) {
+            Ok(duration) => Ok(duration.as_nanos().try_into().unwrap_or(u64::MAX)),
+            Err(error) => Err(format!("{error}; {FORMS}")),
+        };
+        match (text.split_at_checked(1), DateTime::parse_from_rfc3339(text)) {
+            (Some(("+", duration)), _) => nanoseconds(duration).map(Self::AfterStart),
+            (Some(("-", duration)), _) => nanoseconds(duration).map(Self::BeforeEnd),
+            (_, Ok(date)) => Ok(Self::Wall(
+                i128::from(date.timestamp()) * 1_000_000_000
+                    + i128::from(date.timestamp_subsec_nanos()),
+            )),
+            _ => text.parse().map(Self::Trace).map_err(|_| FORMS.to_owned()),
+        }
+    }
 }
 
 impl Moment {

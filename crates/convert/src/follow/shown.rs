@@ -125,7 +125,7 @@ impl Digest {
     pub(super) fn add(&mut self, event: &Event<'_>) -> Result<u64, Error> {
         self.0.event(event)?;
         self.0.flush()?;
-        Ok(self.0.get_ref().0.finish())
+        Ok(self.0.get_ref().map_or(0, |hashing| hashing.0.finish()))
     }
 }
 

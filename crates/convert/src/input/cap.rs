@@ -74,7 +74,7 @@ impl<R: Read> Read for Counting<R> {
     fn read(&mut self, room: &mut [u8]) -> io::Result<usize> {
         let len = self.source.read(room)?;
         self.cap.count_read(len);
-        (self.on_read)(len as u64);
+        (self.on_read)(len as u64).map_err(|error| tunnel(Error::Read(error)))?;
         Ok(len)
     }
 }

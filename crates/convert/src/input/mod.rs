@@ -44,6 +44,7 @@ pub(crate) struct Input<'a> {
     pub(crate) cap: Cap,
     pub(crate) name: String,
     path: Option<PathBuf>,
+    is_located: bool,
 }
 
 /// The bytes of an [`Input`] from the offset `start` on, in a file.
@@ -56,7 +57,7 @@ pub(crate) struct Seekable {
 impl<'a> Input<'a> {
     /// Reads as much of `source` as tells whether it is compressed.
     pub(crate) fn new(source: Source<'a>, max_len: Option<u64>) -> Self {
-        let Source { raw, name, path, on_read } = source;
+        let Source { raw, name, path, is_located, on_read } = source;
         let (bytes, cap, raw_file, is_plain): (Box<dyn Read + 'a>, _, _, _) = match raw {
             Raw::Stream(stream) => {
                 let cap = Cap::new(max_len);
@@ -65,13 +66,13 @@ impl<'a> Input<'a> {
             Raw::Begun { file, bytes, cap, is_plain } => (bytes, cap, Some(file), is_plain),
             Raw::File(_) => {
                 return Self::new(
-                    Source { raw, name, path, on_read }.begin(max_len, &Budget::new(0)),
+                    Source { raw, name, path, is_located, on_read }.begin(max_len, &Budget::new(0)),
                     max_len,
                 );
             }
         };
         let plain = raw_file.clone().filter(|_| is_plain).map(|file| Seekable { file, start: 0 });
-        Self { bytes: Buffer::new(bytes), raw_file, plain, cut: None, cap, name, path }
+        Self { bytes: Buffer::new(bytes), raw_file, plain, cut: None, cap, name, path, is_located }
     }
 
     /// The same input from its start, if it is a regular file or has been copied to one.
@@ -134,8 +135,12 @@ impl<'a> Input<'a> {
 
     /// What its path says of its origin.
     pub(crate) fn place(&self) -> Place {
-        let of_stream = || Place { stem: self.name.clone().into(), ..Place::default() };
-        self.path.as_deref().map_or_else(of_stream, place::of_file)
+        let name = Path::new(&self.name);
+        match &self.path {
+            Some(path) => place::of_file(path),
+            None if self.is_located => place::of(name, name.parent().unwrap_or(name).to_owned()),
+            None => Place { stem: name.to_owned(), ..Place::default() },
+        }
     }
 
     /// The file that the bytes come from, if it holds them as they are.
@@ -178,9 +183,11 @@ impl Source<'_> {
     /// Its bytes once decompressed, up to any error. More than `max_len` of them is one.
     pub fn read_all(self, max_len: u64) -> (Vec<u8>, Option<Error>) {
         let mut bytes = Vec::new();
-        let end = Input::new(self, Some(max_len)).for_each_chunk(|chunk, _| {
-            bytes.extend(chunk);
-            Ok(())
+        // A source that has begun has a limit of its own.
+        let end = Input::new(self, Some(max_len)).for_each_chunk(|chunk, end| {
+            let excess = end.saturating_sub(max_len) as usize;
+            bytes.extend(&chunk[..chunk.len() - excess]);
+            if excess > 0 { Err(Cap::new(Some(max_len)).refusal(max_len)) } else { Ok(()) }
         });
         (bytes, end.err())
     }

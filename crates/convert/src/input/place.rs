@@ -16,7 +16,10 @@ pub(super) fn of_file(path: &Path) -> Place {
         Ok(file) => file.parent().map(Path::to_owned),
         Err(_) => path.parent().and_then(|parent| parent.join(".").canonicalize().ok()),
     };
-    let mut directory = directory.unwrap_or_default();
+    of(path, directory.unwrap_or_default())
+}
+
+pub(super) fn of(path: &Path, mut directory: PathBuf) -> Place {
     let value = |key: &str| {
         let value = directory.iter().rev().find_map(|part| part.to_str()?.strip_prefix(key))?;
         Some(percent_decode_str(value).decode_utf8_lossy().into_owned())

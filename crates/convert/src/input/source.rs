@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::ahead::Ahead;
@@ -12,13 +12,15 @@ use crate::model::{Budget, Error};
 /// What all the files that are decompressed ahead may hold, if the budget allows.
 const AHEAD_BYTES: usize = 32 << 20;
 
-pub(super) type OnRead = Box<dyn FnMut(u64) + Send>;
+pub(super) type OnRead = Box<dyn FnMut(u64) -> io::Result<()> + Send>;
 
 /// A file or a stream to read. It may be compressed with gzip or zstd, and needs no buffering.
 pub struct Source<'a> {
     pub(super) raw: Raw<'a>,
     pub(super) name: String,
     pub(super) path: Option<PathBuf>,
+    /// Whether its name stands for a path.
+    pub(super) is_located: bool,
     pub(super) on_read: OnRead,
 }
 
@@ -60,11 +62,24 @@ impl<'a> Source<'a> {
     }
 
     fn of(raw: Raw<'a>) -> Self {
-        Self { raw, name: String::new(), path: None, on_read: Box::new(|_| {}) }
+        Self {
+            raw,
+            name: String::new(),
+            path: None,
+            is_located: false,
+            on_read: Box::new(|_| Ok(())),
+        }
     }
 
     pub(crate) fn with_path(self, path: &Path) -> Self {
         Self { path: Some(path.to_owned()), ..self.with_name(display_name(path)) }
+    }
+
+    /// Says where a stream comes from, such as a key in a bucket. That is its name, and tells its
+    /// origin as a file's path does. Nothing is opened by it.
+    #[must_use]
+    pub fn located_at(self, location: &str) -> Self {
+        Self { is_located: true, ..self.with_name(location) }
     }
 
     /// Says what an output calls this input, as tables do in their column `trace_file`.
@@ -74,8 +89,9 @@ impl<'a> Source<'a> {
     }
 
     /// The same source, calling `on_read` with the length of each read, before decompression.
+    /// An error stops the reading.
     #[must_use]
-    pub fn on_read(self, on_read: impl FnMut(u64) + Send + 'static) -> Self {
+    pub fn on_read(self, on_read: impl FnMut(u64) -> io::Result<()> + Send + 'static) -> Self {
         Self { on_read: Box::new(on_read), ..self }
     }
 
@@ -86,7 +102,7 @@ impl<'a> Source<'a> {
     pub fn begin(mut self, max_len: Option<u64>, budget: &Budget) -> Self {
         let Raw::File(file) = self.raw else { return self };
         let (cap, on_read) =
-            (Cap::new(max_len), std::mem::replace(&mut self.on_read, Box::new(|_| {})));
+            (Cap::new(max_len), std::mem::replace(&mut self.on_read, Box::new(|_| Ok(()))));
         let (mut bytes, compression) =
             decompress::all_layers(cap.counting(file.clone(), on_read), &cap);
         if compression.is_some() && budget.jobs() > 1 {

@@ -71,8 +71,8 @@ impl Consumer for () {
     }
 }
 
-/// How much a [`Consumer`] needs of a type's events.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How much a [`Consumer`] needs of a type's events, from the least to the most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Interest {
     /// None of them.
     Nothing,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use wildmatch::WildMatch;
 
-use super::{Anchor, Charge, Condition, Map};
+use super::{Anchor, Charge, Condition, Error, Map};
 
 /// Which events are wanted. The default is all.
 #[derive(Clone, Debug, Default)]
@@ -43,6 +43,19 @@ pub(crate) struct Windows {
 }
 
 impl Filter {
+    /// Fails if its window ends before it begins.
+    pub fn check(&self) -> Result<(), Error> {
+        let (since, until) = match (self.since, self.until) {
+            (Some(Bound::Trace(since)), Some(Bound::Trace(until))) => (since.into(), until.into()),
+            (Some(Bound::Wall(since)), Some(Bound::Wall(until))) => (since, until),
+            _ => (0, 0),
+        };
+        if since > until {
+            return Err(Error::Usage(format!("--since ({since}) is later than --until ({until})")));
+        }
+        Ok(())
+    }
+
     /// Whether it chooses events by more than their time.
     pub(crate) fn looks_at_content(&self) -> bool {
         !self.events.is_empty() || !self.conditions.is_empty()

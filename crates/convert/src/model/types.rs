@@ -94,6 +94,9 @@ pub enum DataType {
     List(Box<DataType>),
     /// Objects with these members, in order.
     Struct(Vec<Field>),
+    /// Objects with some of these members, in order. A list of one item may stand for that item. In
+    /// a table, each member is a column.
+    Record(Vec<Field>),
     /// Any values at all.
     Dynamic,
 }
@@ -108,7 +111,7 @@ impl DataType {
         match self {
             Self::Enum(_, names) => names.iter().map(|name| size_of_val(name) + name.1.len()).sum(),
             Self::List(item) => size_of::<Self>() + item.size(),
-            Self::Struct(members) => members.iter().map(Field::size).sum(),
+            Self::Struct(members) | Self::Record(members) => members.iter().map(Field::size).sum(),
             _ => 0,
         }
     }

@@ -33,4 +33,6 @@ pub struct StagedTable {
     pub path: std::path::PathBuf,
     /// Its event type's name, if it is a table of events.
     pub event: Option<String>,
+    /// Whether it has no rows, and is not needed if a file has its path already.
+    pub is_placeholder: bool,
 }

@@ -2,12 +2,13 @@
 
 use std::any::Any;
 use std::collections::HashMap;
-use std::io::{self, BufRead, BufWriter, Read, Write};
+use std::io::{self, BufRead, Read, Write};
 use std::mem;
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::line_buffer::{LineBuffer, Snippet};
 use super::{FileOutput, Output, begins_with};
 use crate::analysis::Origins;
 use crate::model::json;
@@ -48,7 +49,7 @@ fn is_ours(content: &mut dyn BufRead) -> bool {
 /// A [`Consumer`] that writes one JSON object for each event and line. It does its own buffering.
 #[derive(Debug)]
 pub struct JsonLines<W: Write> {
-    out: BufWriter<W>,
+    out: LineBuffer<W>,
     templates: Templates,
     is_empty: bool,
     /// The buffers of parts that have been joined, as new ones would have to be paged in.
@@ -66,31 +67,6 @@ struct Template {
     keys: Vec<Snippet>,
     tail: Snippet,
 }
-
-/// Text that is copied in blocks of one size, which takes no call.
-#[derive(Debug)]
-struct Snippet {
-    blocks: Vec<[u8; 32]>,
-    len: usize,
-}
-
-impl Snippet {
-    fn new(mut text: Vec<u8>) -> Self {
-        let len = text.len();
-        text.resize(len.next_multiple_of(32), 0);
-        Self { blocks: text.as_chunks().0.to_vec(), len }
-    }
-}
-
-/// Where lines go.
-trait LineSink: Write {
-    #[inline(always)]
-    fn snippet(&mut self, snippet: &Snippet) -> io::Result<()> {
-        self.write_all(&snippet.blocks.as_flattened()[..snippet.len])
-    }
-}
-
-impl<W: Write> LineSink for BufWriter<W> {}
 
 impl Template {
     #[cold]
@@ -113,21 +89,22 @@ impl Template {
 
 impl Templates {
     #[inline(always)]
-    fn write(&mut self, out: &mut impl LineSink, event: &Event<'_>) -> io::Result<()> {
+    fn write(&mut self, out: &mut LineBuffer<impl Write>, event: &Event<'_>) -> io::Result<()> {
         let template = match event.event_type.slot(&mut self.0) {
             Some(template) => template,
             vacant => vacant.insert(Template::of(event.event_type)?),
         };
-        out.snippet(&template.head)?;
+        out.snippet(&template.head);
         event.timestamp_ns.map_or(Ok(()), |timestamp| json::write_u64(out, timestamp))?;
         for (key, value) in template.keys.iter().zip(event.values) {
-            out.snippet(key)?;
+            out.snippet(key);
             match *value {
                 Value::UInt(number) => json::write_u64(out, number)?,
+                Value::Text(text) => json::write_str(out, &text.to_str())?,
                 _ => json::write_value(out, value)?,
             }
         }
-        out.snippet(&template.tail)?;
+        out.snippet(&template.tail);
         if !event.meta.is_empty() {
             out.write_all(br#","meta":"#)?;
             json::write_object(out, event.meta)?;
@@ -139,13 +116,16 @@ impl Templates {
 impl<W: Write> JsonLines<W> {
     /// Writes to `out`.
     pub fn new(out: W) -> Self {
-        let out = BufWriter::with_capacity(json::BUFFER_LEN, out);
+        Self::over(LineBuffer { bytes: Vec::new(), room: json::BUFFER_LEN, out: Some(out) })
+    }
+
+    fn over(out: LineBuffer<W>) -> Self {
         Self { out, templates: Templates::default(), is_empty: true, spare: Vec::new() }
     }
 
     /// The writer, which has all up to the last flush.
-    pub(crate) fn get_ref(&self) -> &W {
-        self.out.get_ref()
+    pub(crate) fn get_ref(&self) -> Option<&W> {
+        self.out.out.as_ref()
     }
 }
 
@@ -160,64 +140,18 @@ impl<W: Write> Consumer for JsonLines<W> {
     }
 
     fn fork(&mut self, room: usize) -> Option<Box<dyn Part>> {
-        let out = Capped { bytes: self.spare.pop().unwrap_or_default(), room };
-        Some(Box::new(LinesPart { out, templates: Templates::default() }))
+        let bytes = self.spare.pop().unwrap_or_default();
+        Some(Box::new(JsonLines::<io::Sink>::over(LineBuffer { bytes, room, out: None })))
     }
 
     fn join(&mut self, part: Box<dyn Any>, _: &[&EventType], _: &Position) -> Result<bool, Error> {
-        let Ok(part) = part.downcast::<LinesPart>() else { return Ok(false) };
+        let Ok(part) = part.downcast::<JsonLines<io::Sink>>() else { return Ok(false) };
         let mut lines = part.out.bytes;
         self.is_empty &= lines.is_empty();
         self.out.write_all(&lines).map_err(Error::Write)?;
         lines.clear();
         self.spare.push(lines);
         Ok(true)
-    }
-}
-
-struct LinesPart {
-    out: Capped,
-    templates: Templates,
-}
-
-impl Consumer for LinesPart {
-    fn event(&mut self, event: &Event<'_>) -> Result<(), Error> {
-        self.templates.write(&mut self.out, event).map_err(Error::Write)
-    }
-}
-
-/// Memory that fails once it has over `room` bytes.
-struct Capped {
-    bytes: Vec<u8>,
-    room: usize,
-}
-
-impl Write for Capped {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.write_all(bytes).map(|()| bytes.len())
-    }
-
-    #[inline(always)]
-    fn write_all(&mut self, bytes: &[u8]) -> io::Result<()> {
-        if self.bytes.len() + bytes.len() > self.room {
-            return Err(io::ErrorKind::OutOfMemory.into());
-        }
-        self.bytes.extend_from_slice(bytes);
-        Ok(())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl LineSink for Capped {
-    #[inline(always)]
-    fn snippet(&mut self, snippet: &Snippet) -> io::Result<()> {
-        let end = self.bytes.len() + snippet.len;
-        snippet.blocks.iter().for_each(|block| self.bytes.extend_from_slice(block));
-        self.bytes.truncate(end);
-        Ok(())
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Each one that makes a single file has an entry in [`FILE_OUTPUTS`].
 
+mod line_buffer;
 mod lines;
 mod profile;
 pub mod report;

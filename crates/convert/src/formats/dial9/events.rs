@@ -71,7 +71,7 @@ impl FrameConsumer for Events<'_> {
         }
         for &position in doubtful {
             if !event.value(position).is_none_or(is_plain) {
-                examine(frame, extent, run);
+                examine(*frame, extent, run);
                 break;
             }
         }
@@ -80,7 +80,7 @@ impl FrameConsumer for Events<'_> {
             Interest::Counts => run.deliver(&head, Body::default(), self.consumer),
             Interest::Values | Interest::Always => {
                 self.arena.reset();
-                run.deliver(&head, self.pools.all(&event, &self.arena).into(), self.consumer)
+                run.deliver(&head, self.pools.all(event, &self.arena).into(), self.consumer)
             }
         }
     }
@@ -109,10 +109,10 @@ fn plain_values<'r, 'a>(
     room: &'r mut [Value<'a>],
 ) -> Option<&'r [Value<'a>]> {
     let room = room.get_mut(..event.values().len())?;
-    for (slot, value) in room.iter_mut().zip(event.values()) {
-        *slot = match value {
+    for (position, slot) in room.iter_mut().enumerate() {
+        *slot = match event.value(position)? {
             dial9::Value::Varint(number) => Value::UInt(number),
-            _ if is_plain(value) => pools.simple(value)?,
+            value if is_plain(value) => pools.simple(value)?,
             _ => return None,
         };
     }

@@ -120,17 +120,36 @@ impl Strict {
     ) -> Result<(), Error> {
         for mut chunk in bytes.chunks(CHARGE_INTERVAL) {
             loop {
-                // By reference, as a frame is large enough for a move to show.
-                match &self.decoder.next_frame(&mut chunk) {
-                    Ok(Some(frame)) => deliver(frame, Extent::of(frame), run, consumer)?,
-                    Ok(None) => break,
-                    Err(error) => return Err(explain(*error)),
+                while let Some(frame) = self.decoder.next_quick_frame(&mut chunk) {
+                    deliver(&frame, Extent::of(&frame), run, consumer)?;
                 }
+                // A copy is lent out, so that the loop above can keep the chunk in registers.
+                let mut rest = chunk;
+                if !self.any_frame(&mut rest, run, consumer)? {
+                    break;
+                }
+                chunk = rest;
             }
             self.charge
                 .raise_to(sizes::on_heap(self.usage(), run.options.limits().max_storage()))?;
         }
         consumer.flush()
+    }
+
+    /// Says whether `chunk` had another frame.
+    #[inline(never)]
+    fn any_frame(
+        &mut self,
+        chunk: &mut &[u8],
+        run: &mut Run<'_>,
+        consumer: &mut (impl FrameConsumer + ?Sized),
+    ) -> Result<bool, Error> {
+        // By reference, as a frame is large enough for a move to show.
+        match &self.decoder.next_frame(chunk) {
+            Ok(Some(frame)) => deliver(frame, Extent::of(frame), run, consumer).map(|()| true),
+            Ok(None) => Ok(false),
+            Err(error) => Err(explain(*error)),
+        }
     }
 
     /// Passes over whole batches, which took another decoder this `usage`.
@@ -257,7 +276,10 @@ pub(crate) fn deliver(
     match frame.kind() {
         FrameKind::Event(event) if consumer.examines_events() || event.values().all(is_plain) => {}
         FrameKind::Header => run.report.batches += 1,
-        _ => examine(frame, extent, run),
+        FrameKind::Event(_) | FrameKind::Schema(_) | FrameKind::Annotations(_) => {
+            examine(*frame, extent, run)
+        }
+        _ => {}
     }
     consumer.frame(frame, extent, run)
 }
@@ -275,7 +297,7 @@ pub(super) fn is_plain(value: Value<'_>) -> bool {
 
 /// Warns of the first soft fault in a frame.
 #[inline(never)]
-pub(super) fn examine(frame: &Frame<'_>, extent: Extent, run: &mut Run<'_>) {
+pub(super) fn examine(frame: Frame<'_>, extent: Extent, run: &mut Run<'_>) {
     let found = match frame.kind() {
         FrameKind::Event(event) => event.values().flat_map(|value| value.walk()).find_map(fault),
         FrameKind::Schema(schema) => {

@@ -15,10 +15,16 @@ use crate::model::{DataType, Error, EventType, Field};
 /// Each is made at its first event, when its annotations have come.
 #[derive(Default)]
 pub(super) struct TypeTable {
-    /// Each with the positions of its fields that can have a soft fault.
-    types: ByType<(Rc<EventType>, Vec<usize>)>,
+    types: ByType<Known>,
     /// Whether the batch has had an event.
     has_events: bool,
+}
+
+struct Known {
+    event_type: Rc<EventType>,
+    /// The positions of its fields that can have a soft fault.
+    doubtful: Vec<usize>,
+    has_signs: bool,
 }
 
 impl TypeTable {
@@ -32,11 +38,10 @@ impl TypeTable {
         run: &mut Run<'_>,
     ) -> Result<(Head<'_>, &[usize]), Error> {
         let schema = event.schema();
-        let (event_type, doubtful) =
-            &*self.types.get_or_make(schema.type_id(), || intern(&schema, run))?;
-        let role = &event_type.meaning.role;
-        if matches!(role, Role::Anchor { .. } | Role::Metadata | Role::Gap { .. }) {
-            signs::give(event, offset, role, !self.has_events, run)?;
+        let Known { event_type, doubtful, has_signs } =
+            &*self.types.get_or_make(schema.type_id(), || intern(schema, run))?;
+        if *has_signs {
+            signs::give(&{ *event }, offset, &event_type.meaning.role, !self.has_events, run)?;
         }
         self.has_events = true;
         Ok((Head { event_type, timestamp_ns: event.timestamp_ns(), len, end }, doubtful))
@@ -63,7 +68,7 @@ impl TypeTable {
     fn annotate(&mut self, annotations: Annotations<'_>, run: &mut Run<'_>) -> Result<(), Error> {
         let known =
             u16::try_from(annotations.type_id()).ok().and_then(|id| self.types.get_mut(TypeId(id)));
-        let Some((known, _)) = known else { return Ok(()) };
+        let Some(Known { event_type: known, .. }) = known else { return Ok(()) };
         let mut changed = None;
         for entry in annotations.iter() {
             let (key, value) = (entry.key.to_string_lossy(), entry.value.to_string_lossy());
@@ -86,7 +91,7 @@ impl TypeTable {
 }
 
 #[cold]
-fn intern(schema: &Schema<'_>, run: &mut Run<'_>) -> Result<(Rc<EventType>, Vec<usize>), Error> {
+fn intern(schema: Schema<'_>, run: &mut Run<'_>) -> Result<Known, Error> {
     // A field takes three bytes of a frame, and some hundred here.
     let mut charge = run.options.budget().charge("the distinct event types");
     let fields = schema.fields().map(|field| {
@@ -100,10 +105,11 @@ fn intern(schema: &Schema<'_>, run: &mut Run<'_>) -> Result<(Rc<EventType>, Vec<
     let doubtful =
         (0..fields.len()).filter(|&position| !fields[position].data_type.is_number()).collect();
     drop(charge);
-    Ok((
-        run.event_type(schema.name().to_string(), schema.has_timestamp(), fields, meaning::of)?,
-        doubtful,
-    ))
+    let event_type =
+        run.event_type(schema.name().to_string(), schema.has_timestamp(), fields, meaning::of)?;
+    let has_signs =
+        matches!(event_type.meaning.role, Role::Anchor { .. } | Role::Metadata | Role::Gap { .. });
+    Ok(Known { event_type, doubtful, has_signs })
 }
 
 fn data_type(field_type: FieldType) -> DataType {

@@ -88,7 +88,8 @@ impl Pools {
     }
 
     /// All of an event's values. `arena` holds what they need.
-    pub(super) fn all<'a>(&'a self, event: &dial9::Event<'a>, arena: &'a Bump) -> &'a [Value<'a>] {
+    #[inline(never)]
+    pub(super) fn all<'a>(&'a self, event: dial9::Event<'a>, arena: &'a Bump) -> &'a [Value<'a>] {
         arena.alloc_slice_fill_iter(event.values().map(|value| {
             self.simple(value).unwrap_or_else(|| match unresolved(value) {
                 Some(text) => (&*arena.alloc_str(&text)).into(),

@@ -89,9 +89,9 @@ fn samples(
     consumer: &mut dyn Consumer,
 ) -> Result<(), Error> {
     let fields = vec![
-        Field::new("values", DataType::Dynamic),
+        Field::new("values", strings.names.value_type()),
         Field::new("stack", DataType::List(Box::new(DataType::Text))),
-        Field::new("labels", DataType::Dynamic),
+        Field::new("labels", strings.names.label_type(decoder.clone())),
     ];
     let meaning = Meaning { role: Role::Counted, ..Meaning::default() };
     let event_type = &*run.event_type("sample".to_owned(), false, fields, |_| meaning)?;

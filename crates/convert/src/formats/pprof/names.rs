@@ -1,17 +1,22 @@
 //! Resolves each string and location of a profile once, however often samples name it.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
-use tracewire::pprof::{LabelValue, LocationId, Profile, Sample, StringId, ValueType};
+use tracewire::pprof::{Decoder, LabelValue, LocationId, Profile, Sample, StringId, ValueType};
 
 use crate::formats::Run;
-use crate::model::{Charge, Error, Map, Value};
+use crate::model::{Charge, DataType, Error, Field, Map, Value};
 
 /// What a name or a number counts for in an event, besides its text.
 const VALUE_LEN: usize = 32;
+
+/// With more values or keys than this, or longer ones, they are JSON in one column.
+const MAX_MEMBERS: usize = 256;
+const MAX_MEMBER_NAME_LEN: usize = 256;
 
 /// The text of a profile. Every id that its samples give is in it.
 pub(super) struct Names<'a> {
@@ -81,6 +86,44 @@ impl<'a> Names<'a> {
         }));
         let stack = sample.locations().map(|id| self.locations[&id].expanded_len);
         stack.chain([labels, self.values_len]).fold(0, usize::saturating_add)
+    }
+
+    pub(super) fn value_type(&self) -> DataType {
+        let names = self.sample_types.iter().flat_map(|each| [each.name, each.unit]);
+        if self.sample_types.len() > MAX_MEMBERS
+            || names.map(|id| self.text(id).len()).max() > Some(MAX_MEMBER_NAME_LEN)
+        {
+            return DataType::Dynamic;
+        }
+        let member = |each: &ValueType| Field {
+            annotations: [("unit".to_owned(), self.text(each.unit).to_owned())].into(),
+            ..Field::new(self.text(each.name), DataType::Int(64))
+        };
+        DataType::Record(self.sample_types.iter().map(member).collect())
+    }
+
+    /// A key has a plain type if no sample has it twice, and it is always text or always a number.
+    /// It looks at the samples up to any fault.
+    pub(super) fn label_type(&self, mut decoder: Decoder<'_>) -> DataType {
+        // Each with the offset of the last sample that had it.
+        let mut keys = BTreeMap::new();
+        while let Ok(Some(sample)) = decoder.next_sample() {
+            for label in sample.labels() {
+                let (key, is_text) =
+                    (self.text(label.key), matches!(label.value, LabelValue::Text(_)));
+                if key.len() > MAX_MEMBER_NAME_LEN || keys.len() > MAX_MEMBERS {
+                    return DataType::Dynamic;
+                }
+                let own = if is_text { DataType::Text } else { DataType::Int(64) };
+                let (data_type, last) = keys.entry(key).or_insert((own.clone(), None));
+                if last.replace(sample.offset()) == Some(sample.offset()) || *data_type != own {
+                    *data_type = DataType::Dynamic;
+                }
+            }
+        }
+        DataType::Record(
+            keys.into_iter().map(|(key, (data_type, _))| Field::new(key, data_type)).collect(),
+        )
     }
 
     pub(super) fn values<'b>(&'b self, sample: &Sample<'_>, arena: &'b Bump) -> Value<'b> {

@@ -6,10 +6,7 @@ use std::sync::Arc;
 use arrow_array::builder::{
     BinaryBuilder, BooleanBuilder, MapBuilder, MapFieldNames, StringBuilder,
 };
-use arrow_array::types::{
-    Float32Type, Float64Type, Int8Type, Int16Type, Int32Type, Int64Type, UInt8Type, UInt16Type,
-    UInt32Type, UInt64Type,
-};
+use arrow_array::types::{Float32Type, Float64Type, Int32Type, Int64Type, UInt64Type};
 use arrow_array::{Array, ArrayRef, DictionaryArray, ListArray, StringArray, StructArray};
 use arrow_buffer::{NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{ArrowError, Field};
@@ -24,8 +21,9 @@ use crate::model::packing::Unpacker;
 /// Gathers one column of a batch.
 pub(super) enum Builder {
     Bool(BooleanBuilder),
-    Unsigned(Numbers<UInt64Type>, u32),
-    Signed(Numbers<Int64Type>, u32),
+    Unsigned(Numbers<UInt64Type>),
+    Signed(Numbers<Int64Type>),
+    Time(Numbers<Int64Type>),
     F32(Numbers<Float32Type>),
     F64(Numbers<Float64Type>),
     Text(StringBuilder),
@@ -73,8 +71,9 @@ impl Builder {
         let text = || StringBuilder::with_capacity(0, 0);
         match kind {
             Kind::Bool => Self::Bool(BooleanBuilder::with_capacity(0)),
-            Kind::Unsigned(bits) => Self::Unsigned(Numbers::new(), *bits),
-            Kind::Signed(bits) => Self::Signed(Numbers::new(), *bits),
+            Kind::Unsigned => Self::Unsigned(Numbers::new()),
+            Kind::Signed => Self::Signed(Numbers::new()),
+            Kind::Time => Self::Time(Numbers::new()),
             Kind::Float(32) => Self::F32(Numbers::new()),
             Kind::Float(_) => Self::F64(Numbers::new()),
             Kind::Text => Self::Text(text()),
@@ -106,7 +105,8 @@ impl Builder {
     #[inline(always)]
     pub(super) fn push(&mut self, cells: &mut Unpacker<'_>, extra: &mut usize) -> Option<()> {
         match self {
-            Self::Unsigned(numbers, _) => numbers.push(cells.number()?),
+            Self::Unsigned(numbers) => numbers.push(cells.number()?),
+            Self::Time(numbers) => numbers.push(cells.narrow()?),
             Self::Pooled(keys, strings) => {
                 let key = cells.narrow::<usize>()?.checked_sub(1)?;
                 *extra += string(strings, key)?.len();
@@ -131,10 +131,10 @@ impl Builder {
     fn push_other(&mut self, cells: &mut Unpacker<'_>, extra: &mut usize) -> Option<()> {
         match self {
             Self::Bool(flags) => flags.append_value(cells.number()? != 0),
-            Self::Unsigned(..) | Self::Pooled(..) | Self::Unpooled(..) => {
+            Self::Unsigned(_) | Self::Time(_) | Self::Pooled(..) | Self::Unpooled(..) => {
                 self.push(cells, extra)?
             }
-            Self::Signed(numbers, _) => numbers.push(i64::from_ne_bytes(cells.words(1)?[0])),
+            Self::Signed(numbers) => numbers.push(i64::from_ne_bytes(cells.words(1)?[0])),
             Self::F32(numbers) => numbers.push(cells.f32()?),
             Self::F64(numbers) => numbers.push(f64::from_ne_bytes(cells.words(1)?[0])),
             Self::Text(texts) => texts.append_value(cells.text()?),
@@ -176,8 +176,8 @@ impl Builder {
     pub(super) fn push_null(&mut self) -> Option<()> {
         match self {
             Self::Bool(flags) => flags.append_null(),
-            Self::Unsigned(numbers, _) => numbers.push_null(),
-            Self::Signed(numbers, _) => numbers.push_null(),
+            Self::Unsigned(numbers) => numbers.push_null(),
+            Self::Signed(numbers) | Self::Time(numbers) => numbers.push_null(),
             Self::F32(numbers) => numbers.push_null(),
             Self::F64(numbers) => numbers.push_null(),
             Self::Text(texts)
@@ -201,27 +201,8 @@ impl Builder {
     pub(super) fn finish(&mut self) -> Result<ArrayRef, ArrowError> {
         Ok(match self {
             Self::Bool(flags) => Arc::new(flags.finish()),
-            // Each number was held against its width when it was spooled.
-            Self::Unsigned(numbers, 8) => {
-                Arc::new(numbers.finish().unary::<_, UInt8Type>(|n| n as u8))
-            }
-            Self::Unsigned(numbers, 16) => {
-                Arc::new(numbers.finish().unary::<_, UInt16Type>(|n| n as u16))
-            }
-            Self::Unsigned(numbers, 32) => {
-                Arc::new(numbers.finish().unary::<_, UInt32Type>(|n| n as u32))
-            }
-            Self::Unsigned(numbers, _) => Arc::new(numbers.finish()),
-            Self::Signed(numbers, 8) => {
-                Arc::new(numbers.finish().unary::<_, Int8Type>(|n| n as i8))
-            }
-            Self::Signed(numbers, 16) => {
-                Arc::new(numbers.finish().unary::<_, Int16Type>(|n| n as i16))
-            }
-            Self::Signed(numbers, 32) => {
-                Arc::new(numbers.finish().unary::<_, Int32Type>(|n| n as i32))
-            }
-            Self::Signed(numbers, _) => Arc::new(numbers.finish()),
+            Self::Unsigned(numbers) => Arc::new(numbers.finish()),
+            Self::Signed(numbers) | Self::Time(numbers) => Arc::new(numbers.finish()),
             Self::F32(numbers) => Arc::new(numbers.finish()),
             Self::F64(numbers) => Arc::new(numbers.finish()),
             Self::Text(texts)

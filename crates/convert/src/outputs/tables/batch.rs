@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use arrow_array::types::{Int32Type, Int64Type, UInt64Type};
-use arrow_array::{ArrayRef, DictionaryArray, StructArray};
+use arrow_array::types::{Int64Type, UInt64Type};
+use arrow_array::{Array, ArrayRef, DictionaryArray, Int32Array, Int64Array, StructArray};
 use arrow_schema::{ArrowError, DataType, Field, Fields};
 
 use super::arrays::Builder;
 use super::columns::{Source, TableColumn};
-use super::names::{ENCODING_KEY, OWN_COLUMNS, TRACE_FILE, WALL_TIME};
+use super::names::{ENCODING_KEY, OWN_COLUMNS, TRACE_FILE, UNSIGNED_TIMESTAMP, WALL_TIME};
 use super::numbers::Numbers;
 use super::staging::Staging;
 use super::table::{Inputs, TIMED_ROW, UNTIMED_ROW};
@@ -23,8 +23,10 @@ pub(super) struct Batch<'a> {
     columns: &'a [TableColumn],
     inputs: &'a Inputs<'a>,
     timestamps: Numbers<UInt64Type>,
-    wall_times: Option<Numbers<Int64Type>>,
-    files: Numbers<Int32Type>,
+    has_wall_time: bool,
+    has_late_times: bool,
+    /// The first row of each setting in the batch, its file and its clock.
+    settings: Vec<(usize, i32, Option<&'a Clock>)>,
     /// For each column, with the rows that it has.
     builders: Vec<(Builder, usize)>,
     /// How many columns they take in a file.
@@ -34,8 +36,6 @@ pub(super) struct Batch<'a> {
     pub(super) bytes: usize,
     /// As of the last row.
     timestamp_ns: u64,
-    file: i32,
-    clock: Option<&'a Clock>,
     /// For the rows of a part: the place of each column, and where its keys begin in `cells`.
     places: Vec<(usize, Option<usize>)>,
     /// Where the cell of each key begins in `cell_bytes`.
@@ -48,13 +48,15 @@ impl<'a> Batch<'a> {
         columns: &'a [TableColumn],
         inputs: &'a Inputs<'a>,
         has_wall_time: bool,
+        has_late_times: bool,
     ) -> Self {
         Self {
             columns,
             inputs,
             timestamps: Numbers::new(),
-            wall_times: has_wall_time.then(Numbers::new),
-            files: Numbers::new(),
+            has_wall_time,
+            has_late_times,
+            settings: Vec::new(),
             builders: columns
                 .iter()
                 .map(|column| (Builder::new(&column.kind, &column.dictionary), 0))
@@ -64,8 +66,6 @@ impl<'a> Batch<'a> {
             rows: 0,
             bytes: 0,
             timestamp_ns: 0,
-            file: 0,
-            clock: None,
             places: Vec::new(),
             cells: Vec::new(),
             cell_bytes: Vec::new(),
@@ -88,13 +88,14 @@ impl<'a> Batch<'a> {
         self.meta_fields = meta.into();
 
         let file_type = DataType::Dictionary(Box::new(DataType::Int32), Box::new(DataType::Utf8));
-        fields.insert(0, Field::new(TIMESTAMP, DataType::UInt64, true));
+        fields.insert(0, Field::new(TIMESTAMP, DataType::Int64, true));
         fields
             .extend(has_meta.then(|| Field::new_struct(meta_name, self.meta_fields.clone(), true)));
-        fields.extend(
-            self.wall_times.is_some().then(|| Field::new(WALL_TIME, DataType::Int64, true)),
-        );
+        fields.extend(self.has_wall_time.then(|| Field::new(WALL_TIME, DataType::Int64, true)));
         fields.push(Field::new(TRACE_FILE, file_type, true));
+        fields.extend(
+            self.has_late_times.then(|| Field::new(UNSIGNED_TIMESTAMP, DataType::UInt64, true)),
+        );
         Ok(fields)
     }
 
@@ -110,14 +111,6 @@ impl<'a> Batch<'a> {
             _ => return self.take_setting(cells),
         };
         self.timestamps.push_option(timestamp_ns);
-        if let Some(wall_times) = &mut self.wall_times {
-            wall_times.push_option(
-                self.clock
-                    .zip(timestamp_ns)
-                    .and_then(|(clock, time)| clock.to_wall(time)?.try_into().ok()),
-            );
-        }
-        self.files.push(self.file);
         self.rows += 1;
         let mut missing = self.builders.len();
         while let Some(place) = cells.narrow::<usize>()?.checked_sub(1) {
@@ -145,8 +138,9 @@ impl<'a> Batch<'a> {
 
     #[cold]
     fn take_setting(&mut self, cells: &mut Unpacker<'_>) -> Option<()> {
-        self.file = *self.inputs.places.get(cells.narrow::<usize>()?)?;
-        self.clock = self.inputs.origins.of_segment(cells.narrow()?).map(|origin| &origin.clock);
+        let file = *self.inputs.places.get(cells.narrow::<usize>()?)?;
+        let clock = self.inputs.origins.of_segment(cells.narrow()?).map(|origin| &origin.clock);
+        self.settings.push((self.rows, file, clock));
         self.timestamp_ns = 0;
         self.places.clear();
         self.cells.clear();
@@ -164,9 +158,35 @@ impl<'a> Batch<'a> {
 
     /// Ends the batch, and begins the next.
     pub(super) fn finish(&mut self) -> Result<Vec<ArrayRef>, ArrowError> {
+        let timestamps = self.timestamps.finish();
+        let (mut files, mut wall_times) =
+            (Vec::with_capacity(self.rows), Numbers::<Int64Type>::new());
+        let ends = self.settings.iter().skip(1).map(|next| next.0).chain([self.rows]);
+        for (&(start, file, clock), end) in self.settings.iter().zip(ends) {
+            files.resize(end, file);
+            if self.has_wall_time {
+                let mut to_wall = clock.map(Clock::converter);
+                for time_ns in &timestamps.slice(start, end - start) {
+                    wall_times.push_option(
+                        to_wall
+                            .as_mut()
+                            .zip(time_ns)
+                            .and_then(|(to_wall, time_ns)| to_wall(time_ns)),
+                    );
+                }
+            }
+        }
+        self.settings =
+            Vec::from_iter(self.settings.last().map(|&(_, file, clock)| (0, file, clock)));
         (self.rows, self.bytes) = (0, 0);
-        let (mut arrays, mut meta) =
-            (vec![Arc::new(self.timestamps.finish()) as ArrayRef], Vec::new());
+        let signed = match self.has_late_times {
+            true => timestamps.unary_opt::<_, Int64Type>(|time| time.try_into().ok()),
+            false => Int64Array::new(
+                timestamps.values().inner().clone().into(),
+                timestamps.nulls().cloned(),
+            ),
+        };
+        let (mut arrays, mut meta) = (vec![Arc::new(signed) as ArrayRef], Vec::new());
         for (column, (builder, rows)) in self.columns.iter().zip(&mut self.builders) {
             if column.source == Source::Meta { &mut meta } else { &mut arrays }
                 .push(builder.finish()?);
@@ -175,11 +195,12 @@ impl<'a> Batch<'a> {
         if !meta.is_empty() {
             arrays.push(Arc::new(StructArray::try_new(self.meta_fields.clone(), meta, None)?));
         }
-        arrays.extend(self.wall_times.as_mut().map(|times| Arc::new(times.finish()) as ArrayRef));
+        arrays.extend(self.has_wall_time.then(|| Arc::new(wall_times.finish()) as ArrayRef));
         arrays.push(Arc::new(DictionaryArray::try_new(
-            self.files.finish(),
+            Int32Array::from(files),
             self.inputs.names.clone(),
         )?));
+        arrays.extend(self.has_late_times.then(|| Arc::new(timestamps) as ArrayRef));
         Ok(arrays)
     }
 }

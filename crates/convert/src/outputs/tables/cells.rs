@@ -1,17 +1,23 @@
 //! How a value lies in the spool. [`arrays`](super::arrays) reads it back.
 
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 
 use crate::model::packing::{Unpacker, put_bytes, put_number, put_pair};
-use crate::model::{DataType, Text, Value, json};
+use crate::model::{DataType, Field, Items, Map, Text, Value, json};
+
+pub(super) const MAX_TIME: u64 = i64::MAX.cast_unsigned();
 
 /// What a column holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Bool,
-    /// These three have their width in bits.
-    Unsigned(u32),
-    Signed(u32),
+    /// Integers have 64 bits whatever their fields do, so that the tables of all writers merge.
+    Unsigned,
+    Signed,
+    /// An unsigned time, which is signed in its column so that it can be subtracted.
+    Time,
+    /// With its width in bits.
     Float(u32),
     Text,
     Pooled,
@@ -29,8 +35,8 @@ pub(super) enum Kind {
 
 static PLAIN_KINDS: [Kind; 7] = [
     Kind::Bool,
-    Kind::Unsigned(64),
-    Kind::Signed(64),
+    Kind::Unsigned,
+    Kind::Signed,
     Kind::Float(64),
     Kind::Float(32),
     Kind::Text,
@@ -52,11 +58,20 @@ fn plain_index(value: &Value<'_>) -> usize {
 }
 
 impl Kind {
-    pub(super) fn of_type(data_type: &DataType) -> Self {
+    pub(super) fn of_field(field: &Field) -> Self {
+        let unit =
+            field.annotation("unit").or(field.name.rsplit_once('_').map(|(_, ending)| ending));
+        match Self::of_type(&field.data_type) {
+            Self::Unsigned if matches!(unit, Some("ns" | "us" | "ms" | "s")) => Self::Time,
+            kind => kind,
+        }
+    }
+
+    fn of_type(data_type: &DataType) -> Self {
         match data_type {
             DataType::Bool => Self::Bool,
-            DataType::UInt(bits) => Self::Unsigned(*bits),
-            DataType::Int(bits) => Self::Signed(*bits),
+            DataType::UInt(_) => Self::Unsigned,
+            DataType::Int(_) => Self::Signed,
             DataType::Enum(number, _) => Self::of_type(number),
             DataType::F32 => Self::Float(32),
             DataType::F64 => Self::Float(64),
@@ -74,7 +89,7 @@ impl Kind {
                     .map(|member| (member.name.clone(), Self::of_inner_type(&member.data_type)))
                     .collect(),
             ),
-            DataType::Dynamic => Self::Dynamic(None),
+            DataType::Dynamic | DataType::Record(_) => Self::Dynamic(None),
         }
     }
 
@@ -111,16 +126,13 @@ impl Kind {
         }
     }
 
-    /// The kind that holds both, if the cells spooled as `self` are still right for it.
-    pub(super) fn widened(&self, other: &Self) -> Option<Self> {
-        match (self, other) {
-            (Self::Unsigned(a), Self::Unsigned(b)) => Some(Self::Unsigned(*a.max(b))),
-            (Self::Signed(a), Self::Signed(b)) => Some(Self::Signed(*a.max(b))),
+    /// Whether a column of this kind can take the values of a field of the `other`.
+    pub(super) fn takes(&self, other: &Self) -> bool {
+        matches!(
+            (self, other),
             (Self::Text | Self::Pooled, Self::Text | Self::Pooled)
-            | (Self::Dynamic(_), Self::Dynamic(_)) => Some(self.clone()),
-            (Self::List(a), Self::List(b)) => Some(Self::List(Box::new(a.widened(b)?))),
-            _ => (self == other).then(|| self.clone()),
-        }
+                | (Self::Dynamic(_), Self::Dynamic(_))
+        ) || self == other
     }
 }
 
@@ -133,22 +145,14 @@ pub(super) fn put_pooled(out: &mut Vec<u8>, tag: u64, key: Option<u32>, text: &T
     }
 }
 
-#[inline(always)]
-pub(super) fn fits(number: u64, bits: u32) -> bool {
-    number >> (bits - 1) <= 1
-}
-
 /// Spools a value that is not null, and says whether it is of this kind. It gives up once `out`
 /// is longer than `limit`.
 pub(super) fn put(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usize) -> bool {
     match (kind, value) {
-        (&Kind::Unsigned(bits), &Value::UInt(number)) if fits(number, bits) => {
-            put_number(out, number)
-        }
+        (Kind::Unsigned, &Value::UInt(number))
+        | (Kind::Time, &Value::UInt(number @ ..=MAX_TIME)) => put_number(out, number),
         (Kind::Bool, Value::Bool(flag)) => put_number(out, (*flag).into()),
-        (Kind::Signed(bits), Value::Int(number)) if matches!(number >> (bits - 1), 0 | -1) => {
-            out.extend(number.to_ne_bytes())
-        }
+        (Kind::Signed, Value::Int(number)) => out.extend(number.to_ne_bytes()),
         (Kind::Float(32), Value::F32(number)) => put_number(out, number.to_bits().into()),
         (Kind::Float(64), Value::F64(number)) => out.extend(number.to_ne_bytes()),
         (Kind::Text, Value::Text(text)) => put_bytes(out, text.to_str().as_bytes()),
@@ -157,17 +161,7 @@ pub(super) fn put(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usiz
             put_number(out, stack.len() as u64);
             out.extend_from_slice(stack.as_le_bytes().as_flattened());
         }
-        (Kind::StringMap, Value::Object(entries)) => {
-            put_number(out, entries.count() as u64);
-            let put_entry = |key: Value<'_>, text: Value<'_>| {
-                [key, text]
-                    .iter()
-                    .all(|text| put(out, &Kind::Text, text, limit))
-                    .then_some(())
-                    .ok_or(())
-            };
-            return entries.try_for_each(put_entry).is_ok();
-        }
+        (Kind::StringMap, &Value::Object(entries)) => return put_map(out, entries) == Some(true),
         (Kind::List(kind), Value::List(items)) => {
             put_number(out, items.count() as u64);
             return items.try_for_each(|_, item| put_inner(out, kind, &item, limit)).is_ok()
@@ -188,6 +182,37 @@ pub(super) fn put(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usiz
         _ => return false,
     }
     true
+}
+
+/// Spools a map of texts with only the last value of each key, as readers of JSON take it. Says
+/// whether that is all of it, or gives `None` if it is no such map.
+pub(super) fn put_map(out: &mut Vec<u8>, entries: &dyn Items) -> Option<bool> {
+    let (mut places, mut count) = (Map::default(), 0);
+    // A frame can have millions of keys, so only their hashes are kept.
+    let state = ahash::RandomState::new();
+    let hash = |key: &str| [0_u8, 1].map(|seed| state.hash_one((seed, key)));
+    let place_key = |key: Value<'_>, text: Value<'_>| {
+        count += 1;
+        places.insert(
+            hash(&key.as_text().filter(|_| text.as_text().is_some()).ok_or(())?.to_str()),
+            count,
+        );
+        Ok::<_, ()>(())
+    };
+    entries.try_for_each(place_key).ok()?;
+    put_number(out, places.len() as u64);
+    count = 0;
+    _ = entries.walk(&mut |key, text| {
+        count += 1;
+        if let Some([key, text]) =
+            key.as_text().zip(text.as_text()).map(|(key, text)| [key.to_str(), text.to_str()])
+            && places[&hash(&key)] == count
+        {
+            [key, text].iter().for_each(|text| put_bytes(out, text.as_bytes()));
+        }
+        ControlFlow::Continue(())
+    });
+    Some(places.len() == count)
 }
 
 /// Spools an item of a list or a member of a struct, which may be null.
@@ -251,8 +276,8 @@ impl<'a> Unpacker<'a> {
         let value = match PLAIN_KINDS.get(self.narrow::<usize>()?) {
             None => return self.json(),
             Some(Kind::Bool) => Value::Bool(self.number()? != 0),
-            Some(Kind::Unsigned(_)) => Value::UInt(self.number()?),
-            Some(Kind::Signed(_)) => Value::Int(i64::from_ne_bytes(self.words(1)?[0])),
+            Some(Kind::Unsigned) => Value::UInt(self.number()?),
+            Some(Kind::Signed) => Value::Int(i64::from_ne_bytes(self.words(1)?[0])),
             Some(Kind::Float(32)) => Value::F32(self.f32()?),
             Some(Kind::Float(_)) => Value::F64(f64::from_ne_bytes(self.words(1)?[0])),
             Some(Kind::Text) => Value::Text(self.text()?.into()),

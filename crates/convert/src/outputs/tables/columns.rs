@@ -44,7 +44,7 @@ impl TableColumn {
 
     /// Milliseconds do not join a column of nanoseconds.
     fn can_hold(&self, field: &Field) -> bool {
-        self.kind.widened(&Kind::of_type(&field.data_type)).is_some()
+        self.kind.takes(&Kind::of_field(field))
             && self.labels == labels(field)
             && field
                 .annotations
@@ -92,16 +92,13 @@ impl Columns {
         }
         self.narrowest = Some(narrowest);
         let places = fields.iter().zip(found).map(|(field, place)| {
-            let kind = Kind::of_type(&field.data_type);
             let place = place.unwrap_or_else(|| {
                 self.add(TableColumn {
                     labels: labels(field).to_vec(),
-                    ..TableColumn::new(&field.name, Source::Field, kind.clone())
+                    ..TableColumn::new(&field.name, Source::Field, Kind::of_field(field))
                 })
             });
-            let column = &mut self.all[place];
-            column.kind = column.kind.widened(&kind).unwrap_or(kind);
-            column.annotations.extend(field.annotations.clone());
+            self.all[place].annotations.extend(field.annotations.clone());
             place
         });
         Some(places.collect())

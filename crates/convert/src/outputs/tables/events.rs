@@ -14,10 +14,11 @@ use super::part::TablesPart;
 use super::spool::Spool;
 use super::staging::Staging;
 use super::table::{Inputs, Table};
+use super::wanted::Events;
 use crate::analysis::Origins;
 use crate::model::columns::MAX_COLUMNS;
 use crate::model::meaning::Role;
-use crate::model::{Budget, Charge, Error, Event, EventType, Status};
+use crate::model::{Budget, Charge, Error, Event, EventType, Field, Status};
 
 /// How many tables are written at a time if any is wide, and else at most. Each holds a row group in memory.
 const WRITERS: usize = 2;
@@ -116,8 +117,15 @@ impl EventTables {
         Ok(event_type.slot(&mut self.routes).insert(route).table)
     }
 
-    pub(super) fn fork(&self, room: usize) -> TablesPart {
-        TablesPart::new(room, self.max_row_len)
+    /// A type that can have no table fails at its first row, if it has any.
+    pub(super) fn keep_if_empty(&mut self, event_type: &EventType) {
+        if let Ok(table) = self.table_of_type(event_type) {
+            self.tables[table].is_kept_if_empty = true;
+        }
+    }
+
+    pub(super) fn fork(&self, wanted: Events, room: usize) -> TablesPart {
+        TablesPart::new(wanted, room, self.max_row_len)
     }
 
     /// See [`Consumer::join`](crate::model::Consumer::join).
@@ -169,15 +177,19 @@ impl EventTables {
     #[cold]
     fn route(&mut self, event_type: &EventType) -> Result<Route, Error> {
         let EventType { name, fields, .. } = event_type;
-        self.charge.add_item::<Table>(fields.len() * Charge::size_of::<TableColumn>())?;
-        let known = self.by_name.get(name).and_then(|&table| {
-            Some(Route { table, places: self.tables[table].columns.join(fields)? })
-        });
+        self.charge.add_item::<Table>(
+            fields.iter().map(Field::size).sum::<usize>()
+                + fields.len() * Charge::size_of::<TableColumn>(),
+        )?;
+        let known = self
+            .by_name
+            .get(name)
+            .and_then(|&table| Some(Route { table, places: self.tables[table].join(fields)? }));
         let route = match known {
             Some(route) => route,
             None => {
                 let mut table = Table::new(event_type);
-                let places = table.columns.join(fields).ok_or_else(|| {
+                let places = table.join(fields).ok_or_else(|| {
                     let message = format!(
                         "{name:?} has {} fields, and a table holds at most {MAX_COLUMNS}",
                         fields.len()
@@ -202,7 +214,9 @@ impl EventTables {
         // Symbols were read whatever the filter says, and are wanted only beside stacks.
         let mut columns = self.tables.iter().flat_map(|table| &table.columns.all);
         let has_stacks = columns.any(|column| column.kind == Kind::Stack);
-        let is_kept = |table: &Table| table.rows > 0 && (table.has_match || has_stacks);
+        let is_kept = |table: &Table| {
+            table.is_kept_if_empty || table.rows > 0 && (table.has_match || has_stacks)
+        };
         let wanted = self.tables.iter().enumerate().filter(|(_, table)| is_kept(table));
         let jobs = wanted.map(|(place, table)| {
             (table, self.spool.take(place), staging.add(&table.name, true, &table.entries))

@@ -23,7 +23,7 @@ use crate::model::columns::from_arrow;
 
 pub(super) const VERSION_KEY: &str = "tracewire.version";
 /// Rises when a reader of the present tables would misread the new ones.
-const VERSION: &str = "1";
+pub(super) const VERSION: &str = "2";
 
 /// Past this, Parquet's dictionaries are off, as each has a hash table that is large from the start.
 const MAX_DICTIONARY_COLUMNS: usize = 256;

@@ -35,6 +35,7 @@ mod spool;
 mod staging;
 mod stored;
 mod table;
+mod wanted;
 
 use std::collections::HashSet;
 use std::fmt;
@@ -59,6 +60,7 @@ use intake::Intake;
 use names::file_stem;
 use sink::Sink;
 use staging::{Staging, WholeTables};
+pub use wanted::Events;
 
 /// What [`Tables`] writes.
 #[derive(Clone, Debug)]
@@ -70,12 +72,14 @@ pub struct TableOptions {
     /// Adds the tables `intervals` and `samples`, whose stacks may be named from these files. In a
     /// dataset, the reader must select every event.
     pub derived: Option<SymbolFiles>,
+    /// Which tables of events to write. A dataset has them all.
+    pub events: Events,
 }
 
 impl TableOptions {
     /// The defaults for a format.
     pub fn new(format: FileFormat) -> Self {
-        Self { format, dataset: None, derived: None }
+        Self { format, dataset: None, derived: None, events: Events::All }
     }
 }
 
@@ -103,11 +107,12 @@ impl Tables {
             history: History::new(selector, files, budget),
             entries: Default::default(),
         });
+        let wanted = if options.dataset.is_some() { Events::All } else { options.events.clone() };
         Ok(Self {
             ledger: options.dataset.as_ref().map(Dataset::ledger).transpose()?,
             ledger_charge: budget.charge("the traces that are added to the partition"),
             staging: Staging::new(directory, options, budget),
-            sink: Sink { events: EventTables::new(directory, budget), derived },
+            sink: Sink { events: EventTables::new(directory, budget), wanted, derived },
             budget: budget.clone(),
             on_progress: Box::new(|_, _| {}),
         })
@@ -175,7 +180,7 @@ impl Tables {
 
     /// Writes the derived tables, and then those of events side by side.
     pub(crate) fn write(mut self, origins: &Origins) -> Result<Written, Error> {
-        let (Sink { mut events, derived }, is_dataset) = (self.sink, self.ledger.is_some());
+        let (Sink { mut events, derived, .. }, is_dataset) = (self.sink, self.ledger.is_some());
         let mut warnings = Vec::new();
         if let Some(derived) = derived {
             if let Some(name) =

@@ -6,7 +6,8 @@ use crate::model::columns::TIMESTAMP;
 
 pub(super) const WALL_TIME: &str = "wall_time_ns";
 pub(super) const TRACE_FILE: &str = "trace_file";
-pub(super) const OWN_COLUMNS: [&str; 3] = [TIMESTAMP, WALL_TIME, TRACE_FILE];
+pub(super) const UNSIGNED_TIMESTAMP: &str = "unsigned_timestamp_ns";
+pub(super) const OWN_COLUMNS: [&str; 4] = [TIMESTAMP, WALL_TIME, TRACE_FILE, UNSIGNED_TIMESTAMP];
 
 /// The key in a table's metadata of its event type's true name.
 pub(super) const EVENT_KEY: &str = "tracewire.event";

@@ -3,6 +3,7 @@
 use super::dictionary::Room;
 use super::events::is_wanted;
 use super::table::Table;
+use super::wanted::Events;
 use crate::model::{Budget, Consumer, Error, Event, EventType, Interest};
 
 pub(super) struct TablesPart {
@@ -15,6 +16,7 @@ pub(super) struct TablesPart {
     bytes_left: usize,
     max_row_len: usize,
     pub(super) is_empty: bool,
+    wanted: Events,
 }
 
 /// The rows of one type, whose columns are its fields in order.
@@ -26,7 +28,7 @@ pub(super) struct PartTable {
 }
 
 impl TablesPart {
-    pub(super) fn new(room: usize, max_row_len: usize) -> Self {
+    pub(super) fn new(wanted: Events, room: usize, max_row_len: usize) -> Self {
         let (tables, indexes) = Default::default();
         let dictionaries = Room::of_size(room / 2, &Budget::new(room));
         Self {
@@ -36,13 +38,14 @@ impl TablesPart {
             bytes_left: room / 3,
             max_row_len,
             is_empty: true,
+            wanted,
         }
     }
 }
 
 impl Consumer for TablesPart {
     fn interest(&mut self, event_type: &EventType) -> Interest {
-        if event_type.meaning.role.is_context() { Interest::Always } else { Interest::Values }
+        self.wanted.interest(event_type)
     }
 
     #[inline]
@@ -54,7 +57,7 @@ impl Consumer for TablesPart {
         let index = event.event_type.slot(&mut self.indexes);
         if *index == 0 {
             let mut table = Table::new(event.event_type);
-            let places = table.columns.join(&event.event_type.fields).ok_or_else(no_room)?;
+            let places = table.join(&event.event_type.fields).ok_or_else(no_room)?;
             self.tables.push(PartTable {
                 type_index: event.event_type.index,
                 table,

@@ -66,10 +66,19 @@ impl Staging {
     }
 
     pub(super) fn create_file(&self, number: usize, mut schema: Schema) -> io::Result<TableFile> {
+        if self.placeholder().is_some() {
+            let path = self.staged(number).with_extension("empty");
+            TableFile::create(&path, self.options.format, schema.clone(), self.row_group_bytes)?
+                .close()?;
+        }
         if let Some(table) = self.tables[number].as_ref().filter(|_| self.is_dataset()) {
             schema.metadata.insert(ENTRIES_KEY.to_owned(), table.entries_as_json());
         }
         TableFile::create(&self.staged(number), self.options.format, schema, self.row_group_bytes)
+    }
+
+    fn placeholder(&self) -> Option<PathBuf> {
+        self.options.dataset.as_ref()?.placeholder()
     }
 
     pub(super) fn is_dataset(&self) -> bool {
@@ -104,9 +113,24 @@ impl Staging {
             let mut path = stem.into_os_string();
             path.push(format!(".{}", self.options.format.extension()));
             let event = table.is_of_events.then(|| table.name.clone());
-            StagedTable { staged: self.staged(number), path: path.into(), event }
+            let table = StagedTable {
+                staged: self.staged(number),
+                path: path.into(),
+                event,
+                is_placeholder: false,
+            };
+            let placeholder =
+                self.placeholder().zip(table.path.iter().next()).map(|(below, directory)| {
+                    StagedTable {
+                        staged: table.staged.with_extension("empty"),
+                        path: Path::new(directory).join(below),
+                        event: table.event.clone(),
+                        is_placeholder: true,
+                    }
+                });
+            placeholder.into_iter().chain([table])
         });
-        named.collect()
+        named.flatten().collect()
     }
 }
 

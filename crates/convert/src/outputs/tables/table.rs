@@ -5,6 +5,7 @@
 //! a [part](super::part), it also has the place of each of their columns, and the cell of each key.
 
 use std::io;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use arrow_array::StringArray;
@@ -12,7 +13,7 @@ use arrow_schema::Schema;
 use indexmap::IndexSet;
 
 use super::batch::Batch;
-use super::cells::{self, Kind};
+use super::cells::{self, Kind, MAX_TIME};
 use super::columns::{Columns, TableColumn};
 use super::dataset::Entry;
 use super::dictionary::Room;
@@ -24,7 +25,7 @@ use crate::analysis::Origins;
 use crate::model::columns::{from_arrow, metadata};
 use crate::model::meaning::Role;
 use crate::model::packing::{Unpacker, changed, put_bytes, put_number, put_pair};
-use crate::model::{Error, Event, EventType, Status, Value};
+use crate::model::{DataType, Error, Event, EventType, Field, Status, Value};
 
 pub(super) const UNTIMED_ROW: u64 = 0;
 pub(super) const TIMED_ROW: u64 = 1;
@@ -71,6 +72,7 @@ pub(super) struct Table {
     pub(super) role: Role,
     /// Whether the filter's patterns and conditions pass any of its rows.
     pub(super) has_match: bool,
+    pub(super) is_kept_if_empty: bool,
     pub(super) columns: Columns,
     pub(super) rows: u64,
     /// The numbers of the inputs that gave it rows.
@@ -78,6 +80,10 @@ pub(super) struct Table {
     /// What it adds to a dataset.
     pub(super) entries: Vec<Entry>,
     is_timed: bool,
+    /// Whether any timestamp is too great to be signed.
+    has_late_times: bool,
+    /// Whether any layout has a [record](DataType::Record).
+    has_records: bool,
     /// As of the last row.
     setting: Option<Setting>,
     /// The last one, from which the next is spooled as a step.
@@ -90,14 +96,28 @@ impl Table {
             name: event_type.name.clone(),
             role: event_type.meaning.role,
             has_match: false,
+            is_kept_if_empty: false,
             columns: Columns::default(),
             rows: 0,
             inputs: Vec::new(),
             entries: Vec::new(),
-            is_timed: false,
+            is_timed: event_type.has_timestamp,
+            has_late_times: false,
+            has_records: false,
             setting: None,
             timestamp_ns: 0,
         }
+    }
+
+    /// Finds or adds a column for each field of a layout, or for each member if that is a record.
+    pub(super) fn join(&mut self, fields: &[Field]) -> Option<Vec<usize>> {
+        let flat = fields.iter().flat_map(|field| match &field.data_type {
+            DataType::Record(members) => members,
+            _ => std::slice::from_ref(field),
+        });
+        self.has_records |=
+            fields.iter().any(|field| matches!(field.data_type, DataType::Record(_)));
+        self.columns.join(&Vec::from_iter(flat.cloned()))
     }
 
     /// Spools an event, whose fields go to the columns at `places`, as a row of at most `max_len` bytes.
@@ -137,7 +157,6 @@ impl Table {
             &column.kind,
             &self.columns.all[place].kind,
         ) {
-            (Kind::Unsigned(_), Kind::Unsigned(_)) => true,
             (Kind::Dynamic(_), _) => false,
             (kind, own) => kind == own && !column.dictionary.overflowed,
         };
@@ -171,6 +190,7 @@ impl Table {
         out.extend_from_slice(&part.rows);
         self.has_match |= part.table.has_match;
         self.is_timed |= part.table.is_timed;
+        self.has_late_times |= part.table.has_late_times;
         self.rows += part.table.rows;
     }
 
@@ -188,12 +208,15 @@ impl Table {
             Some(time) => put_pair(out, TIMED_ROW, time.wrapping_sub(self.timestamp_ns)),
             None => put_number(out, UNTIMED_ROW),
         }
-        for (&place, value) in places.iter().zip(event.values) {
+        let values = if self.has_records { &[] } else { event.values };
+        if self.has_records {
+            self.put_flattened(out, event, places, limit);
+        }
+        for (&place, value) in places.iter().zip(values) {
             let (tag, column) = (place as u64 + 1, &mut self.columns.all[place]);
             match (value, &column.kind) {
-                (&Value::UInt(number), &Kind::Unsigned(bits)) if cells::fits(number, bits) => {
-                    put_pair(out, tag, number);
-                }
+                (&Value::UInt(number), Kind::Unsigned)
+                | (&Value::UInt(number @ ..=MAX_TIME), Kind::Time) => put_pair(out, tag, number),
                 (Value::Text(text), Kind::Pooled) if out.len() <= limit => {
                     let key = column.dictionary.key(text, room);
                     cells::put_pooled(out, tag, key, text);
@@ -216,8 +239,46 @@ impl Table {
         self.timestamp_ns = event.timestamp_ns.unwrap_or(self.timestamp_ns);
         self.has_match |= event.is_match;
         self.is_timed |= event.timestamp_ns.is_some();
+        self.has_late_times |= self.timestamp_ns > MAX_TIME;
         self.rows += 1;
         Ok(())
+    }
+
+    #[inline(never)]
+    fn put_flattened(
+        &mut self,
+        out: &mut Vec<u8>,
+        event: &Event<'_>,
+        mut places: &[usize],
+        limit: usize,
+    ) {
+        for (field, value) in event.event_type.fields.iter().zip(event.values) {
+            let (DataType::Record(members), Value::Object(present)) = (&field.data_type, value)
+            else {
+                let place = places.split_off_first().filter(|_| !matches!(value, Value::Null));
+                place.into_iter().for_each(|&place| self.put_field(out, place, value, limit));
+                continue;
+            };
+            let mut columns =
+                members.iter().zip(places.split_off(..members.len()).unwrap_or_default());
+            _ = present.walk(&mut |key, value| {
+                let name = key.as_text().map(|name| name.to_str());
+                if let Some((member, &place)) =
+                    columns.find(|(member, _)| name.as_deref() == Some(&member.name))
+                {
+                    match value {
+                        Value::List(items) if member.data_type != DataType::Dynamic => {
+                            _ = items.walk(&mut |_, only| {
+                                self.put_field(out, place, &only, limit);
+                                ControlFlow::Break(())
+                            })
+                        }
+                        _ => self.put_field(out, place, &value, limit),
+                    }
+                }
+                ControlFlow::Continue(())
+            });
+        }
     }
 
     /// Spools a value of one of the rarer kinds, or one that does not fit its column.
@@ -230,6 +291,14 @@ impl Table {
         put_number(out, place as u64 + 1);
         if let Kind::Dynamic(common) = &mut column.kind {
             cells::put_dynamic(out, common, value, limit);
+        } else if let (Kind::StringMap, &Value::Object(entries)) = (&column.kind, value) {
+            // Some readers refuse a map in which a key repeats.
+            let is_whole = cells::put_map(out, entries);
+            out.truncate(if is_whole.is_some() { out.len() } else { start });
+            if is_whole != Some(true) {
+                let place = self.columns.misfit(place, false);
+                self.put_cell(out, place, value, limit);
+            }
         } else if !cells::put(out, &column.kind, value, limit) {
             out.truncate(start);
             let place = self.columns.misfit(place, matches!(value, Value::Text(_)));
@@ -263,7 +332,7 @@ impl Table {
         mut progress: impl FnMut(usize),
     ) -> io::Result<()> {
         let has_wall_time = inputs.have_clock && self.is_timed && self.role.tells_time();
-        let mut batch = Batch::new(&self.columns.all, inputs, has_wall_time);
+        let mut batch = Batch::new(&self.columns.all, inputs, has_wall_time, self.has_late_times);
         let batch_bytes = BATCH_BYTES.max(self.columns.all.len() * BATCH_BYTES_PER_COLUMN);
         let fields = batch.fields(staging).map_err(from_arrow)?;
         let schema = Schema::new_with_metadata(fields, metadata([(EVENT_KEY, &self.name)]));

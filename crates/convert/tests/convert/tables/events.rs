@@ -83,7 +83,7 @@ fn every_field_type_has_a_native_column() {
         FieldDef::new("u8", U8).optional(),
         FieldDef::new("u16", U16),
         FieldDef::new("u32", U32),
-        FieldDef::new("u64", Varint).annotated(&[("unit", "ns"), ("ARROW:extension:name", "x")]),
+        FieldDef::new("u64", Varint).annotated(&[("unit", "bytes"), ("ARROW:extension:name", "x")]),
         FieldDef::new("i64", I64),
         FieldDef::new("f64", F64),
         FieldDef::new("text", String),
@@ -118,7 +118,7 @@ fn every_field_type_has_a_native_column() {
         ]);
         assert_eq!(json!(first), wanted);
         assert_eq!(table.column("u8"), json!([255, null]));
-        assert_eq!(table.field("u16").data_type(), &DataType::UInt16);
+        assert_eq!(table.field("u16").data_type(), &DataType::UInt64);
         assert!(matches!(table.field("pooled").data_type(), DataType::Dictionary(..)));
         let mut annotations = Vec::from_iter(table.field("u64").metadata().keys());
         annotations.sort();
@@ -143,6 +143,77 @@ fn layouts_of_one_name_share_a_table_in_file_order() {
         assert_eq!(table.column("gone"), json!([true, null, null, true]));
         assert_eq!(table.column("id_2"), json!([null, null, "x", null]));
         assert_eq!(table.column("trace_file"), json!(["input0", "input0", "input1", "input1"]));
+    }
+}
+
+#[test]
+fn hosts_that_write_a_field_at_different_widths_give_one_schema() {
+    let narrow = one("E", 1, &[("id", FieldType::U8)], &[Arg::U8(1)]);
+    let wide = one("E", 1, &[("id", FieldType::Varint)], &[Arg::Varint(1 << 40)]);
+    for format in FORMATS {
+        let [narrow, wide] =
+            [&narrow, &wide].map(|bytes| plainly(format, &[bytes]).tables["E"].schema.clone());
+        assert_eq!(narrow, wide);
+    }
+}
+
+#[test]
+fn times_are_signed_and_those_too_great_for_that_lie_beside_them() {
+    let event = |time| one("E", time, &[("took_ns", FieldType::Varint)], &[Arg::Varint(time)]);
+    let most = i64::MAX.cast_unsigned();
+    for format in FORMATS {
+        let table = &plainly(format, &[&event(most)]).tables["E"];
+        assert_eq!(table.names(), ["timestamp_ns", "took_ns", "trace_file"]);
+
+        let table = &plainly(format, &[&event(most), &event(most + 1)]).tables["E"];
+        for name in ["timestamp_ns", "took_ns"] {
+            assert_eq!(table.field(name).data_type(), &DataType::Int64);
+            assert_eq!(table.column(name), json!([most, null]));
+        }
+        assert_eq!(table.column("unsigned_timestamp_ns"), json!([most, most + 1]));
+        assert_eq!(table.column("took_ns_2"), json!([null, (most + 1).to_string()]));
+    }
+}
+
+#[test]
+fn a_map_has_each_key_once_and_what_it_leaves_out_lies_beside_it() {
+    let event = |entries| one("E", 0, &[("m", FieldType::StringMap)], &[Arg::StringMap(entries)]);
+    let inputs = [event(&[["a", "1"]]), event(&[["a", "1"], ["b", "2"], ["a", "3"]])];
+    for format in FORMATS {
+        let table = &plainly(format, &[&inputs.concat()]).tables["E"];
+        let entry = |key, value| json!({"key": key, "value": value});
+        assert_eq!(
+            table.column("m"),
+            json!([[entry("a", "1")], [entry("b", "2"), entry("a", "3")]])
+        );
+        assert_eq!(table.column("m_2"), json!([null, r#"{"a":"1","b":"2","a":"3"}"#]));
+    }
+}
+
+#[test]
+fn the_values_and_labels_of_a_profile_are_columns() {
+    for name in ["pprof/go-heap.pb.gz", "pprof/go-cpu.pb.gz", "pprof/edge-cases.pb.gz"] {
+        let (bytes, mut lines) = (data(name), Vec::new());
+        let mut reader = Reader::new(Options::default());
+        assert!(reader.read(Source::new(&*bytes), &mut JsonLines::new(&mut lines)).error.is_none());
+        let table = &plainly(FileFormat::Parquet, &[&bytes]).tables["sample"];
+        let columns =
+            BTreeMap::from_iter(table.names().into_iter().map(|it| (it, table.column(it))));
+        let samples = serde_json::Deserializer::from_slice(&lines).into_iter::<Value>();
+        for (row, sample) in samples.map(Result::unwrap).enumerate() {
+            let [values, labels] =
+                ["values", "labels"].map(|key| sample["fields"][key].as_object().unwrap());
+            for (key, value) in values {
+                assert_eq!(&columns[key.as_str()][row], value, "{name}: {key}");
+                assert!(table.field(key).metadata().contains_key("unit"));
+            }
+            for (key, all) in labels {
+                let is_json = table.field(key).metadata().contains_key("tracewire.encoding");
+                let wanted = if is_json { json!(all.to_string()) } else { all[0].clone() };
+                assert_eq!(columns[key.as_str()][row], wanted, "{name}: {key}");
+            }
+        }
+        assert!(!lines.is_empty() && !columns.contains_key("values"));
     }
 }
 

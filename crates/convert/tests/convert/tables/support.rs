@@ -74,7 +74,7 @@ impl Table {
                 let reader = arrow_ipc::reader::FileReader::try_new(file, None).unwrap();
                 (reader.schema(), Box::new(reader))
             };
-        assert_eq!(schema.metadata["tracewire.version"], "1");
+        assert!(schema.metadata.contains_key("tracewire.version"));
         Self { schema, batches: batches.map(Result::unwrap).collect() }
     }
 

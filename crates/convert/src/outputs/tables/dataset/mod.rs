@@ -15,7 +15,7 @@ pub(crate) use ledger::{Clue, ENTRIES_KEY, Entry, Filed, Found, Ledger, Rows, Ti
 pub(crate) use outline::Outline;
 pub use partition::Partition;
 
-use super::file::FileFormat;
+use super::file::{FileFormat, VERSION, VERSION_KEY};
 use super::names::EVENT_KEY;
 use super::stored::{first_table, is_hidden, own_metadata};
 use crate::input::display_name;
@@ -45,11 +45,22 @@ impl Dataset {
         self.partitions.iter().map(ToString::to_string).collect()
     }
 
-    /// Fails unless the files that are there have the same keys, in order, and the same format.
+    /// Readers guess a key's type from all its values. If this partition's would mislead them, a table
+    /// needs a file with no rows at this path below its directory, whose values are text.
+    pub(super) fn placeholder(&self) -> Option<PathBuf> {
+        let levels = self.partitions.iter().map(Partition::as_text);
+        let path = PathBuf::from_iter(levels)
+            .join(format!("0000000000000000-0.{}", self.format.extension()));
+        self.partitions.iter().any(Partition::looks_typed).then_some(path)
+    }
+
+    /// Fails unless the files that are there have the same keys, in order, the same format and
+    /// the same version.
     pub fn check_layout(&self) -> Result<(), Error> {
         let own = Vec::from_iter(self.partitions.iter().map(|partition| partition.key.clone()));
         for table in visible(&self.root).map_err(Error::Write)? {
             let Some((file, format)) = first_table(&table) else { continue };
+            let version = own_metadata(&file).and_then(|mut metadata| metadata.remove(VERSION_KEY));
             let levels =
                 file.strip_prefix(&table).ok().and_then(Path::parent).into_iter().flatten();
             let key = |level: &OsStr| Some(level.to_str()?.split_once('=')?.0.to_owned());
@@ -63,6 +74,10 @@ impl Dataset {
                 _ if format != self.format => {
                     format!("this dataset has {file}; pass --to {}", format.extension())
                 }
+                _ if version.as_ref().is_some_and(|version| version != VERSION) => format!(
+                    "{file} is of another version of tracewire, whose columns have other types, and \
+                     readers would not merge the two; give -o a new directory"
+                ),
                 _ => continue,
             };
             return Err(Error::Usage(cause));
@@ -96,21 +111,11 @@ impl Dataset {
                 let entries =
                     own_metadata(file).ok_or_else(|| unreadable(file))?.remove(ENTRIES_KEY);
                 let entries = entries.and_then(|json| serde_json::from_str::<Vec<_>>(&json).ok());
-                let entries = entries.ok_or_else(|| self.cannot_tell(file))?;
+                let entries = entries.ok_or_else(|| unreadable(file))?;
                 entries.into_iter().for_each(|entry| ledger.add(name.to_string(), entry));
             }
         }
         Ok(ledger)
-    }
-
-    fn cannot_tell(&self, file: &Path) -> Error {
-        Error::Usage(format!(
-            "{} was written by tracewire 0.1.0, and does not say which \
-             traces it has, so adding to its partition could double rows; add under a new value, \
-             or remove {} and convert all of its traces again",
-            display_name(file),
-            display_name(&self.root.join("*").join(self.levels())),
-        ))
     }
 }
 

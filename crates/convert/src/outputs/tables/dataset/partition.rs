@@ -39,6 +39,19 @@ impl Partition {
         }
         Ok(partition)
     }
+
+    /// Whether a reader would take the value for a number, a date, a time or a flag, if all the
+    /// key's values were like it.
+    pub(super) fn looks_typed(&self) -> bool {
+        let text = self.value.trim().trim_start_matches(['+', '-', '.']).to_ascii_lowercase();
+        text.starts_with(|c: char| c.is_ascii_digit())
+            || ["true", "false", "inf", "infinity", "nan"].contains(&&*text)
+    }
+
+    /// The same key with a value that is plainly text. It sorts last, so that no reader takes its schema from there.
+    pub(super) fn as_text(&self) -> String {
+        format!("{}=~text", self.key)
+    }
 }
 
 impl FromStr for Partition {
