@@ -1,5 +1,6 @@
 """spark.py BINARY: see scripts/check-python. It works in the current directory."""
 
+import atexit
 import re
 import subprocess
 import sys
@@ -51,14 +52,19 @@ def main() -> None:
     variables: dict[str, Any] = {}
     exec(recipe, variables)  # noqa: S102
     spark = variables["spark"]
-    for view, table in (("starts", "PollStartEvent"), ("intervals", "intervals")):
-        duckdb.read_parquet(f"fleet/{table}/**/*.parquet", hive_partitioning=True, union_by_name=True).create_view(view)
-    for name in ("busiest", "longest"):
-        same(as_tuples(spark.sql(variables[name])), duckdb.sql(variables[name]).fetchall(), variables[name])
+    atexit.register(spark.stop)
+    for name, table, answer in zip(("busiest", "longest"), ("PollStartEvent", "intervals"), variables["answers"], strict=True):
+        duckdb.read_parquet(f"fleet/{table}/**/*.parquet", hive_partitioning=True, union_by_name=True).create_view(table)
+        same([tuple(row) for row in answer], duckdb.sql(variables[name].format(traces=table)).fetchall(), variables[name])
     same(spark.sparkContext._jsc.sc().getExecutorMemoryStatus().size(), 3, "the driver and its executors")
 
+    # By default, a filter has no effect on a later scan.
+    starts = spark.read.format("tracewire").option("event", "PollStartEvent")
+    shop = starts.load("traces/date=*/service=shop")
+    counts = duckdb.sql("SELECT count(*) FILTER (host = '007'), count(*) FROM PollStartEvent WHERE service = 'shop'").fetchone()
+    same((shop.where("host = '007'").count(), shop.count()), counts, "two scans of one source")
     try:
-        spark.table("starts").count()
+        starts.load("traces").count()
         sys.exit("the damaged file did not fail the job")
     except Exception as error:  # noqa: BLE001
         same(f"{damaged}: at byte 270525" in str(error), True, f"the damaged file in {error}")

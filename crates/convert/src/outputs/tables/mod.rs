@@ -180,7 +180,7 @@ impl Tables {
 
     /// Writes the derived tables, and then those of events side by side.
     pub(crate) fn write(mut self, origins: &Origins) -> Result<Written, Error> {
-        let (Sink { mut events, derived, .. }, is_dataset) = (self.sink, self.ledger.is_some());
+        let (Sink { mut events, derived, wanted }, is_dataset) = (self.sink, self.ledger.is_some());
         let mut warnings = Vec::new();
         if let Some(derived) = derived {
             if let Some(name) =
@@ -197,7 +197,7 @@ impl Tables {
         events.write(&mut self.staging, origins, &mut self.on_progress).map_err(Error::Write)?;
         let tables = self.staging.finish();
         warnings.extend(
-            (tables.is_empty() && !is_dataset)
+            (tables.is_empty() && !is_dataset && wanted == Events::All)
                 .then(|| "there are no rows, and so no tables".to_owned()),
         );
         Ok(Written { tables, ..Written::new(events.is_empty, warnings) })

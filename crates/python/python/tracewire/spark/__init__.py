@@ -59,7 +59,7 @@ class Request:
 
 
 class TracewireSource(DataSource):  # type: ignore[misc]
-    """The options are `event`, `mode`, `recover`, `schemaFiles`, `maxInput` and `maxStorage`."""
+    """The options are `event`, `mode`, `prune`, `recover`, `schemaFiles`, `maxInput` and `maxStorage`."""
 
     @classmethod
     def name(cls) -> str:
@@ -104,7 +104,8 @@ class TracewireSource(DataSource):  # type: ignore[misc]
         return from_arrow_schema(schema_of(schemas, lists_damage=self.request.is_permissive))
 
     def reader(self, schema: StructType) -> TracewireReader:
-        return TracewireReader(self.request, self.work(), to_arrow_schema(schema), self.is_inferred)
+        reader = PruningReader if self.options.get("prune", "false").lower() == "true" else TracewireReader
+        return reader(self.request, self.work(), to_arrow_schema(schema), self.is_inferred)
 
 
 class TracewireReader(DataSourceReader):  # type: ignore[misc]
@@ -112,16 +113,6 @@ class TracewireReader(DataSourceReader):  # type: ignore[misc]
         if request.is_permissive and DAMAGE not in schema.names:
             raise ValueError(f"in PERMISSIVE mode, the schema needs the string column {DAMAGE}")
         self.request, self.work, self.schema, self.is_inferred = request, work, schema, is_inferred
-
-    def pushFilters(self, filters: list[Filter]) -> list[Filter]:
-        """Leaves out the files whose paths fail a filter. Spark still tests each row."""
-        is_derived = self.request.event in tracewire.DERIVED
-        self.work = [
-            work
-            for work in self.work
-            if any(all(may_pass(it, file, is_derived=is_derived) for it in filters) for file in work.files)
-        ]
-        return filters
 
     def partitions(self) -> list[Work]:
         work, self.work = self.work, []
@@ -148,3 +139,17 @@ class TracewireReader(DataSourceReader):  # type: ignore[misc]
                 yield conform(pa.record_batch({DAMAGE: [str(problem)], "trace_file": [problem.file]}), file, self.schema)
             else:
                 warnings.warn(problem, stacklevel=1)
+
+
+class PruningReader(TracewireReader):
+    """It must be asked for. Spark keeps one plan for each `load()`, and would use a pruned one for a scan with other filters."""
+
+    def pushFilters(self, filters: list[Filter]) -> list[Filter]:
+        """Leaves out the files whose paths fail a filter. Spark still tests each row."""
+        is_derived = self.request.event in tracewire.DERIVED
+        self.work = [
+            work
+            for work in self.work
+            if any(all(may_pass(it, file, is_derived=is_derived) for it in filters) for file in work.files)
+        ]
+        return filters

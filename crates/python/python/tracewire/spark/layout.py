@@ -55,10 +55,13 @@ class TraceFile:
 
 
 def list_files(path: str) -> list[TraceFile]:
-    system, root = fsspec.url_to_fs(path)
+    system, pattern = fsspec.url_to_fs(path)
+    roots = [pattern] if system.exists(pattern) else sorted(system.glob(pattern))
+    if not roots:
+        raise FileNotFoundError(path)
     if "local" in system.protocol:
-        return [TraceFile(str(file)) for file in tracewire.files(root)]
-    names = (name for name in system.find(root) if name == root or TRACE_NAME.fullmatch(name.rpartition("/")[2]))
+        return [TraceFile(str(file)) for root in roots for file in tracewire.files(root)]
+    names = (name for root in roots for name in system.find(root) if name == root or TRACE_NAME.fullmatch(name.rpartition("/")[2]))
     return [TraceFile(system.unstrip_protocol(name)) for name in sorted(names)]
 
 
