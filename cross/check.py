@@ -1,4 +1,4 @@
-"""Runs the conformance cases and a real trace on another machine, through both decoders.
+"""Runs the conformance cases and a real trace on another machine, through both decoders, and three CTF streams.
 
     check.py TARGET HOST_PROGRAM COMMAND...
 
@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 DATA = Path(__file__).resolve().parent.parent / "tests/data"
-SLICE, STREAM = "s", "c"
+SLICE, STREAM, CTF = "s", "c", "t"
 
 # The AVR's memory is set in src/lib.rs. It must refuse the traces whose definitions do not fit.
 AVR_BUFFER_LEN = 1024
@@ -60,6 +60,14 @@ def cases(host: list[str]) -> Iterator[tuple[str, bytes, list[str]]]:
     yield "plain.bin", trace, lines
 
 
+def ctf_cases(compiler: Path) -> Iterator[tuple[str, bytes]]:
+    """Each stream's name, and its bytes behind its table."""
+    for name in ("zephyr-shaped/channel0_0", "barectf-bits/stream", "lttng-threads/c_0"):
+        stream = DATA / "ctf" / name
+        table = subprocess.run([compiler], input=stream.with_name("metadata").read_bytes(), stdout=subprocess.PIPE, check=True).stdout
+        yield name, len(table).to_bytes(2, "little") + table + stream.read_bytes()
+
+
 def agrees(name: str, wanted: list[str], found: list[str]) -> bool:
     """Prints the first line that differs, if any does."""
     for host_line, line in zip_longest(wanted, found):
@@ -84,6 +92,9 @@ def main() -> None:
             is_same = all(agrees(name, wanted, run(command, decoder, trace)) for decoder in decoders)
             result = "as on the host" if is_same else "failed"
         results[result] += 1
+    for name, trace in ctf_cases(Path(host[0]).with_name("table")):
+        wanted = run(host, CTF, trace)
+        results["as on the host" if wanted[-1].endswith(" ok") and agrees(name, wanted, run(command, CTF, trace)) else "failed"] += 1
     print(f"{target}:", ", ".join(f"{count} {result}" for result, count in results.items()))
     sys.exit("failed" in results)
 

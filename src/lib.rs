@@ -1,7 +1,7 @@
 //! Decodes and encodes binary traces that cannot be trusted, on machines that may have no heap.
 //!
 //! Start at [`dial9`]. The other formats are modules behind features of their names: `pprof`,
-//! `protobuf`, `cells`, `eventheader`, `perf` and `link`. All share [`Error`], [`Limits`], [`Text`] and
+//! `protobuf`, `cells`, `eventheader`, `perf`, `ctf` and `link`. All share [`Error`], [`Limits`], [`Text`] and
 //! [`Sink`], and all promise the same:
 //!
 //! - No `unsafe`, and no allocation unless you turn on `alloc` and ask for it.
@@ -57,6 +57,8 @@ pub mod eventheader;
 #[cfg(feature = "perf")]
 pub mod perf;
 
+#[cfg(feature = "ctf")]
+pub mod ctf;
 #[cfg(feature = "link")]
 pub mod link;
 

@@ -58,13 +58,14 @@ impl Limits {
     }
 
     /// How many bytes an EventHeader or tracepoint event may have read again, for each byte of its
-    /// own. Arrays of structs repeat their definitions, and could otherwise multiply without end.
+    /// own. Arrays of structs repeat their definitions, and could otherwise multiply without end. In
+    /// CTF it bounds the steps for each byte of an event, and the table for each byte of metadata.
     pub const fn max_expansion(&self) -> usize {
         self.max_expansion
     }
 
     /// What [`max_expansion`](Self::max_expansion) allows an event of `len` bytes.
-    #[cfg(feature = "eventheader")]
+    #[cfg(any(feature = "eventheader", feature = "ctf"))]
     #[inline]
     pub(crate) const fn work_for(&self, len: usize) -> usize {
         self.max_expansion.saturating_mul(len)

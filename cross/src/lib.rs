@@ -1,8 +1,10 @@
-//! Decodes a dial9 trace, and prints each event and how the trace ended.
+//! Decodes a dial9 trace or a CTF stream, and prints each event and how the trace ended.
 //!
 //! Each program in `bin/` runs this with the input and output of one kind of machine.
 
 #![no_std]
+
+mod ctf;
 
 use core::fmt::{self, Write};
 
@@ -37,7 +39,7 @@ impl Write for Output {
 }
 
 /// Decodes the input, whose first byte is `s` for the slice decoder or `c` for the stream decoder,
-/// which gets the trace in chunks.
+/// which gets the trace in chunks, or `t` for CTF.
 ///
 /// # Safety
 ///
@@ -54,6 +56,7 @@ pub unsafe fn run(read: Read, mut output: Output) {
     let end = match &choice {
         b"s" => decode_slice(Decoder::new(read_to_end(read, buffer), storage), &mut output),
         b"c" => decode_chunks(StreamDecoder::new(buffer, storage), read, &mut output),
+        b"t" => ctf::decode(read, buffer, &mut output),
         _ => panic!("the first byte names no decoder"),
     };
     match end {

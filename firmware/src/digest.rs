@@ -1,5 +1,6 @@
 //! A checksum of all that events hold. The host compiles this file too, and must get the same.
 
+use tracewire::ctf;
 use tracewire::dial9::{Event, Value};
 
 /// A count of events, and the FNV-1a hash of their names, times, annotations and values.
@@ -27,6 +28,24 @@ impl Digest {
                 self.run(value.as_bytes());
             }
             value.walk().for_each(|value| self.value(value));
+        }
+    }
+
+    pub fn add_ctf(&mut self, event: &ctf::Event<'_>) {
+        self.events += 1;
+        self.run(event.name().as_bytes());
+        event.timestamp_ns().into_iter().for_each(|timestamp| self.number(timestamp));
+        for ctf::Item { field, value } in event.items() {
+            self.run(field.name().as_bytes());
+            match value {
+                ctf::Value::Unsigned(number) | ctf::Value::Array(number) => self.number(number),
+                ctf::Value::Signed(number) => self.number(number.cast_unsigned()),
+                ctf::Value::F32(number) => self.number(number.to_bits().into()),
+                ctf::Value::F64(number) => self.number(number.to_bits()),
+                ctf::Value::Text(text) => self.run(text.as_bytes()),
+                ctf::Value::Bytes(bytes) => self.run(bytes),
+                ctf::Value::Struct | ctf::Value::Variant | ctf::Value::End => self.mix(b";"),
+            }
         }
     }
 

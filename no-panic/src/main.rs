@@ -9,6 +9,7 @@
 
 mod cells;
 mod common;
+mod ctf;
 mod derive;
 mod dial9;
 mod embedded;
@@ -26,6 +27,7 @@ const CHECKS: &[&[fn()]] = &[
     derive::CHECKS,
     pprof::CHECKS,
     cells::CHECKS,
+    ctf::CHECKS,
     embedded::CHECKS,
     eventheader::CHECKS,
     link::CHECKS,

@@ -49,6 +49,9 @@ error_kinds! {
         /// A cause that belongs to the `perf` feature.
         #[cfg(feature = "perf")]
         Perf(super::perf::PerfErrorKind): "{}";
+        /// A cause that belongs to the `ctf` feature.
+        #[cfg(feature = "ctf")]
+        Ctf(super::ctf::CtfErrorKind): "{}";
         /// A cause that belongs to the `link` feature.
         #[cfg(feature = "link")]
         Link(super::link::LinkErrorKind): "{}";

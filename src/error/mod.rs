@@ -6,6 +6,8 @@ mod resource;
 
 #[cfg(feature = "cells")]
 mod cells;
+#[cfg(feature = "ctf")]
+mod ctf;
 #[cfg(feature = "eventheader")]
 mod eventheader;
 #[cfg(feature = "link")]
@@ -25,6 +27,8 @@ pub use resource::Resource;
 
 #[cfg(feature = "cells")]
 pub use cells::CellsErrorKind;
+#[cfg(feature = "ctf")]
+pub use ctf::CtfErrorKind;
 #[cfg(feature = "eventheader")]
 pub use eventheader::EventHeaderErrorKind;
 #[cfg(feature = "link")]
@@ -70,7 +74,7 @@ impl Error {
         Self { offset, number: 0, allowed: 0, kind, clue: Clue::None }
     }
 
-    #[cfg(any(feature = "protobuf", feature = "perf", feature = "link"))]
+    #[cfg(any(feature = "protobuf", feature = "perf", feature = "link", feature = "ctf"))]
     pub(crate) const fn with_detail(self, detail: u64) -> Self {
         self.with_clue(Clue::Detail, detail)
     }

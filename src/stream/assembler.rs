@@ -14,6 +14,7 @@ pub(crate) struct Assembler<'s> {
 }
 
 /// A whole frame. It borrows nothing of the assembler, so callers can loop before they look at it.
+#[cfg(feature = "_sized-frames")]
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Taken<'c> {
     FromChunk(&'c [u8]),
@@ -39,13 +40,25 @@ impl<'s> Assembler<'s> {
     }
 
     /// Copies from `chunk` until `len` bytes of the frame are held, and says whether any came.
+    #[cfg(feature = "_sized-frames")]
+    #[inline]
     pub(crate) fn gather(&mut self, len: usize, chunk: &mut &[u8]) -> Result<bool, ErrorKind> {
+        self.gather_part(len, len, chunk)
+    }
+
+    /// Copies from `chunk` until `len` bytes are held of a frame that may turn out to have `most`.
+    pub(crate) fn gather_part(
+        &mut self,
+        len: usize,
+        most: usize,
+        chunk: &mut &[u8],
+    ) -> Result<bool, ErrorKind> {
         if len > self.capacity() {
             return Err(ErrorKind::StorageFull(Resource::Buffer));
         }
         let bytes = clip(chunk, len.minus(self.held));
         self.held =
-            self.buffer.append(self.held, bytes, len).map_err(ErrorKind::StorageFull)?.len();
+            self.buffer.append(self.held, bytes, most).map_err(ErrorKind::StorageFull)?.len();
         Ok(!consume(chunk, bytes.len()).is_empty())
     }
 
@@ -62,6 +75,7 @@ impl<'s> Assembler<'s> {
     }
 
     /// Ends the current frame after `len` bytes of the window.
+    #[cfg(feature = "_sized-frames")]
     #[inline]
     pub(crate) fn take<'c>(&mut self, len: usize, chunk: &mut &'c [u8]) -> Taken<'c> {
         match core::mem::take(&mut self.held) {
@@ -70,7 +84,18 @@ impl<'s> Assembler<'s> {
         }
     }
 
+    /// Drops the first `len` bytes that are held. The rest begin the next frame.
+    #[cfg(feature = "ctf")]
+    pub(crate) fn discard(&mut self, len: usize) {
+        self.held = self.held.saturating_sub(len);
+        let buffer = core::cell::Cell::from_mut(self.buffer.get_mut()).as_slice_of_cells();
+        // `copy_within` would leave a panic path.
+        let moves = buffer.iter().zip(buffer.get(len..).unwrap_or_default()).take(self.held);
+        moves.for_each(|(to, from)| to.set(from.get()));
+    }
+
     /// The bytes of the frame that was taken last.
+    #[cfg(feature = "_sized-frames")]
     #[inline]
     pub(crate) fn bytes<'a>(&'a self, taken: Taken<'a>) -> &'a [u8] {
         match taken {

@@ -1,6 +1,6 @@
 //! The leaves that formats share: integers, varints and byte runs, read and written.
 
-#[cfg(any(feature = "eventheader", feature = "link"))]
+#[cfg(any(feature = "eventheader", feature = "link", feature = "ctf"))]
 pub(crate) mod c_string;
 #[cfg(any(feature = "derive", feature = "eventheader"))]
 pub(crate) mod measure;

@@ -39,6 +39,7 @@ impl<S: Sink> Output<S> {
     }
 
     /// The length of a frame, unless it is over the limit.
+    #[cfg(feature = "_sized-frames")]
     pub(crate) fn within_limit(&self, len: usize) -> Result<usize, Error> {
         if len > self.limits.max_frame_len() {
             return Err(Error::new(ErrorKind::FrameTooLarge, self.offset).under(&self.limits, len));

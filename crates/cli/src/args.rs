@@ -283,10 +283,13 @@ pub(crate) struct Reading {
     /// The format, for input whose magic does not tell
     #[arg(long, value_parser = format_parser())]
     pub(crate) format: Option<&'static Format>,
+    /// The metadata of a CTF stream that has none beside it, as from a UART
+    #[arg(long, value_name = "FILE")]
+    metadata: Option<PathBuf>,
     /// The two sizes that chunks of cells were written with
     #[arg(long, value_name = "BITMAP,PAYLOAD", value_parser = cell_layout, default_value = "512,2048")]
     cell_layout: cells::Layout,
-    /// After damage, warn and go on at the next dial9 header or EventHeader event
+    /// After damage, warn and go on at the next dial9 header, CTF packet or EventHeader event
     #[arg(long)]
     pub(crate) recover: bool,
     /// Exit with 3 if the input is truncated, as `check` always does, or if an HDF5 dataset is skipped
@@ -307,7 +310,7 @@ pub(crate) struct Reading {
     /// How many containers may lie inside one another
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(..=Limits::DEPTH_CEILING as u64), default_value_t = Limits::new().max_depth())]
     max_depth: usize,
-    /// How many times its own size an EventHeader or tracepoint event may expand to
+    /// How many times its own size an EventHeader, tracepoint or CTF event may expand to
     #[arg(long, value_name = "N", default_value_t = Limits::new().max_expansion())]
     max_expansion: usize,
 }
@@ -323,6 +326,7 @@ impl Reading {
         let jobs = self.jobs.or(available_parallelism().ok()).unwrap_or(NonZero::<usize>::MIN);
         let mut options = Options::new(limits).with_jobs(jobs);
         options.format = self.format;
+        options.ctf_metadata.clone_from(&self.metadata);
         options.cell_layout = self.cell_layout;
         options.recover = self.recover;
         #[cfg(feature = "hdf5")]

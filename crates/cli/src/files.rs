@@ -28,9 +28,7 @@ impl<'a> Argument<'a> {
         match self {
             Self::One(path) if is_pipe(path) => None,
             Self::One(path) => Some(path.metadata().map_or(0, |found| found.len())),
-            Self::Directory(_, listing) => {
-                Some(listing.copies.iter().map(|copies| copies.size()).sum())
-            }
+            Self::Directory(_, listing) => Some(listing.size()),
         }
     }
 }

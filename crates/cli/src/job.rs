@@ -20,7 +20,7 @@ use crate::outcome::{Exit, Outcome, input_name};
 use crate::progress::Progress;
 
 const NO_TRACE: &str = "this directory has no dial9 trace or capture: no file in it is named like trace.bin, \
-    or begins as a trace does";
+    or begins as a trace does, or is the metadata of a CTF trace";
 
 /// Each takes a handle, of which a process may have few.
 const MAX_OPEN_INPUTS: usize = 8;
@@ -198,13 +198,12 @@ impl<'a> Job<'a> {
                         ahead,
                     )?;
                 }
-                (Argument::Directory(directory, listing), _) => {
-                    let opened = listing
-                        .copies
-                        .iter()
-                        .flat_map(|copies| copies.open(self.options.max_input_len, name_of));
+                (Argument::Directory(directory, mut listing), _) => {
+                    let trouble = std::mem::take(&mut listing.trouble);
                     let mut has_trace = false;
-                    for found in listing.trouble.into_iter().chain(opened) {
+                    for found in
+                        trouble.into_iter().chain(listing.open(self.options.max_input_len, name_of))
+                    {
                         let found =
                             if self.options.recover { found.skipping_zeros() } else { found };
                         has_trace |= !matches!(found, Found::Skipped(..));
@@ -213,6 +212,7 @@ impl<'a> Job<'a> {
                             Found::Trace(file) => {
                                 self.turn(&path, Some(file.id()), Ok(file.source()))
                             }
+                            Found::Tree(tree) => self.turn(&path, None, Ok(tree.source())),
                             Found::Skipped(_, why) => (path, Turn::Warn(why.to_string())),
                             Found::Unreadable(_, error) => (path, Turn::Fail(error)),
                         };
@@ -266,11 +266,11 @@ impl<'a> Job<'a> {
                 }
                 Argument::One(path) => files::source(path).into_iter().for_each(&mut read),
                 Argument::Directory(_, listing) => {
-                    for found in
-                        listing.copies.iter().flat_map(|copies| copies.open(max_len, name_of))
-                    {
-                        if let Found::Trace(file) = found {
-                            read(file.source());
+                    for found in listing.open(max_len, name_of) {
+                        match found {
+                            Found::Trace(file) => read(file.source()),
+                            Found::Tree(tree) => read(tree.source()),
+                            Found::Skipped(..) | Found::Unreadable(..) => {}
                         }
                     }
                 }

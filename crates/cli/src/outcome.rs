@@ -155,6 +155,15 @@ fn advice(error: &Error) -> String {
         Some("bad_event_header" | "bad_metadata" | "value_overrun" | "unknown_sample_id") => {
             return "; --recover goes on at the next event".to_owned();
         }
+        Some(
+            "bad_packet_magic" | "bad_packet_size" | "packet_in_padding" | "unknown_stream_id"
+            | "event_overrun",
+        ) => {
+            return "; --recover goes on at the next packet".to_owned();
+        }
+        Some("unknown_event_id" | "unknown_variant_tag") => {
+            return "; if the metadata is the right one and the stream has packets, --recover goes on at the next".to_owned();
+        }
         Some("row_too_large") => {
             return "; --max-storage raises it, and --event can leave it out".to_owned();
         }

@@ -66,11 +66,10 @@ impl Export for crate::outputs::tables::Tables {
                 });
             }
             let (options, mut warnings) = (run.options, Vec::new());
-            let path = input.path().map(ToOwned::to_owned);
             let outcome = self.add_events(
                 input,
                 &options.filter.conditions,
-                |file, outline| survey(format, options, Source::of_file_at(file, path), outline),
+                |source, outline| survey(format, options, source, outline),
                 |input, tables| (format.read)(input, run, tables),
                 &mut warnings,
             );

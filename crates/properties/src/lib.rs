@@ -8,6 +8,8 @@
 mod calls;
 #[cfg(feature = "other-formats")]
 pub mod cells;
+#[cfg(feature = "other-formats")]
+pub mod ctf;
 pub mod dial9;
 #[cfg(feature = "other-formats")]
 pub mod eventheader;

@@ -7,7 +7,7 @@ use proptest::prelude::{Arbitrary, any};
 use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestRunner};
 use tracewire_properties::{Bytes, Property, dial9, from_bytes};
 #[cfg(feature = "other-formats")]
-use tracewire_properties::{cells, eventheader, link, perf, pprof};
+use tracewire_properties::{cells, ctf, eventheader, link, perf, pprof};
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
 
@@ -90,6 +90,10 @@ targets! {
         pprof_generated: pprof::generated,
         cells_raw: |Bytes(input)| cells::raw(&input),
         cells_structured: cells::structured,
+        ctf_metadata: |Bytes(input)| ctf::metadata(&input),
+        ctf_stream: |Bytes(input)| ctf::stream(&input),
+        ctf_raw: |Bytes(input)| ctf::raw(&input),
+        ctf_round_trip: |Bytes(noise)| ctf::round_trip(&noise),
         eventheader_raw: |Bytes(input)| eventheader::raw(&input),
         eventheader_round_trip: eventheader::round_trip,
         link_raw: |Bytes(input)| link::raw(&input),

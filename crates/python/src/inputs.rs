@@ -19,7 +19,8 @@ pub(crate) enum Input {
 pub(crate) enum Opened<'a> {
     Source {
         name: String,
-        path: Option<PathBuf>,
+        /// Its file, or the directory of each of its CTF traces.
+        paths: Vec<PathBuf>,
         source: Source<'a>,
     },
     /// A file of a directory that is left out, and why.
@@ -35,7 +36,7 @@ impl Input {
     ) -> Result<bool, Error> {
         let at = |path: &Path, source| Opened::Source {
             name: display_name(path),
-            path: Some(path.to_owned()),
+            paths: vec![path.to_owned()],
             source,
         };
         match self {
@@ -51,22 +52,25 @@ impl Input {
                 } else {
                     source.with_name(&name)
                 };
-                take(Opened::Source { name, path: None, source })
+                take(Opened::Source { name, paths: Vec::new(), source })
             }
             Self::Path(path) if !path.is_dir() => {
                 take(at(path, Source::open(path).map_err(|error| of_file(path, error))?))
             }
             Self::Path(directory) => {
-                let (listing, mut has_trace) = (Listing::once(directory), false);
-                let opened = listing
-                    .copies
-                    .iter()
-                    .flat_map(|copies| copies.open(options.max_input_len, name_of));
-                for found in listing.trouble.into_iter().chain(opened) {
+                let (mut listing, mut has_trace) = (Listing::once(directory), false);
+                let trouble = std::mem::take(&mut listing.trouble);
+                for found in trouble.into_iter().chain(listing.open(options.max_input_len, name_of))
+                {
                     has_trace |= !matches!(found, Found::Skipped(..));
                     let opened = match if options.recover { found.skipping_zeros() } else { found }
                     {
                         Found::Trace(file) => at(file.path(), file.source()),
+                        Found::Tree(tree) => Opened::Source {
+                            name: display_name(directory),
+                            paths: tree.directories().map(Path::to_owned).collect(),
+                            source: tree.source(),
+                        },
                         Found::Skipped(path, why) => {
                             Opened::Skipped(display_name(&path), why.to_string())
                         }
@@ -78,8 +82,9 @@ impl Input {
                         return Ok(false);
                     }
                 }
-                let message =
-                    || format!("{} has no dial9 trace or capture", display_name(directory));
+                let message = || {
+                    format!("{} has no dial9 trace, capture or CTF trace", display_name(directory))
+                };
                 has_trace.then_some(true).ok_or_else(|| Error::Usage(message()))
             }
         }

@@ -76,7 +76,7 @@ fn files(py: Python<'_>, path: PathBuf, settings: Settings) -> Outcome<Vec<PathB
         let mut paths = Vec::new();
         Input::Path(path).open(job.options(), &mut |opened| {
             match opened {
-                Opened::Source { path, .. } => paths.extend(path),
+                Opened::Source { paths: own, .. } => paths.extend(own),
                 Opened::Skipped(name, why) => job.add(Problem::warning(Some(name), why)),
             }
             job.check_signals().map(|()| true)

@@ -19,6 +19,7 @@ pub(crate) struct Settings {
     since: Option<String>,
     until: Option<String>,
     format: Option<String>,
+    metadata: Option<PathBuf>,
     recover: bool,
     /// Whether a truncated input stops the reading, and whether nothing does.
     pub(crate) strict: bool,
@@ -58,6 +59,7 @@ impl Settings {
                 })?);
         }
         (options.recover, options.max_input_len) = (self.recover, self.max_input);
+        options.ctf_metadata.clone_from(&self.metadata);
         options.filter.events.clone_from(&self.events);
         let conditions =
             self.conditions.iter().map(|text| text.parse().map_err(PyValueError::new_err));

@@ -3,6 +3,7 @@
 //! Usage, from the repository's root: `tracewire-firmware-host BOARD PROGRAMS_FOLDER TRACEWIRE`
 
 mod board;
+mod ctf;
 mod decoder;
 #[path = "../../src/digest.rs"]
 mod digest;
@@ -23,6 +24,7 @@ fn main() -> Result<()> {
     decoder::real_trace(&board)?;
     decoder::conformance(&board)?;
     decoder::stack(&board)?;
+    ctf::check(&board)?;
     recorder::check(&board, Path::new(cli))?;
     log::check(&board)
 }

@@ -3,7 +3,7 @@
 use super::machine::{Halt, Machine, QuickEvent, Step};
 use super::shortcut::Shortcut;
 use crate::dial9::storage::{Storage, Usage};
-use crate::dial9::view::{Event, Frame, FrameKind};
+use crate::dial9::view::{Event, Frame};
 use crate::invariant::Bounded;
 use crate::memory::Memory;
 use crate::wire::read::Fault;
@@ -143,10 +143,9 @@ impl<'s> StreamDecoder<'s> {
     ///
     /// A loop that tries this first is faster, as it keeps those events in registers.
     #[inline(always)]
-    pub fn next_quick_frame<'a, 'c: 'a>(&'a mut self, chunk: &mut &'c [u8]) -> Option<Frame<'a>> {
+    pub fn next_quick_event<'a, 'c: 'a>(&'a mut self, chunk: &mut &'c [u8]) -> Option<Event<'a>> {
         let event = self.try_shortcut(chunk)?;
-        let event = self.machine.view_quick_event(event);
-        Some(Frame { kind: FrameKind::Event(event), bytes: event.bytes, offset: event.offset })
+        Some(self.machine.view_quick_event(event))
     }
 
     /// The verdict if the input ends here: [`ErrorKind::Truncated`] inside a frame, or before the

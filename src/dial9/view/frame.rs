@@ -34,6 +34,13 @@ impl<'a> Frame<'a> {
     }
 }
 
+impl<'a> From<Event<'a>> for Frame<'a> {
+    #[inline]
+    fn from(event: Event<'a>) -> Self {
+        Self { kind: FrameKind::Event(event), bytes: event.bytes, offset: event.offset }
+    }
+}
+
 /// What a [`Frame`] holds.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]

@@ -4,6 +4,7 @@ mod captures;
 mod compat;
 mod compression;
 mod conditions;
+mod ctf;
 mod damage;
 #[cfg(feature = "hdf5")]
 mod datasets;

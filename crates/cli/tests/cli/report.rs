@@ -189,7 +189,9 @@ fn no_wait_is_inferred_past_the_last_event_of_a_worker_in_a_cut_trace() {
     bytes.push(2);
     let cut = findings("-", &bytes);
     assert_eq!(longest(&cut, "ready", "duration_ns"), json!([10]));
-    assert!(says(&cut, "workers' events end before") && says(&cut, "may be missing at 1 place"));
+    assert!(
+        says(&cut, "lacks the events of some worker") && says(&cut, "may be missing at 1 place")
+    );
 }
 
 #[test]

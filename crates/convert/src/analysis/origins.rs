@@ -86,11 +86,13 @@ pub(crate) struct SegmentFacts {
     pub(super) span: Option<RangeInclusive<u64>>,
     /// An index of the [stretches](Stretch).
     pub(crate) stretch: usize,
+    /// Whether it lacks all the events of some CPU. It is then a stretch of its own.
+    pub(super) is_partial: bool,
 }
 
 impl SegmentFacts {
     pub(super) fn new(segment: Segment, input: InputKey, window: Window) -> Self {
-        Self { segment, input, window, span: None, stretch: 0 }
+        Self { segment, input, window, span: None, stretch: 0, is_partial: false }
     }
 }
 
@@ -102,6 +104,7 @@ pub(super) struct Stretch {
     pub(super) end_ns: u64,
     /// Whether it ends in a gap, as opposed to the end of a whole file.
     pub(super) is_cut: bool,
+    pub(super) is_partial: bool,
 }
 
 /// The time that a run's window covers, or else its events.
@@ -164,7 +167,12 @@ impl Origins {
                 if let Some(last) = self.stretches.last_mut().filter(|last| last.origin == origin) {
                     last.is_cut = follows_gap;
                 }
-                self.stretches.push(Stretch { origin, end_ns: 0, is_cut: false });
+                self.stretches.push(Stretch {
+                    origin,
+                    end_ns: 0,
+                    is_cut: false,
+                    is_partial: facts.is_partial,
+                });
             }
             facts.stretch = self.stretches.len() - 1;
             if let Some(span) = &facts.span {

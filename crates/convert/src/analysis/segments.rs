@@ -166,6 +166,19 @@ impl Segments {
         Ok(())
     }
 
+    /// `number` tells it from the others of the input.
+    fn begin_origin(
+        &mut self,
+        number: u64,
+        name: String,
+        host: Option<String>,
+    ) -> Result<(), Error> {
+        let mut id = XxHash64::with_seed(0);
+        (&self.input, number).hash(&mut id);
+        self.open_segment().known = Some(Origin { id: id.finish(), name, host });
+        self.decide()
+    }
+
     fn setting(&mut self, setting: Setting<'_>) -> Result<(), Error> {
         match setting {
             _ if !self.keeps_history => {}
@@ -330,12 +343,11 @@ impl Tracker for Segments {
             Sign::Anchor(anchor) => self.anchor(anchor)?,
             Sign::BootId(id) => self.boot_id(id)?,
             Sign::Boot(number) => {
-                let mut id = XxHash64::with_seed(0);
-                (&self.input, number).hash(&mut id);
                 let input = self.place.stem.file_name().unwrap_or_default();
-                let name = format!("{} boot {number}", input.display());
-                self.open_segment().known = Some(Origin { id: id.finish(), name, host: None });
-                self.decide()?;
+                self.begin_origin(number, format!("{} boot {number}", input.display()), None)?;
+            }
+            Sign::Recording { name, host } => {
+                self.begin_origin(self.ordinal as u64, name.to_owned(), host.map(str::to_owned))?;
             }
             Sign::Setting(setting) => self.setting(setting)?,
             Sign::Known { origin, file, follows_gap } => {
@@ -345,6 +357,9 @@ impl Tracker for Segments {
                 self.decide()?;
             }
             Sign::Due => self.decide()?,
+            Sign::Partial => {
+                self.segments.last_mut().into_iter().for_each(|facts| facts.is_partial = true)
+            }
             Sign::Gap => {
                 // A gap before a segment's first event leaves it open to the signs behind the gap.
                 let was_open = self.open.is_some();

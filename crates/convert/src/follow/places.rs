@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use indexmap::IndexMap;
 
 use super::Watcher;
-use crate::input::{self, Copies, Found, Series, Version};
+use crate::input::{self, Copies, Found, Series, Tree, Version};
 
 #[derive(Debug)]
 pub(super) struct Places {
@@ -51,6 +51,10 @@ impl Places {
         });
         let listing = input::list(&self.directories);
         listing.trouble.into_iter().for_each(|trouble| self.report(trouble, watcher));
+        for directory in listing.tree.iter().flat_map(Tree::directories) {
+            let why = "this is a CTF trace, which is read only without --follow".to_owned();
+            self.report(Found::Skipped(directory.to_owned(), why), watcher);
+        }
         listing.copies.iter().for_each(|copies| self.check_for_gap(copies, watcher));
         all.extend(listing.copies);
         all

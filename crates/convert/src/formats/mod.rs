@@ -3,6 +3,7 @@
 #[cfg(feature = "tables")]
 mod batches;
 mod cells;
+mod ctf;
 mod dial9;
 mod eventheader;
 mod format;
@@ -33,6 +34,7 @@ use crate::model::Error;
 pub static FORMATS: &[&Format] = &[
     &dial9::FORMAT,
     &link::FORMAT,
+    &ctf::FORMAT,
     &perf::FORMAT,
     &eventheader::FORMAT,
     #[cfg(feature = "hdf5")]
@@ -47,6 +49,9 @@ const LOOK_AHEAD: usize = (64 << 10) + 8;
 
 /// The format that was asked for, or else the one that the input shows.
 pub(crate) fn detect(input: &mut Input<'_>, options: &Options) -> Result<&'static Format, Error> {
+    if input.tree.is_some() || options.ctf_metadata.is_some() {
+        return Ok(&ctf::FORMAT);
+    }
     input.peek(1);
     let by_magic = || FORMATS.iter().copied().find(|format| (format.has_magic)(input));
     if let Some(format) = options.format.or_else(by_magic) {

@@ -1,6 +1,7 @@
 //! How inputs are read.
 
 use std::num::NonZero;
+use std::path::PathBuf;
 
 use tracewire::{Limits, cells};
 
@@ -16,8 +17,10 @@ pub struct Options {
     pub format: Option<&'static Format>,
     /// The most bytes to take from one input, counted after decompression.
     pub max_input_len: Option<u64>,
-    /// Whether to go on at the next dial9 header or EventHeader event after damage, with a warning.
+    /// Whether to go on at the next dial9 header, CTF packet or EventHeader event after damage, with a warning.
     pub recover: bool,
+    /// The metadata of CTF streams, in place of any that lies beside them. Every input is then read as CTF.
+    pub ctf_metadata: Option<PathBuf>,
     /// The sizes that chunks of cells were written with.
     pub cell_layout: cells::Layout,
     /// How HDF5 becomes tables.
@@ -36,6 +39,7 @@ impl Options {
             format: None,
             max_input_len: None,
             recover: false,
+            ctf_metadata: None,
             cell_layout: cells::Layout::default(),
             #[cfg(feature = "hdf5")]
             hdf5: super::hdf5::Hdf5Options::default(),

@@ -42,6 +42,14 @@ impl Cap {
             || total <= FREE_BYTES.max(self.read.load(Relaxed).saturating_mul(MAX_RATIO))
     }
 
+    /// Fails if so many bytes pass the user's limit.
+    #[inline]
+    pub(crate) fn check(&self, len: u64) -> Result<(), Error> {
+        self.max_len
+            .filter(|&max_len| len > max_len)
+            .map_or(Ok(()), |max_len| Err(self.refusal(max_len)))
+    }
+
     pub(crate) fn refusal(&self, offset: u64) -> Error {
         let cause = match self.max_len {
             Some(_) => "the input is longer than the limit".to_owned(),

@@ -9,7 +9,7 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::{FileCursor, FileId, Input, Source, Version, foreign, names};
+use super::{FileCursor, FileId, Input, Source, Tree, Version, foreign, names};
 use crate::model::{Error, Status};
 
 /// Names the format of a file that begins with these bytes, if they leave no doubt.
@@ -34,6 +34,8 @@ pub struct Copies {
 pub enum Found {
     /// The fullest copy of a trace.
     Trace(TraceFile),
+    /// All the CTF traces.
+    Tree(Tree),
     /// Something that is left out though it may hold events, and why.
     Skipped(PathBuf, String),
     /// A trace that cannot be opened.
@@ -45,6 +47,7 @@ impl Found {
     pub fn path(&self) -> &Path {
         match self {
             Self::Trace(file) => &file.path,
+            Self::Tree(tree) => &tree.root,
             Self::Skipped(path, _) | Self::Unreadable(path, _) => path,
         }
     }
@@ -239,13 +242,13 @@ pub(crate) fn later_names(path: &Path) -> impl Iterator<Item = PathBuf> + use<> 
 
 /// Whether these first bytes are those of a trace that a directory stands for: dial9, a capture,
 /// or the header of `perf record --threads`.
-fn is_trace(path: &Path, opening: &[u8]) -> bool {
+pub(super) fn is_trace(path: &Path, opening: &[u8]) -> bool {
     let is_perf_header = path.ends_with("data") && tracewire::perf::has_magic(opening);
     opening.starts_with(MAGIC) || tracewire::link::has_packet(opening) || is_perf_header
 }
 
 /// The first bytes, decompressed.
-fn opening(file: &TraceFile) -> Vec<u8> {
+pub(super) fn opening(file: &TraceFile) -> Vec<u8> {
     // The limit keeps the decompressor from reading far ahead.
     Input::new(file.source(), Some(OPENING_LEN as u64)).peek(OPENING_LEN).to_vec()
 }

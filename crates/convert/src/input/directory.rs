@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::{Copies, FileId, Found, Version, names};
+use super::{Copies, FileId, Found, NameOf, Tree, Version, names};
 use crate::model::Error;
 
 /// What [`list`] finds.
@@ -15,6 +15,8 @@ use crate::model::Error;
 pub struct Listing {
     /// In natural order, in which `trace.2.bin` comes before `trace.10.bin`.
     pub copies: Vec<Copies>,
+    /// The CTF traces, whose files are not among the copies.
+    pub tree: Option<Tree>,
     /// The places that could not be looked into. None is a [`Found::Trace`].
     pub trouble: Vec<Found>,
 }
@@ -23,7 +25,7 @@ pub struct Listing {
 pub fn list(directories: &[PathBuf]) -> Listing {
     let mut walk = Walk::default();
     walk.visit(directories);
-    walk.finish()
+    walk.finish(Path::new(""))
 }
 
 impl Listing {
@@ -35,7 +37,18 @@ impl Listing {
             walk.trouble.clear();
             walk.visit(&[directory.to_owned()]);
         }
-        walk.finish()
+        walk.finish(directory)
+    }
+
+    /// Opens each trace in its turn. See [`Copies::open`].
+    pub fn open(&self, max_len: Option<u64>, name_of: NameOf) -> impl Iterator<Item = Found> {
+        let files = self.copies.iter().flat_map(move |copies| copies.open(max_len, name_of));
+        files.chain(self.tree.clone().map(Found::Tree))
+    }
+
+    /// About how many bytes those have.
+    pub fn size(&self) -> u64 {
+        self.copies.iter().map(Copies::size).chain(self.tree.iter().map(Tree::size)).sum()
     }
 }
 
@@ -136,10 +149,17 @@ impl Walk {
         }
     }
 
-    fn finish(self) -> Listing {
+    fn finish(mut self, root: &Path) -> Listing {
+        let files =
+            self.groups.iter().flatten().map(|(path, version)| (path.as_path(), version.len));
+        let tree = Tree::among(root, files);
+        let of_tree = HashSet::<&Path>::from_iter(tree.iter().flat_map(Tree::files));
+        self.groups
+            .iter_mut()
+            .for_each(|files| files.retain(|(path, _)| !of_tree.contains(path.as_path())));
         let groups = self.groups.into_iter().filter(|files| !files.is_empty());
         let mut copies = Vec::from_iter(groups.map(Copies::new));
         copies.sort_by(|a, b| alphanumeric_sort::compare_path(a.stem(), b.stem()));
-        Listing { copies, trouble: self.trouble }
+        Listing { copies, tree, trouble: self.trouble }
     }
 }

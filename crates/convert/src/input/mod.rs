@@ -13,6 +13,7 @@ mod names;
 mod on_disk;
 mod place;
 mod source;
+mod tree;
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -27,10 +28,13 @@ pub(crate) use file::{FileCursor, Version};
 pub use names::display_name;
 pub(crate) use names::{Series, is_active};
 pub use source::Source;
+pub use tree::Tree;
+pub(crate) use tree::{StreamFile, is_metadata, metadata_beside};
 
 use crate::model::{Budget, Error, Place};
 use buffer::Buffer;
-use source::Raw;
+use source::{OnRead, Raw};
+use tree::Reopening;
 
 /// A [`Source`] that is being read: decompressed, capped and buffered.
 pub(crate) struct Input<'a> {
@@ -45,6 +49,9 @@ pub(crate) struct Input<'a> {
     pub(crate) name: String,
     path: Option<PathBuf>,
     is_located: bool,
+    on_read: OnRead,
+    /// The files to read in place of its bytes.
+    pub(crate) tree: Option<Tree>,
 }
 
 /// The bytes of an [`Input`] from the offset `start` on, in a file.
@@ -57,28 +64,54 @@ pub(crate) struct Seekable {
 impl<'a> Input<'a> {
     /// Reads as much of `source` as tells whether it is compressed.
     pub(crate) fn new(source: Source<'a>, max_len: Option<u64>) -> Self {
-        let Source { raw, name, path, is_located, on_read } = source;
+        let Source { raw, name, path, is_located, on_read, tree } =
+            source.begin(max_len, &Budget::new(0));
         let (bytes, cap, raw_file, is_plain): (Box<dyn Read + 'a>, _, _, _) = match raw {
+            Raw::Begun { file, bytes, cap, is_plain } => (bytes, cap, Some(file), is_plain),
             Raw::Stream(stream) => {
                 let cap = Cap::new(max_len);
-                (decompress::all_layers(cap.counting(stream, on_read), &cap).0, cap, None, false)
+                (
+                    decompress::all_layers(cap.counting(stream, on_read.clone()), &cap).0,
+                    cap,
+                    None,
+                    false,
+                )
             }
-            Raw::Begun { file, bytes, cap, is_plain } => (bytes, cap, Some(file), is_plain),
-            Raw::File(_) => {
-                return Self::new(
-                    Source { raw, name, path, is_located, on_read }.begin(max_len, &Budget::new(0)),
-                    max_len,
-                );
-            }
+            Raw::File(_) => unreachable!("a file has been begun"),
         };
         let plain = raw_file.clone().filter(|_| is_plain).map(|file| Seekable { file, start: 0 });
-        Self { bytes: Buffer::new(bytes), raw_file, plain, cut: None, cap, name, path, is_located }
+        Self {
+            bytes: Buffer::new(bytes),
+            raw_file,
+            plain,
+            cut: None,
+            cap,
+            name,
+            path,
+            is_located,
+            on_read,
+            tree,
+        }
     }
 
     /// The same input from its start, if it is a regular file or has been copied to one.
     pub(crate) fn reopen(&self) -> Option<Input<'static>> {
         let file = self.plain_file().or_else(|| self.raw_file.clone())?;
-        Some(Input::new(Source::of_file_at(file, self.path.clone()), self.cap.max_len()))
+        Some(Input::new(self.source_in(file), self.cap.max_len()))
+    }
+
+    /// This input as a source, given a `file` with its bytes. A format can still find the files that belong with it.
+    pub(crate) fn source_in(&self, file: FileCursor) -> Source<'static> {
+        Source { path: self.path.clone(), tree: self.tree.clone(), ..Source::of_file(file) }
+    }
+
+    /// One of the files of its tree, which counts towards the same cap.
+    pub(crate) fn open_stream(&self, stream: &StreamFile) -> Input<'static> {
+        let raw = self
+            .cap
+            .counting(Reopening { path: stream.path.clone(), offset: 0 }, self.on_read.clone());
+        let bytes = decompress::all_layers(raw, &self.cap).0.take(stream.len.unwrap_or(u64::MAX));
+        Input { bytes: Buffer::new(Box::new(bytes)), ..Input::new(Source::new(io::empty()), None) }
     }
 
     /// The next bytes: at least `len`, unless the input ends or fails first. [`fill`](Self::fill)
@@ -150,6 +183,7 @@ impl<'a> Input<'a> {
 
     /// A file with at least the bytes that are not consumed yet. Unless the input is a plain file,
     /// this copies the rest of it to a temporary one, from which it can still be read as before.
+    /// Of a tree, it has all the streams, end to end.
     pub(crate) fn seekable(&mut self) -> Result<Seekable, Error> {
         if let Some(plain) = &mut self.plain {
             if let Some(max_len) = self.cap.max_len().filter(|&max| plain.file.len() > max) {
@@ -159,18 +193,34 @@ impl<'a> Input<'a> {
             return Ok(plain.clone());
         }
         let (start, mut copy) = (self.offset(), tempfile::tempfile().map_err(Error::temporary)?);
-        let cut = loop {
-            let len = match self.bytes.fill() {
-                Ok([]) => break None,
-                Ok(bytes) => copy.write(bytes).map_err(Error::temporary)?,
-                Err(cut) => break Some(cut),
-            };
-            self.consume(len);
-        };
+        let cut = self.copy_rest(&mut copy)?;
+        if let Some(mut tree) = self.tree.take() {
+            let mut end = 0;
+            for stream in tree.traces.iter_mut().flat_map(|trace| &mut trace.streams) {
+                let mut input = self.open_stream(stream);
+                let damage = input.copy_rest(&mut copy)?;
+                (stream.start, stream.len) = (end, damage.is_none().then(|| input.offset()));
+                end += input.offset();
+                self.cap.check(end)?;
+            }
+            self.tree = Some(tree);
+        }
         let file = FileCursor::new(copy).map_err(Error::temporary)?;
         self.bytes = Buffer::starting_at(start, Box::new(file.clone()));
         self.cut = cut;
         Ok(self.plain.insert(Seekable { file, start }).clone())
+    }
+
+    /// Returns what has ended the input early, if anything has.
+    fn copy_rest(&mut self, copy: &mut impl Write) -> Result<Option<Error>, Error> {
+        loop {
+            let len = match self.bytes.fill() {
+                Ok([]) => return Ok(None),
+                Ok(bytes) => copy.write(bytes).map_err(Error::temporary)?,
+                Err(cut) => return Ok(Some(cut)),
+            };
+            self.consume(len);
+        }
     }
 
     /// Why the file of [`seekable`](Self::seekable) holds less than the whole input, if it does.
@@ -185,9 +235,8 @@ impl Source<'_> {
         let mut bytes = Vec::new();
         // A source that has begun has a limit of its own.
         let end = Input::new(self, Some(max_len)).for_each_chunk(|chunk, end| {
-            let excess = end.saturating_sub(max_len) as usize;
-            bytes.extend(&chunk[..chunk.len() - excess]);
-            if excess > 0 { Err(Cap::new(Some(max_len)).refusal(max_len)) } else { Ok(()) }
+            bytes.extend(&chunk[..chunk.len() - end.saturating_sub(max_len) as usize]);
+            Cap::new(Some(max_len)).check(end)
         });
         (bytes, end.err())
     }

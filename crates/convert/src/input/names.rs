@@ -29,13 +29,13 @@ fn without_extensions(path: &Path) -> impl Iterator<Item = PathBuf> {
     std::iter::successors(Some(path.to_owned()), shorter)
 }
 
-fn ends_in(path: &Path, extensions: &[&str]) -> bool {
+pub(super) fn ends_in(path: &Path, extensions: &[&str]) -> bool {
     let is_listed = |own: &OsStr| extensions.iter().any(|listed| own.eq_ignore_ascii_case(listed));
     path.extension().is_some_and(is_listed)
 }
 
 /// The path without the extensions that come and go.
-fn without_suffixes(path: &Path) -> PathBuf {
+pub(super) fn without_suffixes(path: &Path) -> PathBuf {
     without_extensions(path).find(|path| !ends_in(path, &SUFFIXES)).unwrap_or_default()
 }
 

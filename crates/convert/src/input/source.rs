@@ -4,15 +4,16 @@ use std::fmt;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::ahead::Ahead;
-use super::{Cap, FileCursor, decompress, display_name};
+use super::{Cap, FileCursor, Tree, decompress, display_name};
 use crate::model::{Budget, Error};
 
 /// What all the files that are decompressed ahead may hold, if the budget allows.
 const AHEAD_BYTES: usize = 32 << 20;
 
-pub(super) type OnRead = Box<dyn FnMut(u64) -> io::Result<()> + Send>;
+pub(super) type OnRead = Arc<dyn Fn(u64) -> io::Result<()> + Send + Sync>;
 
 /// A file or a stream to read. It may be compressed with gzip or zstd, and needs no buffering.
 pub struct Source<'a> {
@@ -22,6 +23,8 @@ pub struct Source<'a> {
     /// Whether its name stands for a path.
     pub(super) is_located: bool,
     pub(super) on_read: OnRead,
+    /// The files to read in place of its bytes.
+    pub(super) tree: Option<Tree>,
 }
 
 pub(super) enum Raw<'a> {
@@ -56,18 +59,14 @@ impl<'a> Source<'a> {
         Self::of(Raw::File(file))
     }
 
-    /// The path lets a format find the files that belong with it.
-    pub(crate) fn of_file_at(file: FileCursor, path: Option<PathBuf>) -> Self {
-        Self { path, ..Self::of_file(file) }
-    }
-
     fn of(raw: Raw<'a>) -> Self {
         Self {
             raw,
             name: String::new(),
             path: None,
             is_located: false,
-            on_read: Box::new(|_| Ok(())),
+            on_read: Arc::new(|_| Ok(())),
+            tree: None,
         }
     }
 
@@ -91,18 +90,17 @@ impl<'a> Source<'a> {
     /// The same source, calling `on_read` with the length of each read, before decompression.
     /// An error stops the reading.
     #[must_use]
-    pub fn on_read(self, on_read: impl FnMut(u64) -> io::Result<()> + Send + 'static) -> Self {
-        Self { on_read: Box::new(on_read), ..self }
+    pub fn on_read(self, on_read: impl Fn(u64) -> io::Result<()> + Send + Sync + 'static) -> Self {
+        Self { on_read: Arc::new(on_read), ..self }
     }
 
     /// Begins to decompress a file on a thread of its own, if the budget has more than one. It has
     /// room for as many files as threads. No thread is given a pipe, which it would hold after the
     /// input is given up.
     #[must_use]
-    pub fn begin(mut self, max_len: Option<u64>, budget: &Budget) -> Self {
+    pub fn begin(self, max_len: Option<u64>, budget: &Budget) -> Self {
         let Raw::File(file) = self.raw else { return self };
-        let (cap, on_read) =
-            (Cap::new(max_len), std::mem::replace(&mut self.on_read, Box::new(|_| Ok(()))));
+        let (cap, on_read) = (Cap::new(max_len), Arc::clone(&self.on_read));
         let (mut bytes, compression) =
             decompress::all_layers(cap.counting(file.clone(), on_read), &cap);
         if compression.is_some() && budget.jobs() > 1 {

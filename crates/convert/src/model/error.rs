@@ -2,8 +2,8 @@
 
 use std::{env, fmt, io};
 
-use tracewire::ErrorClass;
 use tracewire::sink::IoSink;
+use tracewire::{ErrorClass, ErrorKind};
 
 /// Why a conversion stopped.
 #[derive(Debug)]
@@ -74,6 +74,16 @@ impl Error {
         Self::Input(Fault { status, name, message: message.to_string(), has_cure: false })
     }
 
+    /// The same for one of the library's kinds.
+    pub(crate) fn of_kind(kind: ErrorKind, message: impl fmt::Display) -> Self {
+        let status = match kind.class() {
+            ErrorClass::Truncated => Status::Truncated,
+            ErrorClass::Limit | ErrorClass::Full => Status::Limit,
+            _ => Status::Malformed,
+        };
+        Self::input(status, kind.name(), message)
+    }
+
     /// The same error, whose message says what to do about it.
     pub(crate) fn cured(mut self) -> Self {
         if let Self::Input(fault) = &mut self {
@@ -94,7 +104,7 @@ impl Error {
     pub(crate) fn at(mut self, offset: u64) -> Self {
         if let Self::Input(fault) = &mut self
             && fault.status == Status::Limit
-            && !fault.message.starts_with("at byte")
+            && !["at byte", "in "].iter().any(|place| fault.message.starts_with(place))
         {
             fault.message = format!("at byte {offset}: {}", fault.message);
         }
@@ -134,12 +144,7 @@ pub(crate) fn write_error<W: io::Write>(sink: &mut IoSink<W>, error: tracewire::
 
 impl From<tracewire::Error> for Error {
     fn from(error: tracewire::Error) -> Self {
-        let status = match error.kind().class() {
-            ErrorClass::Truncated => Status::Truncated,
-            ErrorClass::Limit | ErrorClass::Full => Status::Limit,
-            _ => Status::Malformed,
-        };
-        Self::input(status, error.kind().name(), error)
+        Self::of_kind(error.kind(), error)
     }
 }
 

@@ -19,6 +19,9 @@ pub trait Consumer {
     /// Hears that a batch begins at this offset: a place where another trace may have been joined.
     fn batch(&mut self, _offset: u64) {}
 
+    /// Hears what a recording of several files is known by, which stays the same while they grow.
+    fn recording(&mut self, _digest: u64) {}
+
     /// Takes what gives meaning to the stacks of events. An error stops the reading.
     fn context(&mut self, _context: &Context<'_>) -> Result<(), Error> {
         Ok(())

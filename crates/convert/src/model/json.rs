@@ -22,6 +22,7 @@ pub fn write(out: &mut impl Write, value: &(impl Serialize + ?Sized)) -> io::Res
 pub(crate) fn write_value(out: &mut impl Write, value: &Value<'_>) -> io::Result<()> {
     match value {
         Value::UInt(number) => write_u64(out, *number),
+        Value::Int(number) => Safe.write_i64(out, *number),
         Value::Text(text) => write_str(out, &text.to_str()),
         Value::Stack(stack) => write_array(out, stack.iter(), |out, address| {
             write_plain(out, Hex::new(address).as_bytes())
@@ -87,16 +88,16 @@ fn write_plain(out: &mut impl Write, text: &[u8]) -> io::Result<()> {
 /// Whether it needs no escape. With no early exit, the test is done on many bytes at a time.
 #[inline]
 fn is_plain(text: &str) -> bool {
-    let all_plain = |bytes: &[u8]| {
-        bytes.iter().fold(true, |plain, &byte| {
-            plain & (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\')
-        })
+    let is_plain_byte = |byte: u8| (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\\');
+    let is_plain_block = |block: &[u8; 16]| {
+        block.map(|byte| u8::from(!is_plain_byte(byte)).wrapping_neg()) == [0; 16]
     };
     // The last block overlaps the one before it, so that no byte is left to be tested alone.
     let bytes = text.as_bytes();
-    match bytes.last_chunk::<16>() {
-        Some(last) => all_plain(last) && bytes.as_chunks::<16>().0.iter().all(|it| all_plain(it)),
-        None => all_plain(bytes),
+    match (bytes.last_chunk::<16>(), bytes.first_chunk::<8>().zip(bytes.last_chunk::<8>())) {
+        (Some(last), _) => is_plain_block(last) && bytes.as_chunks().0.iter().all(is_plain_block),
+        (_, Some((&first, &last))) => is_plain_block(&bytemuck::cast([first, last])),
+        _ => bytes.iter().all(|&byte| is_plain_byte(byte)),
     }
 }
 

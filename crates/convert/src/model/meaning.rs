@@ -54,6 +54,10 @@ pub enum Role {
     Sampled(Measure),
     /// That the thread on which a kernel saw it got a CPU, or left it.
     Running(Switch),
+    /// That the CPU on which a kernel saw it went from one thread to another.
+    Handover(Handover),
+    /// That a kernel began or ended a handler, on the CPU on which it saw it.
+    Handler(Handler),
     /// How often a stack was seen. See [`Counted`](super::stacks::Counted).
     Counted,
     /// That an allocation was freed.
@@ -94,6 +98,8 @@ pub enum Role {
     Span(Span),
     /// That a task was woken.
     Wake {
+        /// What it is to have: a poll, a turn, or a time on a CPU.
+        kind: IntervalKind,
         /// Who woke it, if that is known.
         sender: Option<Worker>,
         /// Its id.
@@ -309,6 +315,45 @@ pub enum Switch {
     Exit,
 }
 
+/// A change of threads. Thread 0 is each CPU's idle loop.
+#[derive(Clone, Copy, Debug)]
+pub struct Handover {
+    /// The id and the name of the thread that leaves.
+    pub from: (usize, Option<usize>),
+    /// The same of the one that comes.
+    pub to: (usize, Option<usize>),
+    /// The state in which the first leaves.
+    pub state: usize,
+    /// Whether it is then preempted or blocked, unless it has ended.
+    pub after: fn(state: u64) -> Option<IntervalKind>,
+}
+
+/// One end of a kernel's handler.
+#[derive(Clone, Copy, Debug)]
+pub struct Handler {
+    /// Which end.
+    pub edge: Edge,
+    /// A CPU runs one handler of each level at a time.
+    pub level: u8,
+    /// The interrupt's number.
+    pub id: usize,
+    /// What it is called, if the event says.
+    pub name: Option<usize>,
+    /// Or else what the first numbers are called.
+    pub names: &'static [&'static str],
+}
+
+/// What the name in a turn says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Naming {
+    /// What the task is called.
+    Own,
+    /// Only that it has no name.
+    StandIn,
+    /// That the executor with this id has nothing to run.
+    Idle(u64),
+}
+
 /// One end of a turn.
 #[derive(Clone, Copy, Debug)]
 pub struct Turn {
@@ -320,6 +365,8 @@ pub struct Turn {
     pub id: Option<usize>,
     /// What it is called, if the event itself says.
     pub name: Option<usize>,
+    /// What that name says.
+    pub naming: fn(name: &str) -> Naming,
 }
 
 /// One end of a visit to a span. Several tasks can be in one span at once.

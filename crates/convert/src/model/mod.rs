@@ -34,7 +34,7 @@ pub use meaning::Meaning;
 #[cfg(any(feature = "hdf5", feature = "symbols"))]
 pub(crate) use notes::Notes;
 pub use origin::{Anchor, Missing, Position, Rates};
-pub(crate) use origin::{FileNumber, Origin, Place, Segment, Setting, Sign, Tracker};
+pub(crate) use origin::{FileNumber, GAP, Origin, Place, RESTART, Segment, Setting, Sign, Tracker};
 pub use selection::{Bound, Filter, Window};
 pub(crate) use selection::{InputKey, Windows};
 pub(crate) use text::{PoolCache, PoolKey, cut};

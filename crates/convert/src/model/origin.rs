@@ -113,6 +113,11 @@ pub(crate) enum Sign<'a> {
     /// A device has started, for this time in the input. The id that it gives a boot may well come
     /// again, so nothing that has been read so far is of the same origin.
     Boot(u64),
+    /// A recording begins that shares its origin with no other.
+    Recording {
+        name: &'a str,
+        host: Option<&'a str>,
+    },
     Setting(Setting<'a>),
     /// An earlier run has worked out what the segment is.
     Known {
@@ -124,6 +129,8 @@ pub(crate) enum Sign<'a> {
     Due,
     /// Events are missing here.
     Gap,
+    /// The segment that has just been decided lacks all the events of some CPU.
+    Partial,
 }
 
 /// One fact about how a process was set up.
@@ -152,6 +159,10 @@ pub(crate) trait Tracker {
     /// A segment and its origin, once that is decided.
     fn segment(&self, index: usize) -> Option<(Segment, &Origin)>;
 }
+
+/// The names of the events that stand for a gap and for a restart, where a format counts what is lost.
+pub(crate) const GAP: &str = "TraceGap";
+pub(crate) const RESTART: &str = "TraceRestart";
 
 /// The words in which a gap is warned of.
 #[derive(Clone, Copy, Debug)]

@@ -101,6 +101,7 @@ impl Templates {
             match *value {
                 Value::UInt(number) => json::write_u64(out, number)?,
                 Value::Text(text) => json::write_str(out, &text.to_str())?,
+                Value::Null => out.write_all(b"null")?,
                 _ => json::write_value(out, value)?,
             }
         }

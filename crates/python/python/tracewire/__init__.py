@@ -40,6 +40,7 @@ class Options(TypedDict, total=False):
     since: int | str | datetime | None
     until: int | str | datetime | None
     format: str | None
+    metadata: str | os.PathLike[str] | None
     recover: bool
     strict: bool
     partial: bool

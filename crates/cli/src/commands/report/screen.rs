@@ -80,6 +80,7 @@ impl<'a> Screen<'a> {
             let what = match kind {
                 "poll" => "poll of the task spawned at",
                 "ready" if self.is_firmware() => "wait to run, by the task",
+                "ready" if interval.task_id.is_none() => "wait to run, by the thread",
                 "ready" => "wait to run, by the task spawned at",
                 "lifetime" => "lifetime of the span",
                 "running" => "run of the thread",
@@ -87,12 +88,11 @@ impl<'a> Screen<'a> {
                 "preempted" => "wait for a CPU, by the thread",
                 _ => kind,
             };
-            write!(
-                f,
-                "\n{:>9}  {what} {}",
-                duration(interval.duration_ns),
-                name(&interval.name, NAME_WIDTH)
-            )?;
+            // One that has no name of its own goes by its kind, with or without a number.
+            let own = name(&interval.name, NAME_WIDTH);
+            let title =
+                if own.split(' ').next() == Some(what) { own } else { format!("{what} {own}") };
+            write!(f, "\n{:>9}  {title}", duration(interval.duration_ns))?;
             let alike = self.findings.intervals[kind].names.get(&interval.name);
             if let Some(p50_ns) = alike
                 .and_then(|it| it.p50_ns)
@@ -162,7 +162,9 @@ impl<'a> Screen<'a> {
                 _ => (kind, ROWS),
             };
             match intervals.names.first().filter(|_| intervals.names.len() == 1) {
-                Some(_) if intervals.is_rest => row(f, &intervals.all, title)?,
+                Some((only, _)) if intervals.is_rest || only == kind => {
+                    row(f, &intervals.all, title)?
+                }
                 Some((only, _)) => {
                     row(f, &intervals.all, &format!("{title}: {}", name(only, NAME_WIDTH)))?
                 }

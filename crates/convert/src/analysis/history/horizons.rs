@@ -1,7 +1,8 @@
 //! Up to when a trace has the events of all its workers.
 //!
 //! Each thread buffers its own events, so a process that is killed loses a different length of
-//! each. Past the **horizon**, a task may have run on a worker of which nothing is known.
+//! each. Past the **horizon**, a task may have run on a worker of which nothing is known. The same
+//! holds throughout a stretch that lacks the events of a CPU.
 
 use crate::analysis::Origins;
 use crate::model::{Budget, Charge, Error, Map};
@@ -55,6 +56,9 @@ impl LastEvents {
                 usize::from(origins.group_of(origins.stretches[stretch].origin, worker).is_some());
         }
         let horizons = origins.stretches.iter().enumerate().map(|(index, stretch)| {
+            if stretch.is_partial {
+                return Some(0);
+            }
             let &(earliest_ns, listed) = earliest.get(&index).filter(|_| stretch.is_cut)?;
             let horizon_ns = if listed < origins.origins[stretch.origin].worker_count() {
                 0

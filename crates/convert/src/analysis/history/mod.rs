@@ -119,29 +119,24 @@ impl History {
                 out.extend_from_slice(rest);
             })
         };
-        match (event.event_type.meaning.role, event.on_thread) {
-            (Role::Activity(activity), _) => {
+        match event.event_type.meaning.role {
+            Role::Activity(activity) => {
                 if mark.form != Form::StandIn {
                     self.last_events.add(event.position.segment, mark.id, time_ns)?;
                 }
                 push(time_ns, mark, bytemuck::cast_slice(event.integer(activity.ready).as_slice()))
             }
-            (Role::Running(switch), Some(on)) => {
-                let process = self.stacks.symbols.process(on.thread.map(|thread| thread.pid))?;
-                let place = ThreadPlace { process, cpu: on.cpu.unwrap_or(u32::MAX) };
-                let (off, on) = (|edge, kind| Some(mark.with(edge, kind, mark.id)), Some(mark));
-                let marks = match switch {
-                    Switch::In => [off(Edge::End, IntervalKind::Blocked), on],
-                    Switch::Out { preempted } => match event.values.get(preempted) {
-                        Some(Value::Bool(true)) => [on, off(Edge::Start, IntervalKind::Preempted)],
-                        _ => [on, off(Edge::Start, IntervalKind::Blocked)],
-                    },
-                    Switch::Exit => [on, None],
+            Role::Running(switch) => {
+                let after = match switch {
+                    Switch::Out { preempted }
+                        if matches!(event.values.get(preempted), Some(Value::Bool(true))) =>
+                    {
+                        Some(IntervalKind::Preempted)
+                    }
+                    Switch::Out { .. } => Some(IntervalKind::Blocked),
+                    Switch::In | Switch::Exit => None,
                 };
-                marks
-                    .into_iter()
-                    .flatten()
-                    .try_for_each(|mark| push(time_ns, mark, bytemuck::bytes_of(&place)))
+                self.add_switch(time_ns, mark, after, event)
             }
             _ => {
                 if mark.action == Action::Name {
@@ -154,6 +149,31 @@ impl History {
                 })
             }
         }
+    }
+
+    /// A thread that gets a CPU ends its wait, and one that leaves it begins the one that comes `after`.
+    fn add_switch(
+        &mut self,
+        time_ns: u64,
+        mark: Mark,
+        after: Option<IntervalKind>,
+        event: &Event<'_>,
+    ) -> Result<(), Error> {
+        let (thread, cpu) = event.on_thread.map_or((None, None), |on| (on.thread, on.cpu));
+        let process = self.stacks.symbols.process(thread.map(|thread| thread.pid))?;
+        let place = ThreadPlace { process, cpu: cpu.unwrap_or(u32::MAX) };
+        let marks = match mark.action {
+            Action::Start => {
+                [Some(mark.with(Edge::End, IntervalKind::Blocked, mark.id)), Some(mark)]
+            }
+            _ => [Some(mark), after.map(|kind| mark.with(Edge::Start, kind, mark.id))],
+        };
+        marks.into_iter().flatten().try_for_each(|mark| {
+            self.marks.push_with(time_ns, |out| {
+                mark.pack(out);
+                out.extend_from_slice(bytemuck::bytes_of(&place));
+            })
+        })
     }
 
     pub(crate) fn tell<'a>(
@@ -250,6 +270,12 @@ impl Consumer for History {
             (_, Some(sample), (origin, Some(counted))) if event.is_selected() => {
                 *origin = event.position.origin.unwrap_or(0);
                 counted.add(sample, &mut self.stacks)
+            }
+            (Role::Handover(handover), ..) => {
+                let marks = self.marker.handover(handover, event, &mut self.stacks.texts)?;
+                let after = event.integer(handover.state).and_then(handover.after);
+                let mut marks = marks.into_iter().filter_map(|mark| event.timestamp_ns.zip(mark));
+                marks.try_for_each(|(time_ns, mark)| self.add_switch(time_ns, mark, after, event))
             }
             (Role::Gap { count, .. }, ..) => {
                 let missing = &mut self.foresight.missing_events;

@@ -22,7 +22,7 @@ struct Begun {
     actor: Actor,
     cpu: Option<u32>,
     switched_ns: Option<u64>,
-    /// The running totals of its task, and of its origin's time in interrupts.
+    /// The running totals of its task, and of its CPU's time in interrupts.
     totals: Option<Totals>,
     interrupted_ns: u64,
 }
@@ -39,8 +39,8 @@ pub(super) struct Replay<'a, 'o, O> {
     observer: &'o mut O,
     tasks: Tasks,
     lives: Lives,
-    /// By origin, the time that finished handlers have taken. It is `None` until one has begun.
-    interrupted_ns: Vec<Option<u64>>,
+    /// By origin and CPU, the time that finished handlers have taken, once one has begun.
+    interrupted_ns: Map<(usize, Option<u32>), u64>,
     /// By worker, the samples in its poll. They are its task's only if the poll turns out to be finished.
     held: Map<Id, Vec<WeighedSample>>,
     held_count: usize,
@@ -51,6 +51,7 @@ pub(super) struct Replay<'a, 'o, O> {
     /// Whether anything has been left out for lying past a horizon.
     has_doubts: bool,
     charge: Charge,
+    cpus_charge: Charge,
     budget: Budget,
 }
 
@@ -73,7 +74,7 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
             observer,
             tasks: Tasks::new(budget),
             lives: Lives::new(budget),
-            interrupted_ns: vec![None; origins.origins.len()],
+            interrupted_ns: Map::default(),
             held: Map::default(),
             held_count: 0,
             switches: Map::default(),
@@ -81,6 +82,7 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
             left_open: 0,
             has_doubts: false,
             charge: budget.charge("the threads and their samples"),
+            cpus_charge: budget.charge("the CPUs"),
             budget: budget.clone(),
         }
     }
@@ -105,8 +107,8 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
             )
         });
         let doubts = self.has_doubts.then(|| {
-            "some workers' events end before the trace does, so from there on it does not tell how \
-             long tasks waited or spans lived"
+            "a part of the trace lacks the events of some worker or CPU, and so does not tell how long \
+             tasks waited or spans lived"
                 .to_owned()
         });
         Ok(Aftermath {
@@ -170,7 +172,6 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
         mark.name = self.foresight.runners.of_start(origin, &mark, texts)?;
         let mut begun = Begun {
             actor: Actor { origin, task: mark.task(), ..Actor::default() },
-            interrupted_ns: self.interrupted_ns[origin].unwrap_or(0),
             ..Begun::default()
         };
         match mark.kind {
@@ -192,14 +193,26 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
                     self.lives.enter(time_ns, mark, begun.actor, facts.stretch, &mut self.tasks)?;
                 }
             }
-            IntervalKind::Interrupt => _ = self.interrupted_ns[origin].get_or_insert(0),
+            IntervalKind::Interrupt => {
+                begun.cpu = mark.cpu();
+                self.interrupted_ns.entry((origin, begun.cpu)).or_insert(0);
+                self.cpus_charge
+                    .raise_to(self.interrupted_ns.len() * Charge::size_of::<[u64; 3]>())?;
+            }
             IntervalKind::Running | IntervalKind::Blocked | IntervalKind::Preempted => {
                 let ThreadPlace { process, cpu } = bytemuck::pod_read_unaligned(rest);
                 symbols.advance(time_ns, texts)?;
-                mark.name = symbols
-                    .thread_name(process, mark.id as u32)
-                    .map_or_else(|| texts.id("thread"), Ok)?;
-                (begun.actor.pid, begun.actor.thread) = (symbols.pid(process), Some(mark.id));
+                if mark.form != Form::Naming {
+                    mark.name = symbols
+                        .thread_name(process, mark.id as u32)
+                        .map_or_else(|| texts.id("thread"), Ok)?;
+                }
+                begun.actor = Actor {
+                    pid: symbols.pid(process),
+                    thread: Some(mark.id),
+                    task: None,
+                    ..begun.actor
+                };
                 let (switched_ns, is_running) =
                     (self.switches.remove(&(origin, mark.id)), mark.kind == IntervalKind::Running);
                 begun.cpu = Some(cpu).filter(|&cpu| cpu != u32::MAX && is_running);
@@ -207,10 +220,15 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
             }
             _ => {}
         }
-        if let (IntervalKind::Poll | IntervalKind::Task, Some(task)) = (mark.kind, task)
+        if can_be_interrupted(mark.kind) {
+            begun.interrupted_ns =
+                self.interrupted_ns.get(&(origin, begun.cpu)).copied().unwrap_or(0);
+        }
+        let measured_ns = ready_ns(rest).filter(|_| mark.kind == IntervalKind::Poll);
+        if let Some(task) = task.filter(|_| is_run(mark.kind))
             && let Some(duration_ns) =
-                self.tasks.begin_run(task, time_ns, begun.actor, ready_ns(rest))?
-            && (!rest.is_empty() || self.sees_all_workers(facts.stretch, time_ns))
+                self.tasks.begin_run(task, time_ns, begun.actor, measured_ns)?
+            && (measured_ns.is_some() || self.sees_all_workers(facts.stretch, time_ns))
         {
             let ready = Interval {
                 kind: IntervalKind::Ready,
@@ -258,8 +276,8 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
             (IntervalKind::Park, _) => {
                 interval.parts.ready_ns = closer.and_then(|(_, ready_ns)| ready_ns)
             }
-            (IntervalKind::Task | IntervalKind::Interrupt | IntervalKind::Idle, _) => {
-                if let Some(total_ns) = &mut self.interrupted_ns[actor.origin] {
+            (kind, _) if can_be_interrupted(kind) => {
+                if let Some(total_ns) = self.interrupted_ns.get_mut(&(actor.origin, cpu)) {
                     interval.parts.interrupted_ns =
                         Some(total_ns.wrapping_sub(interrupted_ns).min(interval.duration_ns));
                     if start.kind == IntervalKind::Interrupt && is_finished {
@@ -269,7 +287,7 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
             }
             _ => {}
         }
-        if let (IntervalKind::Poll | IntervalKind::Task, Some(task)) = (start.kind, task) {
+        if let Some(task) = task.filter(|_| is_run(start.kind)) {
             self.tasks.end_run(task, &interval);
         }
         if start.kind == IntervalKind::Span && start.form != Form::Whole {
@@ -301,8 +319,13 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
             Selector::End => end.is_some_and(|end| end.is_match),
         };
         self.left_open += u64::from(self.selector == Selector::End && end.is_none());
-        if matches!(interval.kind, IntervalKind::Span | IntervalKind::Lifetime)
-            && !self.sees_all_workers(interval.stretch, interval.end_ns())
+        if matches!(
+            interval.kind,
+            IntervalKind::Span
+                | IntervalKind::Lifetime
+                | IntervalKind::Blocked
+                | IntervalKind::Preempted
+        ) && !self.sees_all_workers(interval.stretch, interval.end_ns())
         {
             interval.is_finished &= interval.kind == IntervalKind::Span;
             interval.parts = Parts::default();
@@ -389,7 +412,19 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
     }
 }
 
-/// What may follow the mark of a worker or a task.
+/// Whether it is what a wake leads to.
+fn is_run(kind: IntervalKind) -> bool {
+    matches!(kind, IntervalKind::Poll | IntervalKind::Task | IntervalKind::Running)
+}
+
+fn can_be_interrupted(kind: IntervalKind) -> bool {
+    matches!(
+        kind,
+        IntervalKind::Task | IntervalKind::Interrupt | IntervalKind::Idle | IntervalKind::Running
+    )
+}
+
+/// What may follow the mark of a worker.
 fn ready_ns(rest: &[u8]) -> Option<u64> {
     bytemuck::try_pod_read_unaligned(rest).ok()
 }

@@ -3,6 +3,7 @@
 use std::collections::hash_map::Entry;
 
 use super::facts::{Actor, Interval, Parts};
+use crate::model::meaning::IntervalKind;
 use crate::model::{Budget, Charge, Error, Map};
 
 /// A stretch and an id. Nothing is known of a task across a gap.
@@ -86,12 +87,13 @@ impl Tasks {
         Ok(ready_ns)
     }
 
-    /// A task that is woken while it runs is ready from the end of that run.
+    /// A task that is woken while it runs is ready from the end of that run. A thread is only kept from sleeping.
     #[inline]
     pub(super) fn end_run(&mut self, id: TaskId, run: &Interval) {
         self.release(id, |task| {
             if task.run.take_if(|(start_ns, _)| *start_ns == run.start_ns).is_some() {
-                task.woken_ns = task.woken_ns.filter(|_| run.is_finished).map(|_| run.end_ns());
+                let stays_ready = run.is_finished && run.kind != IntervalKind::Running;
+                task.woken_ns = task.woken_ns.filter(|_| stays_ready).map(|_| run.end_ns());
                 task.totals.polled_ns = task.totals.polled_ns.wrapping_add(run.duration_ns);
                 task.totals.unfinished += u64::from(!run.is_finished);
             }

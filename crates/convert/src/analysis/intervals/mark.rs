@@ -3,8 +3,9 @@
 use bytemuck::checked::try_cast;
 use bytemuck::{CheckedBitPattern, NoUninit};
 
+use super::runners::unnamed;
 use crate::analysis::texts::{TextId, Texts};
-use crate::model::meaning::{Edge, IntervalKind, Role, Switch, Turn};
+use crate::model::meaning::{Edge, Handover, IntervalKind, Naming, Role, Switch, Turn};
 use crate::model::packing::{Unpacker, put_pair};
 use crate::model::{Error, Event};
 
@@ -47,10 +48,12 @@ pub(crate) enum Form {
     StandIn,
     /// It is one of the two ends of one event, which share an `id` that no others have.
     Whole,
-    /// Its span is visited by a worker, whose id is in place of the task's.
+    /// Its span is visited by a worker, or its handler runs on a CPU, whose id is in place of the task's.
     OnWorker,
     /// Its task or interrupt is named by other events.
     Unnamed,
+    /// Its task or thread goes by its name from here on.
+    Naming,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -117,6 +120,11 @@ impl Mark {
         })
     }
 
+    /// The CPU of a kernel's handler.
+    pub(crate) fn cpu(&self) -> Option<u32> {
+        self.visitor().filter(|_| self.kind == IntervalKind::Interrupt)?.try_into().ok()
+    }
+
     pub(super) fn visitor(&self) -> Option<u64> {
         self.has_visitor.then_some(self.visitor)
     }
@@ -150,6 +158,8 @@ impl Marker {
             Role::Activity(_)
                 | Role::Turn(_)
                 | Role::Running(_)
+                | Role::Handover(_)
+                | Role::Handler(_)
                 | Role::SpanEdge(_)
                 | Role::Span(_)
         )
@@ -167,6 +177,25 @@ impl Marker {
             marked.mark.name = self.name(name, event, texts)?;
         }
         Ok(Some(marked))
+    }
+
+    /// The end of one thread's time on a CPU, and the start of the next one's.
+    pub(crate) fn handover(
+        &mut self,
+        Handover { from, to, .. }: Handover,
+        event: &Event<'_>,
+        texts: &mut Texts,
+    ) -> Result<[Option<Mark>; 2], Error> {
+        let mut mark = |edge, (id, name)| {
+            let Some(id) = event.integer(id).filter(|&id| id != 0) else { return Ok(None) };
+            let mark = Mark::of(event, self.name(name, event, texts)?).with(
+                edge,
+                IntervalKind::Running,
+                id,
+            );
+            Ok::<_, Error>(Some(Mark { form: Form::Naming, ..mark.visited_by(Some(id)) }))
+        };
+        Ok([mark(Edge::End, from)?, mark(Edge::Start, to)?])
     }
 
     /// The start of a span whose end is known already.
@@ -188,6 +217,13 @@ impl Marker {
         {
             return texts.id(name);
         }
+        if let Role::Handler(handler) = event.event_type.meaning.role {
+            let id = event.integer(handler.id).unwrap_or(0);
+            return match usize::try_from(id).ok().and_then(|id| handler.names.get(id)) {
+                Some(&name) => texts.id(name),
+                None => texts.id(&*unnamed(IntervalKind::Interrupt, id)),
+            };
+        }
         let known = event.event_type.slot(&mut self.default_names);
         if let Some(known) = *known {
             return Ok(known);
@@ -196,6 +232,7 @@ impl Marker {
             Role::Activity(activity) => activity.default_name,
             Role::Turn(turn) => Some(turn.kind.name()),
             Role::Running(_) => Some(IntervalKind::Running.name()),
+            Role::Handover(_) => Some("thread"),
             Role::Wake { sender, .. } => Some(sender.map_or("ready", |_| "wake")),
             _ => None,
         };
@@ -225,15 +262,32 @@ impl Marker {
                     activity.name,
                 )
             }
-            Role::Turn(Turn { edge, kind, id, name }) => {
-                let id = event.integer(id);
-                // Only an interrupt needs no id, as interrupts nest.
-                let mark =
-                    mark.with(edge, kind, id.or((kind == IntervalKind::Interrupt).then_some(0))?);
-                let is_unnamed =
-                    id.is_some() && kind != IntervalKind::Idle && event.text(name).is_none();
-                let task = id.filter(|_| kind == IntervalKind::Task);
-                (mark.visited_by(task).with_form_if(is_unnamed, Form::Unnamed), name)
+            Role::Turn(Turn { edge, kind, id, name, naming }) => {
+                let naming = event
+                    .text(name)
+                    .map_or(Naming::StandIn, |name| naming(&name.prefix(MAX_BLANK_LEN)));
+                let (kind, id, form) = match (naming, kind, event.integer(id)) {
+                    (Naming::Idle(executor), ..) => (IntervalKind::Idle, executor, Form::Plain),
+                    // Only an interrupt needs no id, as interrupts nest.
+                    (_, IntervalKind::Interrupt, None) => (kind, 0, Form::Plain),
+                    (Naming::StandIn, IntervalKind::Task | IntervalKind::Interrupt, id) => {
+                        (kind, id?, Form::Unnamed)
+                    }
+                    (Naming::Own, IntervalKind::Task, id) => (kind, id?, Form::Naming),
+                    (.., id) => (kind, id?, Form::Plain),
+                };
+                let task = Some(id).filter(|_| kind == IntervalKind::Task);
+                (Mark { form, ..mark.with(edge, kind, id).visited_by(task) }, name)
+            }
+            Role::Handler(handler) => {
+                let mark = mark.with(handler.edge, IntervalKind::Interrupt, handler.level.into());
+                (
+                    Mark {
+                        form: Form::OnWorker,
+                        ..mark.visited_by(Some(event.on_thread?.cpu?.into()))
+                    },
+                    handler.name,
+                )
             }
             Role::Running(switch) => {
                 // Thread 0 is each CPU's idle loop.
@@ -249,12 +303,9 @@ impl Marker {
             Role::Name { kind, id, name } => {
                 (mark.with(Action::Name, kind, event.integer(id)?), Some(name))
             }
-            Role::Wake { sender, task } => {
+            Role::Wake { kind, sender, task } => {
                 let id = event.integer(sender.map(|sender| sender.id).or(task))?;
-                (
-                    mark.with(Action::Wake, IntervalKind::Task, id).visited_by(event.integer(task)),
-                    None,
-                )
+                (mark.with(Action::Wake, kind, id).visited_by(event.integer(task)), None)
             }
             Role::TaskEnd { task } => {
                 (Mark { action: Action::TaskEnd, ..mark }.visited_by(event.integer(task)), None)

@@ -40,18 +40,21 @@ enum Lane {
     /// Its polls and its parks.
     Worker(u64),
     Turns(IntervalKind, u64),
+    /// A kernel's handlers of one level on one CPU.
+    Handlers(u64, u32),
     /// The two ends of one event.
     Whole(u64),
 }
 
 impl Lane {
-    /// Spans and interrupts have none, as an end belongs to the latest of several starts.
+    /// Spans and a firmware's interrupts have none, as an end belongs to the latest of several starts.
     #[inline]
     fn of(mark: &Mark) -> Option<Self> {
         Some(match mark.kind {
             IntervalKind::Poll | IntervalKind::Park => Self::Worker(mark.id),
             IntervalKind::Span if mark.form == Form::Whole => Self::Whole(mark.id),
-            IntervalKind::Span | IntervalKind::Interrupt => return None,
+            IntervalKind::Span => return None,
+            IntervalKind::Interrupt => Self::Handlers(mark.id, mark.cpu()?),
             // A thread gets its CPU back in the same way, however it lost it.
             IntervalKind::Preempted => Self::Turns(IntervalKind::Blocked, mark.id),
             kind => Self::Turns(kind, mark.id),

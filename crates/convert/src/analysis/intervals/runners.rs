@@ -1,4 +1,4 @@
-//! The names of a firmware's tasks and interrupts, which come in events of their own.
+//! The names of tasks, threads and interrupts, which not every event of theirs has.
 
 use super::mark::{Form, Mark};
 use crate::analysis::texts::{TextId, Texts};
@@ -59,6 +59,7 @@ pub(crate) fn unnamed(kind: IntervalKind, id: u64) -> String {
     match (kind, id) {
         (IntervalKind::Idle, 0) => "idle".to_owned(),
         (IntervalKind::Idle, _) => format!("idle (executor {})", id_text(id)),
+        (IntervalKind::Running, _) => format!("thread {id}"),
         _ => format!("{} {}", kind.name(), id_text(id)),
     }
 }

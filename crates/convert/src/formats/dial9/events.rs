@@ -33,34 +33,25 @@ impl<'c> Events<'c> {
         let (types, pools, arena) = Default::default();
         Self { consumer, types, pools, arena }
     }
+}
 
-    #[inline(never)]
-    fn define(
-        &mut self,
-        definition: &FrameKind<'_>,
-        extent: Extent,
-        run: &mut Run<'_>,
-    ) -> Result<(), Error> {
+impl FrameConsumer for Events<'_> {
+    fn frame(&mut self, frame: &Frame<'_>, extent: Extent, run: &mut Run<'_>) -> Result<(), Error> {
+        let definition = &frame.kind();
         if matches!(definition, FrameKind::Header) {
             self.consumer.batch(extent.offset);
         }
         self.pools.observe(definition, run);
         self.types.observe(definition, run)
     }
-}
-
-impl FrameConsumer for Events<'_> {
-    fn examines_events(&self) -> bool {
-        true
-    }
 
     #[inline(always)]
-    fn frame(&mut self, frame: &Frame<'_>, extent: Extent, run: &mut Run<'_>) -> Result<(), Error> {
-        let event = match frame.kind() {
-            FrameKind::Event(event) => event,
-            FrameKind::TimestampReset(_) => return Ok(()),
-            definition => return self.define(&definition, extent, run),
-        };
+    fn event(
+        &mut self,
+        event: dial9::Event<'_>,
+        extent: Extent,
+        run: &mut Run<'_>,
+    ) -> Result<(), Error> {
         let (head, doubtful) = self.types.head(&event, extent, run)?;
         let interest = run.admit(&head, self.consumer)?;
         if matches!(interest, Interest::Values | Interest::Always) {
@@ -71,7 +62,7 @@ impl FrameConsumer for Events<'_> {
         }
         for &position in doubtful {
             if !event.value(position).is_none_or(is_plain) {
-                examine(*frame, extent, run);
+                examine(event.into(), extent, run);
                 break;
             }
         }
@@ -80,7 +71,7 @@ impl FrameConsumer for Events<'_> {
             Interest::Counts => run.deliver(&head, Body::default(), self.consumer),
             Interest::Values | Interest::Always => {
                 self.arena.reset();
-                run.deliver(&head, self.pools.all(event, &self.arena).into(), self.consumer)
+                run.deliver(&head, self.pools.all(event.into(), &self.arena).into(), self.consumer)
             }
         }
     }

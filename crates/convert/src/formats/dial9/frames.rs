@@ -1,7 +1,7 @@
 //! Takes an input through the decoder, frame by frame, with or without recovery.
 
 use tracewire::dial9::{
-    Frame, FrameKind, Recovered, RecoveringDecoder, Storage, StreamDecoder, Usage, Value,
+    Event, Frame, FrameKind, Recovered, RecoveringDecoder, Storage, StreamDecoder, Usage, Value,
 };
 use tracewire::{ErrorKind, Text};
 
@@ -50,13 +50,16 @@ pub(super) struct Plain;
 
 /// Takes the frames of a trace.
 pub(crate) trait FrameConsumer {
-    /// Whether it calls [`examine`] itself for events that are not [plain](is_plain), which saves
-    /// a second pass over their values.
-    fn examines_events(&self) -> bool {
-        false
-    }
-
     fn frame(&mut self, frame: &Frame<'_>, extent: Extent, run: &mut Run<'_>) -> Result<(), Error>;
+
+    /// Takes an event, and warns of any soft fault in it. One that has it by value can keep it in registers.
+    #[inline(always)]
+    fn event(&mut self, event: Event<'_>, extent: Extent, run: &mut Run<'_>) -> Result<(), Error> {
+        if !event.values().all(is_plain) {
+            examine(event.into(), extent, run);
+        }
+        self.frame(&event.into(), extent, run)
+    }
 
     /// May take any start of the input through the `decoder` in a quicker way.
     fn read_ahead(
@@ -120,8 +123,8 @@ impl Strict {
     ) -> Result<(), Error> {
         for mut chunk in bytes.chunks(CHARGE_INTERVAL) {
             loop {
-                while let Some(frame) = self.decoder.next_quick_frame(&mut chunk) {
-                    deliver(&frame, Extent::of(&frame), run, consumer)?;
+                while let Some(event) = self.decoder.next_quick_event(&mut chunk) {
+                    consumer.event(event, Extent::of(&event.into()), run)?;
                 }
                 // A copy is lent out, so that the loop above can keep the chunk in registers.
                 let mut rest = chunk;
@@ -274,11 +277,9 @@ pub(crate) fn deliver(
     consumer: &mut (impl FrameConsumer + ?Sized),
 ) -> Result<(), Error> {
     match frame.kind() {
-        FrameKind::Event(event) if consumer.examines_events() || event.values().all(is_plain) => {}
+        FrameKind::Event(event) => return consumer.event(event, extent, run),
         FrameKind::Header => run.report.batches += 1,
-        FrameKind::Event(_) | FrameKind::Schema(_) | FrameKind::Annotations(_) => {
-            examine(*frame, extent, run)
-        }
+        FrameKind::Schema(_) | FrameKind::Annotations(_) => examine(*frame, extent, run),
         _ => {}
     }
     consumer.frame(frame, extent, run)

@@ -3,15 +3,12 @@
 //! too, as a capture unwraps to dial9 and must mean the same then.
 
 use crate::model::meaning::{
-    Activity, Edge, IntervalKind, Role, Sample, SampleKind, Span, SpanEdge, Symbol, Turn, Worker,
+    Activity, Edge, IntervalKind, Naming, Role, Sample, SampleKind, Span, SpanEdge, Symbol, Turn,
+    Worker,
 };
-use crate::model::{EventType, Meaning};
+use crate::model::{EventType, GAP, Meaning};
 
 pub(super) const METADATA: &str = "SegmentMetadataEvent";
-
-/// The events that stand for a capture's gaps and restarts.
-pub(crate) const GAP: &str = "TraceGap";
-pub(crate) const RESTART: &str = "TraceRestart";
 
 const STAND_INS: &[(u64, &str)] = &[(254, "blocking pool"), (255, "other threads")];
 
@@ -100,9 +97,11 @@ fn role(event_type: &EventType) -> Option<Role> {
         "WorkerParkEvent" => activity(Edge::Start, IntervalKind::Park, Some("parked"))?,
         "WorkerUnparkEvent" => activity(Edge::EndOfAll, IntervalKind::Park, None)?,
         // Despite its name, this is the worker that sent the wake.
-        "WakeEventEvent" if event_type.has_timestamp => {
-            Role::Wake { sender: Some(worker("target_worker")?), task: field("woken_task_id") }
-        }
+        "WakeEventEvent" if event_type.has_timestamp => Role::Wake {
+            kind: IntervalKind::Poll,
+            sender: Some(worker("target_worker")?),
+            task: field("woken_task_id"),
+        },
         "TaskTerminateEvent" => Role::TaskEnd { task: field("task_id")? },
         "DroppedEvents" | GAP => Role::Gap { count: field("count"), cause: field("cause") },
         // Without its time, no edge can be paired.
@@ -120,11 +119,15 @@ fn role(event_type: &EventType) -> Option<Role> {
 
 fn firmware_role(event_type: &EventType) -> Option<Role> {
     let field = |name: &str| event_type.position(name);
-    let turn = |edge, kind, id| Role::Turn(Turn { edge, kind, id, name: field("name") });
+    let turn = |edge, kind, id| {
+        Role::Turn(Turn { edge, kind, id, name: field("name"), naming: |_| Naming::Own })
+    };
     let name = |kind, id| Some(Role::Name { kind, id: field(id)?, name: field("name")? });
     Some(match Some(event_type.name.as_str()).filter(|_| event_type.has_timestamp)? {
         "TaskName" => name(IntervalKind::Task, "task")?,
-        "TaskReady" => Role::Wake { sender: None, task: Some(field("task")?) },
+        "TaskReady" => {
+            Role::Wake { kind: IntervalKind::Task, sender: None, task: Some(field("task")?) }
+        }
         "TaskRun" => turn(Edge::Start, IntervalKind::Task, Some(field("task")?)),
         "TaskBlock" => turn(Edge::End, IntervalKind::Task, Some(field("task")?)),
         "TaskEnd" => Role::TaskEnd { task: field("task")? },

@@ -14,7 +14,6 @@ mod types;
 mod values;
 
 pub(super) use frames::{Extent, FrameConsumer, FrameSource, deliver};
-pub(super) use meaning::{GAP, RESTART};
 pub(super) use recovery::has_header;
 pub(super) use sizes::on_heap;
 pub use slice::Slice;

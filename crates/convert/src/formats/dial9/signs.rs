@@ -1,6 +1,6 @@
 //! What a trace's anchors and metadata say of its process, and the record of that which a slice keeps.
 
-use tracewire::dial9::{Event, StringMap, Value};
+use tracewire::dial9::{Event, Frame, FrameKind, StringMap, Value};
 
 use crate::formats::Run;
 use crate::model::meaning::{Role, SampleKind};
@@ -22,12 +22,13 @@ const MAX_TEXT_LEN: usize = 256;
 /// so one that `opens_batch` may begin another trace.
 #[cold]
 pub(super) fn give(
-    event: &Event<'_>,
+    frame: Frame<'_>,
     offset: u64,
     role: &Role,
     opens_batch: bool,
     run: &mut Run<'_>,
 ) -> Result<(), Error> {
+    let FrameKind::Event(event) = frame.kind() else { return Ok(()) };
     let integer = |position: usize| event.value(position)?.as_u64();
     match (role, event.get("entries")) {
         (&Role::Anchor { unix_ns }, _) => {

@@ -219,7 +219,7 @@ impl<W: Write> FrameConsumer for Pass<'_, W> {
         let (head, _) = self.types.head(&event, extent, run)?;
         if run.admit(&head, &mut ())? != Interest::Nothing {
             self.arena.reset();
-            run.deliver(&head, self.pools.all(event, &self.arena).into(), &mut ())?;
+            run.deliver(&head, self.pools.all(*frame, &self.arena).into(), &mut ())?;
         }
         if run.position.segment + usize::from(run.position.origin.is_some()) > slice.segments {
             slice.record_segments(run)?;

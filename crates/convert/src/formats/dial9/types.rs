@@ -41,7 +41,7 @@ impl TypeTable {
         let Known { event_type, doubtful, has_signs } =
             &*self.types.get_or_make(schema.type_id(), || intern(schema, run))?;
         if *has_signs {
-            signs::give(&{ *event }, offset, &event_type.meaning.role, !self.has_events, run)?;
+            signs::give((*event).into(), offset, &event_type.meaning.role, !self.has_events, run)?;
         }
         self.has_events = true;
         Ok((Head { event_type, timestamp_ns: event.timestamp_ns(), len, end }, doubtful))

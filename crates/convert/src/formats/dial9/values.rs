@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use bumpalo::Bump;
-use tracewire::dial9::{self, FrameKind};
+use tracewire::dial9::{self, Frame, FrameKind};
 
 use crate::formats::Run;
 use crate::model::{Items, Map, PoolKey, Stack, Text, Value};
@@ -87,9 +87,11 @@ impl Pools {
         })
     }
 
-    /// All of an event's values. `arena` holds what they need.
+    /// All of an event's values. `arena` holds what they need. To be lent the event itself would keep
+    /// that out of the caller's registers.
     #[inline(never)]
-    pub(super) fn all<'a>(&'a self, event: dial9::Event<'a>, arena: &'a Bump) -> &'a [Value<'a>] {
+    pub(super) fn all<'a>(&'a self, frame: Frame<'a>, arena: &'a Bump) -> &'a [Value<'a>] {
+        let FrameKind::Event(event) = frame.kind() else { return &[] };
         arena.alloc_slice_fill_iter(event.values().map(|value| {
             self.simple(value).unwrap_or_else(|| match unresolved(value) {
                 Some(text) => (&*arena.alloc_str(&text)).into(),

@@ -12,8 +12,8 @@ use tracewire::dial9::{
 use tracewire::link::{Boot, Event, Gap, Kind, Value, ValueType};
 
 use crate::formats::Run;
-use crate::formats::dial9::{GAP, RESTART, on_heap};
-use crate::model::{Charge, Error};
+use crate::formats::dial9::on_heap;
+use crate::model::{Charge, Error, GAP, RESTART};
 
 /// A definition's id is its type's, and its name's in the pool. These two are no definition's.
 const GAP_TYPE: TypeId = TypeId(14);

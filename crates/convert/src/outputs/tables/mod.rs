@@ -50,7 +50,7 @@ use twox_hash::XxHash64;
 
 use crate::analysis::history::{History, Selector};
 use crate::analysis::{Origins, SymbolFiles};
-use crate::input::{FileCursor, Input};
+use crate::input::{Input, Source};
 use crate::model::columns::TableSink;
 use crate::model::{Budget, Charge, Condition, Consumer, Error, Written};
 use dataset::{Clue, Entry, Fingerprint, Ledger, Outline, Trace};
@@ -132,7 +132,7 @@ impl Tables {
         &mut self,
         input: &mut Input<'_>,
         conditions: &[Condition],
-        survey: impl FnOnce(FileCursor, &mut dyn Consumer) -> Result<bool, Error>,
+        survey: impl FnOnce(Source<'_>, &mut dyn Consumer) -> Result<bool, Error>,
         read: impl FnOnce(&mut Input<'_>, &mut dyn Consumer) -> Result<(), Error>,
         warnings: &mut Vec<String>,
     ) -> Result<(), Error> {
@@ -142,7 +142,7 @@ impl Tables {
         };
         let file = input.seekable()?.file;
         let mut outline = Outline::new(&file, &input.name, ledger, &mut self.ledger_charge);
-        let is_slice = survey(file.clone(), &mut outline)?;
+        let is_slice = survey(input.source_in(file.clone()), &mut outline)?;
         let traces = outline.finish(is_slice)?;
         let mut intake =
             Intake::new(file, traces, ledger, &mut self.sink, conditions, &mut self.ledger_charge);
@@ -213,7 +213,7 @@ fn look_up(
     let (file, place) = (input.seekable()?.file, input.place());
     let path = place.directory.map(|it| it.join(place.stem.file_name().unwrap_or_default()));
     let clue =
-        path.map(|path| Clue::Path(XxHash64::oneshot(0, path.as_os_str().as_encoded_bytes())));
+        path.map(|path| Clue::Name(XxHash64::oneshot(0, path.as_os_str().as_encoded_bytes())));
     let fingerprint = Fingerprint::of(&file, 0, [file.len()]).map_err(Error::Read)?;
     let found = ledger.find(&file, 0, &fingerprint, clue.as_slice()).map_err(Error::Read)?;
     let mut known_flags = found.copies.iter().filter_map(|filed| filed.1.trace.flags.as_ref());

@@ -7,11 +7,11 @@ use std::rc::Rc;
 use super::arguments::{Arguments, MAX_INLINE_LEN};
 use super::stroke::{Stroke, Style};
 use super::tracks::{Content, ContentId};
-use crate::analysis::intervals::{Action, Mark, Marked, Marker, RunnerNames};
+use crate::analysis::intervals::{Action, Form, Mark, Marked, Marker, RunnerNames};
 use crate::analysis::sorter::Sorter;
 use crate::analysis::symbols::{SymbolFiles, Symbols};
 use crate::analysis::texts::{TextId, Texts};
-use crate::model::meaning::{IntervalKind, Role, Span, SpanEdge, Worker};
+use crate::model::meaning::{Handover, IntervalKind, Role, Span, SpanEdge, Worker};
 use crate::model::stacks::Thread;
 use crate::model::{Budget, Charge, Error, Event, EventType, Interest, Numbered, Value};
 
@@ -62,7 +62,8 @@ impl Plan {
         let category = match event_type.meaning.role {
             Role::Activity(activity) => activity.kind.name(),
             Role::Turn(turn) => turn.kind.name(),
-            Role::Running(_) => IntervalKind::Running.name(),
+            Role::Running(_) | Role::Handover(_) => IntervalKind::Running.name(),
+            Role::Handler(_) => IntervalKind::Interrupt.name(),
             Role::SpanEdge(_) | Role::Span(_) => IntervalKind::Span.name(),
             Role::Wake { .. } => "wake",
             Role::Log { .. } => "log",
@@ -154,11 +155,30 @@ impl Gatherer {
             category: plan.category,
             ..Stroke::default()
         };
-        match self.marker.mark(event, &mut self.names.texts)? {
-            Some(marked) => {
+        match (
+            self.marker.mark(event, &mut self.names.texts)?,
+            event.event_type.meaning.role,
+            event.timestamp_ns,
+        ) {
+            (_, Role::Handover(handover), Some(time_ns)) => {
+                for mark in self
+                    .marker
+                    .handover(handover, event, &mut self.names.texts)?
+                    .into_iter()
+                    .flatten()
+                {
+                    self.draw_marked(
+                        Stroke { mark, ..stroke },
+                        Marked { time_ns, mark, end_ns: None },
+                        &plan,
+                        event,
+                    )?;
+                }
+            }
+            (Some(marked), ..) => {
                 self.draw_marked(Stroke { mark: marked.mark, ..stroke }, marked, &plan, event)?
             }
-            None => self.draw(stroke, &plan, event)?,
+            (None, ..) => self.draw(stroke, &plan, event)?,
         }
         if let Some(time) =
             event.timestamp_ns.filter(|_| event.event_type.meaning.role.tells_time())
@@ -207,7 +227,12 @@ impl Gatherer {
                 (worker(activity.worker), [activity.name, Some(activity.worker.id)])
             }
             Role::Turn(turn) if turn.kind == IntervalKind::Interrupt => {
-                (Content::Interrupts, [turn.name, None])
+                (Content::Interrupts(None), [turn.name, None])
+            }
+            Role::Handler(handler) => (Content::Interrupts(mark.cpu()), [handler.name, None]),
+            Role::Handover(Handover { from, to, .. }) => {
+                let (id, name) = if mark.action == Action::Start { to } else { from };
+                (runner, [name, Some(id)])
             }
             Role::Turn(turn) => (runner, [turn.name, turn.id.filter(|_| turn.kind.is_rest())]),
             Role::SpanEdge(SpanEdge { name, .. }) | Role::Span(Span { name, .. }) => {
@@ -227,6 +252,12 @@ impl Gatherer {
             }
         };
         stroke.mark.is_match = is_drawn;
+        if mark.action == Action::Start && mark.form == Form::Naming {
+            self.names.runners.add(event.position.origin.unwrap_or(0), &mark)?;
+        }
+        if mark.kind == IntervalKind::Idle {
+            stroke.category = self.names.texts.id(mark.kind.name())?;
+        }
         if is_drawn {
             self.gather_arguments(plan, event, shown)?;
         }

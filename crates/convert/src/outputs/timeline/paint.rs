@@ -7,7 +7,7 @@ use super::packets::{Packets, Slice};
 use super::stroke::{Stroke, Style};
 use super::tracks::{Content, ContentId};
 use crate::analysis::Origins;
-use crate::analysis::intervals::{Action, Paired, Pairing};
+use crate::analysis::intervals::{Action, Form, Paired, Pairing};
 use crate::model::meaning::IntervalKind;
 use crate::model::{Budget, Charge, Error, Map};
 
@@ -84,6 +84,9 @@ impl<'a> Painter<'a> {
         if matches!(mark.action, Action::Start | Action::Wake)
             && let Content::Runner { kind, id, .. } = names.contents[stroke.content as usize]
         {
+            if mark.form == Form::Naming {
+                names.runners.rename(origin, &mark);
+            }
             let name = names.runners.get(origin, &mark);
             stroke.content = names.content(Content::Runner { kind, id, name })?;
         }

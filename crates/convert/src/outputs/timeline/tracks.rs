@@ -24,15 +24,15 @@ pub(super) enum Content {
         id: u64,
         stand_in: Option<&'static str>,
     },
-    /// The turns of a task or the idle times of an executor. Strokes have no `name`, which is filled in
+    /// The turns of a task or a thread, or the idle times of an executor. Strokes have no `name`, which is filled in
     /// when they are in order of time.
     Runner {
         kind: IntervalKind,
         id: u64,
         name: Option<TextId>,
     },
-    /// The turns of all handlers, with a row for each level of nesting.
-    Interrupts,
+    /// The turns of all handlers, or of those on one CPU, with a row for each level of nesting.
+    Interrupts(Option<u32>),
     /// The times from which events are missing.
     Gaps,
     /// Holds its threads.
@@ -81,7 +81,8 @@ impl Content {
             }
             Self::Thread { process, .. } => return Ok(Some(Self::Process(process))),
             Self::Worker { id, .. } => origins.group_of(origin, id).unwrap_or("workers"),
-            Self::Runner { .. } | Self::Interrupts => "CPU",
+            Self::Runner { kind: IntervalKind::Running, .. } => "threads",
+            Self::Runner { .. } | Self::Interrupts(_) => "CPU",
             Self::Spans { .. } => "spans",
             Self::Instants { .. } => "events",
             Self::Counter { .. } => "counters",
@@ -113,10 +114,14 @@ impl Content {
             }
             Self::Worker { id, .. } => format!("worker {id}"),
             Self::Runner { kind, id, name: None } => unnamed(kind, id),
+            Self::Runner { kind: IntervalKind::Running, id, name: Some(name) } => {
+                format!("{} ({id})", texts.get(name))
+            }
             Self::Runner { id, name: Some(name), .. } => {
                 format!("{} ({})", texts.get(name), id_text(id))
             }
-            Self::Interrupts => "interrupts".to_owned(),
+            Self::Interrupts(None) => "interrupts".to_owned(),
+            Self::Interrupts(Some(cpu)) => format!("interrupts on CPU {cpu}"),
             Self::Gaps => "gaps".to_owned(),
             Self::Group { name } | Self::Spans { name } | Self::Instants { name } => {
                 texts.get(name).to_owned()

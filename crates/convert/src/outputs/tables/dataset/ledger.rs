@@ -51,8 +51,8 @@ pub(crate) enum Clue {
     Unanchored,
     /// It is a slice with no anchor, and so may come from any trace that has none.
     Slice,
-    /// A digest of its path. A file of datasets changes all over when it gains rows.
-    Path(u64),
+    /// A digest of its path or its UUID, if it changes all over when it grows, as a file of datasets does.
+    Name(u64),
 }
 
 impl Clue {
@@ -61,7 +61,7 @@ impl Clue {
         let (first, second) = match self {
             Self::Unanchored => (Self::Slice, None),
             Self::Slice => (Self::Slice, Some(Self::Unanchored)),
-            Self::Anchor(..) | Self::Path(_) => (self, None),
+            Self::Anchor(..) | Self::Name(_) => (self, None),
         };
         std::iter::once(first).chain(second)
     }

@@ -27,7 +27,7 @@ pub(crate) struct Outline<'a> {
     /// Of the current trace.
     start: u64,
     lengths: Lengths,
-    anchors: Vec<Clue>,
+    clues: Vec<Clue>,
     /// The offset of the current batch, until its first event has come.
     batch: Option<u64>,
     /// No known trace is looked for before this offset, so that no byte is compared twice.
@@ -51,7 +51,7 @@ impl<'a> Outline<'a> {
             traces: Vec::new(),
             start: 0,
             lengths: Lengths::default(),
-            anchors: Vec::new(),
+            clues: Vec::new(),
             batch: None,
             compared_until: 0,
             is_known: false,
@@ -71,7 +71,7 @@ impl<'a> Outline<'a> {
     fn end_trace(&mut self) -> Result<(), Error> {
         let lengths = mem::take(&mut self.lengths).chosen();
         let fingerprint = Fingerprint::of(self.file, self.start, lengths).map_err(Error::Read)?;
-        let mut clues = mem::take(&mut self.anchors);
+        let mut clues = mem::take(&mut self.clues);
         clues.dedup();
         let name = self.name.to_owned();
         let trace = Trace { name, fingerprint, clues, ends_input: false, flags: None };
@@ -95,7 +95,7 @@ impl<'a> Outline<'a> {
         // Symbols, and events with no time, can be the same in traces that have nothing else in common.
         let is_distinct = first.timestamp_ns.is_some() && !matches!(role, Role::Symbol(_));
         let has_room = (self.traces.len() as u64) < FREE_TRACES + offset / BYTES_PER_TRACE;
-        begins_trace |= self.anchors.is_empty() && is_distinct && has_room && !self.is_known;
+        begins_trace |= self.clues.is_empty() && is_distinct && has_room && !self.is_known;
         if begins_trace {
             self.end_trace()?;
             self.start = offset;
@@ -112,6 +112,10 @@ impl Consumer for Outline<'_> {
         }
     }
 
+    fn recording(&mut self, digest: u64) {
+        self.clues.push(Clue::Name(digest));
+    }
+
     fn batch(&mut self, offset: u64) {
         self.batch = Some(offset);
     }
@@ -125,7 +129,7 @@ impl Consumer for Outline<'_> {
             && let Some((timestamp_ns, unix_ns)) = event.timestamp_ns.zip(event.integer(unix_ns))
         {
             self.charge.add_item::<Clue>(0)?;
-            self.anchors.push(Clue::Anchor(timestamp_ns, unix_ns));
+            self.clues.push(Clue::Anchor(timestamp_ns, unix_ns));
         }
         Ok(())
     }

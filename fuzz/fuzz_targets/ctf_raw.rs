@@ -1,0 +1,5 @@
+#![no_main]
+
+use tracewire_properties::{Bytes, ctf};
+
+libfuzzer_sys::fuzz_target!(|input: Bytes| ctf::raw(&input.0));

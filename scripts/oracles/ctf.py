@@ -1,0 +1,87 @@
+"""ctf.py BINARY TRACE...: holds what `cat` prints of each directory against babeltrace2's reading.
+
+ctf.py --print TRACE: prints that reading, with each event's name, time and payload.
+"""
+
+import json
+import math
+import struct
+import subprocess
+import sys
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+import bt2
+from bt2._native_bt import field_string_get_length
+
+Event = tuple[str, int | None, dict[str, Any], dict[str, Any]]
+
+
+def plain(field: Any) -> Any:
+    if isinstance(field, bt2._StructureFieldConst):
+        return {name: plain(member) for name, member in field.items()}
+    if isinstance(field, bt2._VariantFieldConst):
+        return {field.cls[list(field.cls)[field.selected_option_index]].name: plain(field.selected_option)}
+    if isinstance(field, bt2._ArrayFieldConst):
+        return [plain(element) for element in field]
+    if isinstance(field, bt2._StringFieldConst):
+        # For an empty string, babeltrace2 2.0.4 has the right length, but the text of an earlier event.
+        return str(field) if field_string_get_length(field._ptr) else ""
+    return float(field) if isinstance(field, bt2._RealFieldConst) else int(field)
+
+
+def theirs(trace: str) -> list[Event]:
+    events = []
+    for message in bt2.TraceCollectionMessageIterator(trace):
+        if isinstance(message, bt2._EventMessageConst):
+            event, stream = message.event, message.event.stream.cls
+            time = message.default_clock_snapshot.ns_from_origin if stream.default_clock_class else None
+            packet = event.packet.context_field if stream.supports_packets else None
+            scopes = [plain(it) if it else {} for it in (event.payload_field, packet, event.common_context_field, event.specific_context_field)]
+            events.append((event.name, time, scopes[0], scopes[1] | scopes[2] | scopes[3]))
+    return events
+
+
+def agrees(ours: Any, other: Any) -> bool:
+    if isinstance(other, dict):
+        return list(ours) == list(other) and all(agrees(ours[key], other[key]) for key in other)
+    if isinstance(other, list):
+        ours = list(bytes.fromhex(ours)) if isinstance(ours, str) else ours
+        return len(ours) == len(other) and all(map(agrees, ours, other))
+    if isinstance(other, float):
+        # We print the fewest digits that give the same float of 32 bits.
+        ours = float(ours)
+        return ours == other or math.isnan(ours) and math.isnan(other) or struct.pack("f", ours) == struct.pack("f", other)
+    return bool(ours == other)
+
+
+def main() -> None:
+    counts = Counter[str]()
+    for trace in sys.argv[2:]:
+        printed = subprocess.run([sys.argv[1], "cat", trace], check=True, capture_output=True).stdout
+        ours = [event for event in map(json.loads, printed.splitlines()) if event["event"] != "TraceGap"]
+        try:
+            # It aborts on some that are sound.
+            with ProcessPoolExecutor(1) as process:
+                others = process.submit(theirs, trace).result()
+        except Exception:  # noqa: BLE001
+            counts["traces that babeltrace2 refuses"] += 1
+            continue
+        if len(ours) != len(others):
+            sys.exit(f"{trace}: we have {len(ours)} events, and babeltrace2 has {len(others)}")
+        for event, (name, time, fields, meta) in zip(ours, others, strict=True):
+            # babeltrace2 scales cycles through a double.
+            is_on_time = event.get("timestamp_ns") == time or abs(event["timestamp_ns"] - time) <= 2
+            if not (is_on_time and agrees([event["event"], event["fields"], event.get("meta", {})], [name, fields, meta])):
+                sys.exit(f"{trace}: we have {event}, and babeltrace2 has {(name, time, fields, meta)}")
+        counts.update({"traces": 1, "events that agree": len(ours)})
+    print(", ".join(f"{count} {what}" for what, count in counts.items()))
+    if counts["traces"] <= counts["traces that babeltrace2 refuses"]:
+        sys.exit("babeltrace2 has refused most of the traces")
+
+
+if sys.argv[1] == "--print":
+    print(*(json.dumps(event[:3]) for event in theirs(sys.argv[2])), sep="\n")
+else:
+    main()
