@@ -87,6 +87,10 @@ struct Readme;
 #[doc = include_str!("../docs/fuzzing.md")]
 struct FuzzingGuide;
 
+#[cfg(all(doctest, feature = "alloc", feature = "ctf"))]
+#[doc = include_str!("../docs/ctf.md")]
+struct CtfGuide;
+
 #[cfg(all(doctest, feature = "std"))]
 #[doc = include_str!("../docs/services.md")]
 struct ServicesGuide;

@@ -78,9 +78,7 @@ impl Trace {
                 _ => (0, 0),
             };
             (discarded, number) = (discarded + loss.0, number + loss.1);
-            encoder.begin_packet(plan.packet(cycles, discarded, number)).unwrap();
-            losses.push(loss);
-            number += 1;
+            let (begin, mut written) = (cycles, Vec::new());
             for _ in 0..noise.int_in_range(u8::from(plan.packets == Packets::None)..=5)? {
                 let class = noise.choose_index(classes.len())?;
                 let (header, mut expected) =
@@ -96,11 +94,13 @@ impl Trace {
                     (plan.packets != Packets::Full && plan.header != Header::Untimed)
                         .then(|| ("last".to_owned(), Value::Unsigned(9))),
                 );
-                encoder
-                    .write_event(header.into_iter().chain(expected.iter().map(|(_, value)| *value)))
-                    .unwrap();
+                written.push([header, expected.iter().map(|(_, value)| *value).collect()].concat());
                 events.push((format!("e \"{class}\""), plan.time_ns(cycles), expected));
             }
+            encoder.begin_packet(plan.packet([begin, cycles], discarded, number)).unwrap();
+            written.into_iter().for_each(|values| encoder.write_event(values).unwrap());
+            losses.push(loss);
+            number += 1;
             encoder.end_packet(noise.int_in_range(0..=20)?).unwrap();
         }
         Ok(Self { metadata, stream: encoder.into_sink(), events, losses })
@@ -209,7 +209,7 @@ impl Plan {
         text.as_bytes().chunks(len).flat_map(packet).collect()
     }
 
-    fn packet(&self, cycles: u64, discarded: u64, number: u64) -> Vec<Value<'static>> {
+    fn packet(&self, [begin, end]: [u64; 2], discarded: u64, number: u64) -> Vec<Value<'static>> {
         let blank = Value::Unsigned(0);
         match self.packets {
             Packets::None => Vec::new(),
@@ -217,7 +217,7 @@ impl Plan {
             Packets::WithContentSize => vec![blank; 2],
             Packets::Full => {
                 let numbers =
-                    [2, 7, cycles, cycles, 0, 0, number, discarded % 256, 1].map(Value::Unsigned);
+                    [2, 7, begin, end, 0, 0, number, discarded % 256, 1].map(Value::Unsigned);
                 [blank, Value::Bytes(&[])].into_iter().chain(numbers).collect()
             }
         }

@@ -103,7 +103,7 @@ pub fn round_trip(noise: &[u8]) {
                 let loss =
                     packet.counters().loss_since(previous.replace(packet.counters()).as_ref());
                 found_losses.push((loss.events, loss.packets));
-                assert!(!loss.is_restart && packet.end_ns() == packet.begin_ns());
+                assert!(!loss.is_restart && packet.end_ns() >= packet.begin_ns());
                 assert!(
                     packet.instance_id().is_none()
                         || packet.stream_id() == 2

@@ -122,7 +122,7 @@ impl Shape {
             Self::Sequence(element) => {
                 let len = noise.int_in_range(0..=3)?;
                 push(name, Value::Struct);
-                push("_len", Value::Unsigned(len));
+                push("len", Value::Unsigned(len));
                 element.add_elements("all", len, noise, expected)?;
             }
             Self::Variant(options) => {
@@ -218,8 +218,8 @@ typealias integer { size = 8; encoding = UTF8; } := char; // Of no sign.
                 self.maybe_named("struct", &body, noise)?
             }
             Shape::Sequence(element) => format!(
-                "struct {{ integer {{ size = 2; }} __len; {}}}",
-                self.field(element, "all[__len]", noise)?
+                "struct {{ integer {{ size = 2; }} len; {}}}",
+                self.field(element, "all[len]", noise)?
             ),
             Shape::Variant(options) => {
                 let labels = (0..options.len() as i64)
