@@ -163,6 +163,9 @@ impl<'t> Table<'t> {
     /// Takes what `Metadata::table_bytes` gave. Compile it in a build script, as a table of another
     /// version of this library may be refused. A damaged one gives wrong events, but does no other harm.
     pub fn new(mut bytes: &'t [u8]) -> Result<Self, Error> {
+        if bytes.len() < Header::LEN {
+            return Err(Error::new(ErrorKind::Truncated, 0));
+        }
         let header = Header::read(&mut bytes);
         let kind = match (header.magic, header.version) {
             (TABLE_MAGIC, TABLE_VERSION) => ErrorKind::Truncated,

@@ -29,7 +29,7 @@ error_kinds! {
         UnknownTypeId: Malformed, "unknown_type_id", "no schema in this batch has the event's type id";
         ConflictingSchema: Malformed, "conflicting_schema", "a type id is given a second, different schema";
         EventTooLarge: Limit, "event_too_large", "the pooled values of an event come to more than the limit on a frame";
-        TimestampOverflow: Malformed, "timestamp_overflow", "a timestamp passes 2^64-1";
+        TimestampOverflow: Malformed, "timestamp_overflow", "a timestamp is outside 0 to 2^64-1";
     }
     nested {
         /// `storage_full`: the caller's memory ran out.

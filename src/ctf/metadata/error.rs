@@ -20,8 +20,12 @@ pub struct MetadataError {
 enum Place {
     /// In the packets around the text.
     Byte(usize),
-    /// The line, the column, and what stands there.
-    Text(usize, usize, String),
+    Text {
+        line: usize,
+        column: usize,
+        found: String,
+        is_at_end: bool,
+    },
 }
 
 impl MetadataError {
@@ -36,21 +40,24 @@ impl MetadataError {
 
     /// The line and the column, which count from 1, unless the fault lies outside the text.
     pub fn line_and_column(&self) -> Option<(usize, usize)> {
-        if let Place::Text(line, column, _) = self.place { Some((line, column)) } else { None }
+        if let Place::Text { line, column, .. } = self.place { Some((line, column)) } else { None }
     }
 }
 
 impl fmt::Display for MetadataError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.place {
-            Place::Byte(offset) => write!(f, "at byte {offset}"),
-            Place::Text(line, column, found) if found.is_empty() => {
-                write!(f, "at line {line}, column {column}, where the text ends")
+            Place::Byte(offset) => write!(f, "at byte {offset}")?,
+            Place::Text { line, column, found, is_at_end } => {
+                write!(f, "at line {line}, column {column}")?;
+                if !found.is_empty() {
+                    write!(f, ", near {found:?}")?;
+                }
+                if *is_at_end {
+                    write!(f, ", where the text ends")?;
+                }
             }
-            Place::Text(line, column, found) => {
-                write!(f, "at line {line}, column {column}, near {found:?}")
-            }
-        }?;
+        }
         write!(f, ": {}", self.message)
     }
 }
@@ -92,12 +99,12 @@ impl<'a> Fault<'a> {
             .chars()
             .count()
             .saturating_add(1);
-        let found =
+        let found: String =
             self.at.chars().take_while(|c| !matches!(c, '\n' | '\r')).take(EXCERPT_LEN).collect();
         MetadataError {
             kind: self.kind,
             message: self.message,
-            place: Place::Text(line, column, found),
+            place: Place::Text { line, column, is_at_end: found == self.at, found },
         }
     }
 }

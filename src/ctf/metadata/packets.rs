@@ -16,7 +16,7 @@ const HEADER_LEN: usize = 37;
 /// CTF 2's metadata is a sequence of JSON texts, each behind this.
 const RECORD_SEPARATOR: u8 = 0x1e;
 
-pub(super) const CTF_2: &str = "this is CTF 2, and only CTF 1.8 is read; babeltrace2 can convert it, or the tracer can write 1.8";
+pub(super) const CTF_2: &str = "this is CTF 2, and only CTF 1.8 is read; LTTng writes that after `lttng create --trace-format=ctf-1.8`";
 
 pub(super) fn has_magic(file: &[u8]) -> bool {
     file.starts_with(&MAGIC.to_le_bytes()) || file.starts_with(&MAGIC.to_be_bytes())

@@ -52,7 +52,8 @@ impl Tree {
                 .or_insert(TraceDirectory { metadata: path.to_owned(), streams: Vec::new() });
         }
         for (path, size) in files {
-            if let Some(trace) = traces.get_mut(&path.parent()).filter(|_| is_stream(path)) {
+            let trace = traces.get_mut(&path.parent());
+            if let Some(trace) = trace.filter(|_| is_stream(path) && !is_copy(path)) {
                 trace.streams.push(StreamFile { path: path.to_owned(), size, start: 0, len: None });
             }
         }
@@ -141,8 +142,13 @@ fn is_stream(path: &Path) -> bool {
     let is_other = ["metadata", "readme", "license"].iter().any(|other| name.starts_with(other))
         || names::ends_in(&plain, &OTHER_ENDINGS)
         || copies::is_trace(path, &start);
-    let is_copy = plain != path && plain.is_file();
-    !is_copy && (ctf::has_magic(&start) || !is_other)
+    ctf::has_magic(&start) || !is_other
+}
+
+/// Whether it is the compressed copy of a file beside it.
+fn is_copy(path: &Path) -> bool {
+    let plain = names::without_suffixes(path);
+    plain != path && plain.is_file()
 }
 
 fn opening(path: &Path) -> Option<Vec<u8>> {
