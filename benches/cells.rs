@@ -2,7 +2,7 @@
 //!
 //!     TRACEWIRE_CELLS=million.cells cargo bench --features cells --bench cells
 //!
-//! Without `alloc` the library has no way to allocate. Times are the thread's CPU time.
+//! That command leaves out `alloc`, so the library allocates nothing. Times are the thread's CPU time.
 
 #[path = "support/cpu_time.rs"]
 mod cpu_time;

@@ -2,8 +2,7 @@
 //!
 //!     TRACEWIRE_DAT=events.dat TRACEWIRE_PERF=perf.data cargo bench --features perf --bench eventheader
 //!
-//! Without a variable, a file from our encoder stands in. Without `alloc` the library has no way to
-//! allocate. Times are the thread's CPU time; `scripts/instructions` counts instructions.
+//! Without a variable, a file from our encoder stands in. That command leaves out `alloc`, so the library allocates nothing. Times are the thread's CPU time; `scripts/instructions` counts instructions.
 
 #[path = "support/cpu_time.rs"]
 mod cpu_time;

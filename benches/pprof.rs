@@ -2,7 +2,7 @@
 //!
 //!     TRACEWIRE_PPROF=large.pb.gz cargo bench --features pprof --bench pprof
 //!
-//! Without `alloc` the library has no way to allocate. Times are the thread's CPU time.
+//! That command leaves out `alloc`, so the library allocates nothing. Times are the thread's CPU time.
 
 #[path = "support/cpu_time.rs"]
 mod cpu_time;

@@ -1,6 +1,6 @@
-"""Runs the conformance cases and a real trace on another machine, through both decoders, and three CTF streams.
+"""Runs the conformance cases and a real trace on another machine, through both decoders, or three CTF streams.
 
-    check.py TARGET HOST_PROGRAM COMMAND...
+    check.py dial9|ctf TARGET HOST_PROGRAM COMMAND...
 
 The command must print what the host's program prints, and that must agree with expected.json.
 """
@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 DATA = Path(__file__).resolve().parent.parent / "tests/data"
-SLICE, STREAM, CTF = "s", "c", "t"
+SLICE, STREAM = "s", "c"
 
 # The AVR's memory is set in src/lib.rs. It must refuse the traces whose definitions do not fit.
 AVR_BUFFER_LEN = 1024
@@ -77,10 +77,7 @@ def agrees(name: str, wanted: list[str], found: list[str]) -> bool:
     return True
 
 
-def main() -> None:
-    target, host, command = sys.argv[1], [sys.argv[2]], sys.argv[3:]
-    is_avr = target.startswith("avr")
-    results = Counter[str]()
+def dial9(host: list[str], command: list[str], is_avr: bool) -> Iterator[str]:
     for name, trace, wanted in cases(host):
         if is_avr and name in AVR_SKIPS:
             result = "skipped"
@@ -91,11 +88,19 @@ def main() -> None:
             decoders = [STREAM] if is_avr and len(trace) >= AVR_BUFFER_LEN else [STREAM, SLICE]
             is_same = all(agrees(name, wanted, run(command, decoder, trace)) for decoder in decoders)
             result = "as on the host" if is_same else "failed"
-        results[result] += 1
+        yield result
+
+
+def ctf(host: list[str], command: list[str]) -> Iterator[str]:
     for name, trace in ctf_cases(Path(host[0]).with_name("table")):
-        wanted = run(host, CTF, trace)
-        results["as on the host" if wanted[-1].endswith(" ok") and agrees(name, wanted, run(command, CTF, trace)) else "failed"] += 1
-    print(f"{target}:", ", ".join(f"{count} {result}" for result, count in results.items()))
+        wanted = run(host, "", trace)
+        yield "as on the host" if wanted[-1].endswith(" ok") and agrees(name, wanted, run(command, "", trace)) else "failed"
+
+
+def main() -> None:
+    _, name, target, host, *command = sys.argv
+    results = Counter(ctf([host], command) if name == "ctf" else dial9([host], command, target.startswith("avr")))
+    print(f"{target}, {name}:", ", ".join(f"{count} {result}" for result, count in results.items()))
     sys.exit("failed" in results)
 
 

@@ -8,8 +8,8 @@ use std::sync::Mutex;
 use tracewire::dial9::{FixedStorage, StreamDecoder};
 
 // `tracewire stats` prints these sizes.
-static BUFFER: Mutex<[u8; 320]> = Mutex::new([0; 320]);
-static STORAGE: Mutex<FixedStorage<56, 8, 0, 768, 0>> = Mutex::new(FixedStorage::new());
+static BUFFER: Mutex<[u8; 290]> = Mutex::new([0; 290]);
+static STORAGE: Mutex<FixedStorage<48, 9, 0, 488, 0>> = Mutex::new(FixedStorage::new());
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (mut buffer, mut storage) = (BUFFER.lock()?, STORAGE.lock()?);

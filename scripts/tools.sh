@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Sourced by the other scripts. It moves to the repository's root, and gives them ways to install
-# a tool that is missing from PATH. Whatever can be kept out of the system goes under $TOOLS.
+# Sourced by the other scripts. It moves to the repository's root, and gives them ways to get a tool
+# that is missing from PATH. It goes under $TOOLS. A system package is only named, unless TRACEWIRE_INSTALL=1.
 
 cd -P "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 TOOLS=${TRACEWIRE_TOOLS:-$PWD/target/toolchain}
@@ -17,15 +17,19 @@ alone() { mkdir -p "$TOOLS" && flock "$TOOLS/lock" "$@"; }
 # need_apt COMMAND PACKAGE: for a library, the absolute path of one of its files stands for COMMAND.
 need_apt() {
   if have "$1" || [[ $1 = /* && -e $1 ]]; then return; fi
+  if [ "${TRACEWIRE_INSTALL:-}" != 1 ]; then
+    echo "error: $1 is missing; install Debian's package $2, or set TRACEWIRE_INSTALL=1 to have apt-get do it" >&2
+    exit 1
+  fi
   local sudo=()
   [ "$(id -u)" = 0 ] || sudo=(sudo)
   alone "${sudo[@]}" apt-get update -qq
   alone "${sudo[@]}" apt-get install -y -qq --no-install-recommends "$2"
 }
 
-# need_cargo COMMAND [CRATE]
+# need_cargo CRATE
 need_cargo() {
-  have "$1" || cargo install --quiet --locked --debug --root "$TOOLS" "${2:-$1}"
+  have "$1" || cargo install --quiet --locked --debug --root "$TOOLS" "$1"
 }
 
 # conda_prefix NAME PACKAGE...: installs packages of conda-forge under $TOOLS/NAME.

@@ -13,6 +13,8 @@ impl Format for Error {
         }
         if let (Some(needed), Some(allowed)) = (self.needed(), self.allowed()) {
             write!(f, " (it needs at least {=u64}, and the limit is {=u64})", needed, allowed);
+        } else if let Some(allowed) = self.allowed() {
+            write!(f, " (the limit is {=u64})", allowed);
         }
     }
 }

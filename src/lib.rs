@@ -7,7 +7,9 @@
 //! - No `unsafe`, and no allocation unless you turn on `alloc` and ask for it.
 //! - No panic path in a release build. Debug assertions check the library's own invariants.
 //! - An item, a need for more bytes, a clean end and an error are four different answers.
-//! - Whatever is handed out has been checked whole, and an encoder writes a whole frame or nothing.
+//! - Whatever is handed out has been checked whole, but for the fields of EventHeader and of
+//!   tracepoints, which are checked as they are read.
+//! - An encoder writes a whole frame or nothing.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -47,6 +49,8 @@ mod memory;
 #[cfg(feature = "arbitrary")]
 mod noise;
 pub mod sink;
+#[cfg(any(feature = "ctf", feature = "link"))]
+mod skipped;
 #[cfg(feature = "_other-formats")]
 mod stream;
 mod text;
@@ -67,7 +71,7 @@ pub mod cells;
 #[cfg(feature = "pprof")]
 pub mod pprof;
 #[cfg(feature = "protobuf")]
-pub use wire::protobuf;
+pub mod protobuf;
 
 pub use error::*;
 pub use heapless;
@@ -92,5 +96,5 @@ struct FuzzingGuide;
 struct CtfGuide;
 
 #[cfg(all(doctest, feature = "std"))]
-#[doc = include_str!("../docs/services.md")]
+#[doc = include_str!("../docs/guides/uploads.md")]
 struct ServicesGuide;

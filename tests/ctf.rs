@@ -208,7 +208,7 @@ fn hostile_metadata_is_refused_before_it_is_expanded() {
         assert_eq!(refusal.map(|error| error.kind().name()), wanted, "{fields:.80}");
     }
     assert!(
-        Metadata::with_limits(
+        Metadata::new_with_limits(
             with_fields(&nested(64)).as_bytes(),
             Limits::new().with_max_depth(64)
         )
@@ -222,4 +222,19 @@ fn a_table_is_refused_unless_it_is_whole_and_of_this_version() {
     assert!((0..table.len()).all(|len| Table::new(&table[..len]).is_err()));
     table[4] += 1;
     assert_eq!(Table::new(&table).unwrap_err().kind(), ErrorKind::UnsupportedVersion);
+}
+
+#[test]
+fn metadata_tells_its_clocks_its_escaped_text_and_a_scope_that_it_ignores() {
+    let text = format!(
+        r#"{START} env {{ name = "caf\303\251 \xc3\xa9\u00e9\n"; }}; event {{ name = e; field := struct {{ u8 a; }}; }};
+           clock {{ name = c; freq = 4; offset_s = 2; offset = 1; absolute = true; }};"#
+    );
+    let metadata = Metadata::new(text.as_bytes()).unwrap();
+    let clock = metadata.clocks()[0];
+    assert_eq!((clock.frequency, clock.offset_ns, clock.is_absolute), (4, 2_250_000_000, true));
+    assert_eq!(
+        (metadata.env("name"), metadata.unknown_scope()),
+        (Some("café éé\n"), Some("field"))
+    );
 }

@@ -21,6 +21,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup component add clippy llvm-tools rust-src rustfmt
       - run: echo "$HOME/micromamba-bin" >> "$GITHUB_PATH"
+      - run: sudo sysctl kernel.perf_event_paranoid=1
       # The other stage needs reference programs and traces that are not ours to publish.
       - run: .ci/run own
 

@@ -8,12 +8,16 @@ use tracewire::ctf::{StreamDecoder, Table, Value};
 use crate::{Output, Read};
 
 /// Returns the stream's length.
-pub(crate) fn decode(read: Read, buffer: &mut [u8], output: &mut Output) -> Result<u64, Error> {
-    let (mut len, mut table, mut block) = ([0; 2], [0; 3072], [0; 64]);
+///
+/// # Safety
+///
+/// It asks for nothing, and is `unsafe` only to be like that of dial9.
+pub(crate) unsafe fn decode(read: Read, output: &mut Output) -> Result<u64, Error> {
+    let (mut len, mut table, mut block, mut buffer) = ([0; 2], [0; 3072], [0; 64], [0; 256]);
     fill(read, &mut len);
     let table = &mut table[..u16::from_le_bytes(len).into()];
     fill(read, table);
-    let mut decoder = StreamDecoder::new(Table::new(table)?, buffer);
+    let mut decoder = StreamDecoder::new(Table::new(table)?, &mut buffer);
     while let len @ 1.. = read(&mut block) {
         let mut chunk = &block[..len];
         while let Some(event) = decoder.next_event(&mut chunk)? {

@@ -1,5 +1,6 @@
 //! A checksum of all that events hold. The host compiles this file too, and must get the same.
 
+#[cfg(feature = "ctf")]
 use tracewire::ctf;
 use tracewire::dial9::{Event, Value};
 
@@ -31,6 +32,7 @@ impl Digest {
         }
     }
 
+    #[cfg(feature = "ctf")]
     pub fn add_ctf(&mut self, event: &ctf::Event<'_>) {
         self.events += 1;
         self.run(event.name().as_bytes());

@@ -8,11 +8,7 @@ use crate::{any, drain, keep};
 pub const CHECKS: &[fn()] = &[decoder, encoder, query_decoder, query_encoder];
 
 fn decoder() {
-    keep((
-        Layout::new(any(), any()),
-        any::<Layout>().bitmap_size(),
-        any::<Layout>().payload_size(),
-    ));
+    keep(Layout::new(any(), any()));
     keep(Decoder::new(any()).with_layout(any()).with_limits(any()).resume(any()));
     let decoder = any::<&mut Decoder<'_>>;
     keep((decoder().next_chunk(), decoder().offset()));

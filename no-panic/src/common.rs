@@ -17,6 +17,7 @@ pub const CHECKS: &[fn()] = &[
 ];
 
 fn errors() {
+    keep((any::<Error>().needed(), any::<Error>().allowed()));
     let (error, kind) = (any::<Error>(), any::<ErrorKind>());
     keep((error.kind(), error.offset(), error.detail(), kind.class(), kind.name()));
 }

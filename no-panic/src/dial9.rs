@@ -22,7 +22,6 @@ pub const CHECKS: &[fn()] = &[
 fn storage() {
     keep(Storage::new(any(), any(), any(), any(), any()).without_pools());
     keep(Storage::from(any::<&mut FixedStorage<8, 8, 8, 64, 64>>()));
-    keep(any::<Usage>().max(any()));
 }
 
 fn slice_decoder() {
@@ -36,6 +35,9 @@ fn slice_decoder() {
 }
 
 fn stream_decoder() {
+    keep(any::<&mut StreamDecoder<'_>>().next_quick_event(any()));
+    keep(any::<&StreamDecoder<'_>>().unfinished());
+    any::<&mut StreamDecoder<'_>>().restart(any());
     let decoder = any::<&mut StreamDecoder<'_>>;
     keep(StreamDecoder::new(any(), any::<Storage<'_>>()).with_limits(any()));
     keep(decoder().next_event(any()));
@@ -74,6 +76,7 @@ fn schemas() {
 }
 
 fn events() {
+    keep(any::<Event<'_>>().pooled_len());
     let event = any::<Event<'_>>();
     keep((event.schema(), event.name(), event.timestamp_ns(), event.offset()));
     keep((event.value(any()), event.get(any())));

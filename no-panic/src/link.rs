@@ -12,7 +12,11 @@ fn decoder() {
     keep(Decoder::new(Storage::new(any(), any(), any())));
     keep(any::<&mut Decoder<'_>>().next_item(any()));
     keep(any::<&mut Decoder<'_>>().finish());
-    keep((has_packet(any()), any::<Boot>().to_ns(any())));
+    keep((
+        has_packet(any()),
+        any::<&Decoder<'_>>().has_found_packet(),
+        tracewire::link::Builtin::from_id(any()),
+    ));
 }
 
 fn views() {

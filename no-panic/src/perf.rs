@@ -18,10 +18,10 @@ fn decoder() {
 
 fn parser() {
     let parser = any::<&mut Parser<'_>>;
-    keep(Parser::new(any()).with_limits(any()).with_dialect(any()).with_parts());
+    keep(Parser::new(any()).with_limits(any()).with_dialect(any()).with_thread_files());
     keep(parser().step(any(), any()));
     keep(parser().step_unpacked(any(), any()));
-    keep(parser().step_part(any(), any()));
+    keep(parser().step_thread_file(any(), any()));
     keep(parser().sample(any()));
     keep(parser().sideband(any()));
     keep((parser().is_directory(), parser().has_flags(any()), parser().stat_records()));
@@ -31,6 +31,8 @@ fn parser() {
 }
 
 fn samples() {
+    let record = any::<SampleRecord<'_>>();
+    keep((record.body(), record.with_body(any()), any::<Sample<'_>>().attr_index()));
     let (sample, tracepoint) = (any::<Sample<'_>>(), any::<Tracepoint<'_>>());
     keep((sample.offset(), sample.size(), sample.attr(), sample.parts()));
     keep((sample.name(), sample.wall_ns(), sample.tracepoint()));

@@ -18,6 +18,10 @@ from bt2._native_bt import field_string_get_length
 Event = tuple[str, int | None, dict[str, Any], dict[str, Any]]
 
 
+class Single(float):
+    """A float of 32 bits, of which we print the fewest digits that give it back."""
+
+
 def plain(field: Any) -> Any:
     if isinstance(field, bt2._StructureFieldConst):
         return {name: plain(member) for name, member in field.items()}
@@ -28,6 +32,8 @@ def plain(field: Any) -> Any:
     if isinstance(field, bt2._StringFieldConst):
         # For an empty string, babeltrace2 2.0.4 has the right length, but the text of an earlier event.
         return str(field) if field_string_get_length(field._ptr) else ""
+    if isinstance(field, bt2._SinglePrecisionRealFieldConst):
+        return Single(field)
     return float(field) if isinstance(field, bt2._RealFieldConst) else int(field)
 
 
@@ -50,9 +56,8 @@ def agrees(ours: Any, other: Any) -> bool:
         ours = list(bytes.fromhex(ours)) if isinstance(ours, str) else ours
         return len(ours) == len(other) and all(map(agrees, ours, other))
     if isinstance(other, float):
-        # We print the fewest digits that give the same float of 32 bits.
-        ours = float(ours)
-        return ours == other or math.isnan(ours) and math.isnan(other) or struct.pack("f", ours) == struct.pack("f", other)
+        ours = struct.unpack("f", struct.pack("f", float(ours)))[0] if isinstance(other, Single) else float(ours)
+        return bool(ours == other or math.isnan(ours) and math.isnan(other))
     return bool(ours == other)
 
 
@@ -62,10 +67,12 @@ def main() -> None:
         printed = subprocess.run([sys.argv[1], "cat", trace], check=True, capture_output=True).stdout
         ours = [event for event in map(json.loads, printed.splitlines()) if event["event"] != "TraceGap"]
         try:
-            # It aborts on some that are sound.
             with ProcessPoolExecutor(1) as process:
                 others = process.submit(theirs, trace).result()
-        except Exception:  # noqa: BLE001
+        except Exception:
+            # It aborts on some of the generated traces, though they are sound.
+            if "/generated/" not in trace:
+                raise
             counts["traces that babeltrace2 refuses"] += 1
             continue
         if len(ours) != len(others):

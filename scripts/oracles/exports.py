@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,8 @@ def top(trace: Path, profile: str, value: str, unit: str) -> Counter[str]:
     return +flat
 
 
-def check_profiles(trace: Path, events: list[Event]) -> None:
+def check_profiles(trace: Path, events: list[Event]) -> Iterator[str]:
+    """Yields the name of each profile that has been compared."""
     symbols = sorted(fields(events, "SymbolTableEntry"), key=lambda symbol: symbol["inline_depth"])
     innermost = {hex(symbol["addr"]): symbol["symbol_name"] for symbol in symbols}
     metadata = fields(events, "SegmentMetadataEvent")[0]["entries"]
@@ -59,6 +61,7 @@ def check_profiles(trace: Path, events: list[Event]) -> None:
         got = top(trace, profile, profile, unit)
         same(dict(got), {name: count * weight for name, count in want.items()}, f"{profile} by leaf")
         print(f"{trace.name}: {profile}: {len(samples)} samples in {len(got)} functions")
+        yield profile
     if sizes := [allocation["size"] for allocation in fields(events, "AllocEvent")]:
         rate = int(metadata["memory.sample_rate_bytes"])
         estimate = sum(size / -math.expm1(-size / rate) for size in sizes)
@@ -66,6 +69,7 @@ def check_profiles(trace: Path, events: list[Event]) -> None:
         same(abs(got.total() - estimate) < len(sizes), True, f"{got.total()} bytes near {estimate}")
         same([name for name in got if "memory_profiling" in name], [], "the profiler's own frames")
         print(f"{trace.name}: alloc: {got.total()} bytes in {len(got)} functions")
+        yield "alloc"
 
 
 def check_timeline(trace: Path, events: list[Event]) -> None:
@@ -128,11 +132,13 @@ def check_timeline(trace: Path, events: list[Event]) -> None:
 
 
 def main() -> None:
+    compared: set[str] = set()
     for name in ["cpu.bin.gz", "memory.bin.gz", "spans-custom.bin.gz"]:
         trace = Path(sys.argv[2], name)
         events = [json.loads(line) for line in run(BINARY, "cat", trace).splitlines()]
-        check_profiles(trace, events)
+        compared.update(check_profiles(trace, events))
         check_timeline(trace, events)
+    same({"cpu", "alloc"} - compared, set(), "the profiles with no sample")
 
 
 if __name__ == "__main__":

@@ -44,12 +44,12 @@ impl Layout {
     }
 
     /// The bytes for the header and the tags, one for each cell.
-    pub const fn bitmap_size(&self) -> usize {
+    pub(super) const fn bitmap_size(&self) -> usize {
         self.bitmap_size
     }
 
     /// The bytes for numbers.
-    pub const fn payload_size(&self) -> usize {
+    pub(super) const fn payload_size(&self) -> usize {
         self.payload_size
     }
 

@@ -92,6 +92,7 @@ impl<'a> Field<'a> {
     }
 
     /// Whether it is one of those that the decoder itself goes by, such as a packet's size.
+    #[doc(hidden)]
     pub fn is_structural(&self) -> bool {
         self.op().role != Role::None
     }

@@ -144,7 +144,9 @@ impl<'s, S: Sink> Encoder<'s, S> {
         refusal.map_or(Ok(()), |kind| Err(self.output.error(kind)))?;
         let draft = &mut self.draft;
         self.output.write(len, |sink| {
-            sizes.for_each(|((start, op), size)| put_number(draft.from(start), start, &op, size));
+            sizes.for_each(|((start, op), size)| {
+                put_number(draft.bytes_from(start), start, &op, size)
+            });
             sink.put(clip(draft.buffer, len));
             draft.clear_from(0, 0);
             self.stream = None;
@@ -167,7 +169,7 @@ impl<'s, S: Sink> Encoder<'s, S> {
         let (mut values, draft, limits) =
             (values.into_iter().filter(is_leaf), &mut self.draft, self.output.limits);
         let (start, shared) =
-            (draft.position, draft.from(draft.position).first().copied().unwrap_or(0));
+            (draft.position, draft.bytes_from(draft.position).first().copied().unwrap_or(0));
         (draft.id, draft.steps) = (None, 0);
         let written = write(draft, &mut |draft, mut index| {
             while let Some(next) = draft.step(index, &mut values)? {
@@ -250,14 +252,14 @@ impl Draft<'_> {
             _ => {}
         }
         self.registers.set(op.register, number);
-        put_number(self.from(start), start, op, number);
+        put_number(self.bytes_from(start), start, op, number);
         Ok(())
     }
 
     /// Zeros follow `bytes`, up to `len`.
     fn bytes(&mut self, bytes: &[u8], len: u64) -> Result<(), ErrorKind> {
         let start = self.reserve(after(self.position, len, 8))?;
-        copy(self.from(start), bytes);
+        copy(self.bytes_from(start), bytes);
         Ok(())
     }
 
@@ -269,15 +271,15 @@ impl Draft<'_> {
         Ok(core::mem::replace(&mut self.position, end))
     }
 
-    fn from(&mut self, position: u64) -> &mut [u8] {
+    fn bytes_from(&mut self, position: u64) -> &mut [u8] {
         self.buffer.get_mut(to_len(position / 8)..).unwrap_or_default()
     }
 
     /// Goes back to `start`, whose byte was `shared` then.
     fn clear_from(&mut self, start: u64, shared: u8) {
         let len = to_len(self.position.div_ceil(8).wrapping_sub(start / 8));
-        self.from(start).iter_mut().take(len).for_each(|byte| *byte = 0);
-        copy(self.from(start), &[shared]);
+        self.bytes_from(start).iter_mut().take(len).for_each(|byte| *byte = 0);
+        copy(self.bytes_from(start), &[shared]);
         self.position = start;
     }
 }

@@ -41,6 +41,8 @@ pub(super) struct Machine<'t> {
     pub(super) timestamp_ns: Option<u64>,
     /// The class and the instance of the packets so far.
     identity: Option<(u64, Option<u64>)>,
+    /// Those of the last packet, if it was refused for them.
+    refused: Option<(u64, Option<u64>)>,
     /// The clock as of the last frame that was whole.
     clock: u64,
 }
@@ -68,6 +70,7 @@ impl<'t> Machine<'t> {
             event: Default::default(),
             timestamp_ns: None,
             identity: None,
+            refused: None,
             clock: 0,
         }
     }
@@ -170,14 +173,17 @@ impl<'t> Machine<'t> {
             return Err(CtfErrorKind::BadPacketSize.into());
         }
         let identity = (self.stream.id, instance_id);
-        if self.identity.is_some_and(|known| known != identity) {
+        // If two in a row agree, it is the first packet that was damaged, or streams were joined.
+        if self.identity.is_some_and(|known| known != identity)
+            && self.refused.replace(identity) != Some(identity)
+        {
             return Err(CtfErrorKind::OtherStream.into());
         }
         self.findings.clock = counters.begin_time.map_or(self.clock, |time| time.after(self.clock));
         self.timestamp_ns =
             counters.begin_time.map_or(Ok(None), |_| self.stream.time_ns(self.findings.clock))?;
         (self.content_end, self.packet_len) = (content_end, packet_end.map(|end| end.div_ceil(8)));
-        self.identity = Some(identity);
+        (self.identity, self.refused) = (Some(identity), None);
         Ok(())
     }
 }

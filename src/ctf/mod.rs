@@ -17,6 +17,7 @@ mod table;
 mod view;
 mod walk;
 
+pub use crate::skipped::Skipped;
 pub use class::{EventClass, Field, FieldType, Label, Members};
 pub use encoder::Encoder;
 #[cfg(feature = "alloc")]
@@ -24,7 +25,7 @@ pub use metadata::{Clock, Metadata, MetadataError};
 pub use packet::{Counters, Loss};
 pub use stream::StreamDecoder;
 pub use table::Table;
-pub use view::{Event, Frame, Item, Items, Packet, Skipped, Value};
+pub use view::{Event, Frame, Item, Items, Packet, Value};
 
 /// Whether `bytes` begin as a packet with a magic does, in either byte order.
 pub fn has_magic(bytes: &[u8]) -> bool {

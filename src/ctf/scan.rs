@@ -119,7 +119,7 @@ impl Scanner<'_> {
                     (self.reach(start, registers.length(op), 8)?, &self.table.header);
                 if op.role == Role::Uuid
                     && header.has_uuid
-                    && !self.window.from(start).starts_with(&header.uuid.to_be_bytes())
+                    && !self.window.bytes_from(start).starts_with(&header.uuid.to_be_bytes())
                 {
                     return Err(CtfErrorKind::OtherTrace.into());
                 }
@@ -145,7 +145,7 @@ impl Scanner<'_> {
     #[inline]
     fn string_end(&self, start: u64, searched: &mut u64) -> Result<u64, Stop> {
         let from = start.max(*searched);
-        let bytes = clip(self.window.from(from), to_len(self.end.saturating_sub(from) / 8));
+        let bytes = clip(self.window.bytes_from(from), to_len(self.end.saturating_sub(from) / 8));
         let Ok((_, text)) = until_nul(bytes) else {
             *searched = after(from, to_offset(bytes.len()), 8);
             return Err(Stop::Need(searched.saturating_add(8)));

@@ -3,8 +3,9 @@
 use super::machine::{Machine, Stage};
 use super::scan::Stop;
 use super::table::{MAGIC, Table};
-use super::view::{Event, Frame, Packet, Skipped};
+use super::view::{Event, Frame, Packet};
 use crate::memory::Memory;
+use crate::skipped::Skipped;
 use crate::stream::assembler::Assembler;
 use crate::wire::{clip, consume, to_len, to_offset};
 use crate::{CtfErrorKind, Error, ErrorKind, Limits};
@@ -141,6 +142,7 @@ impl<'s> StreamDecoder<'s> {
     /// The same, but the frame is left to be taken, as when streams are merged by time. The next call
     /// must be given what is left of this `chunk`.
     #[inline]
+    #[doc(hidden)]
     pub fn peek_frame<'a, 'c: 'a>(
         &'a mut self,
         chunk: &mut &'c [u8],
@@ -198,7 +200,7 @@ impl<'s> StreamDecoder<'s> {
                         Ok(()) if self.machine.stage == Stage::Event => self.state = State::Whole,
                         Ok(()) => self.accept_packet(),
                         Err(stop) => {
-                            if !self.mend(stop, chunk) {
+                            if !self.gather_or_fail(stop, chunk) {
                                 return Ok(false);
                             }
                         }
@@ -264,7 +266,7 @@ impl<'s> StreamDecoder<'s> {
 
     /// Gathers what the machine needs, or deals with its fault. Says whether there is more to do.
     #[inline(never)]
-    fn mend(&mut self, stop: Stop, chunk: &mut &[u8]) -> bool {
+    fn gather_or_fail(&mut self, stop: Stop, chunk: &mut &[u8]) -> bool {
         let (machine, offset, most) = (&self.machine, self.offset, self.max_frame_len());
         let error = match (stop, machine.content_end) {
             (Stop::Fault(kind, None), _) => Error::new(kind, offset),

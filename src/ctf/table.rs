@@ -167,12 +167,14 @@ impl<'t> Table<'t> {
             return Err(Error::new(ErrorKind::Truncated, 0));
         }
         let header = Header::read(&mut bytes);
-        let kind = match (header.magic, header.version) {
-            (TABLE_MAGIC, TABLE_VERSION) => ErrorKind::Truncated,
-            (TABLE_MAGIC, _) => return Err(Error::new(ErrorKind::UnsupportedVersion, 0)),
-            _ => return Err(Error::new(ErrorKind::BadMagic, 0)),
+        let table = match (header.magic, header.version) {
+            (TABLE_MAGIC, TABLE_VERSION) => {
+                Self::with_header(header, bytes).ok_or(ErrorKind::Truncated)
+            }
+            (TABLE_MAGIC, _) => Err(ErrorKind::UnsupportedVersion),
+            _ => Err(ErrorKind::BadMagic),
         };
-        Self::with_header(header, bytes).ok_or(Error::new(kind, 0))
+        table.map_err(|kind| Error::new(kind, 0))
     }
 
     fn with_header(header: Header, mut bytes: &'t [u8]) -> Option<Self> {

@@ -7,9 +7,10 @@ use super::machine::Machine;
 use super::packet::Counters;
 use super::table::{Kind, Op, Table};
 use super::walk::{Registers, Window, after, align};
+use crate::Text;
+use crate::skipped::Skipped;
 use crate::wire::c_string::until_nul;
 use crate::wire::{low_half, to_len, to_offset};
-use crate::{Error, Text};
 
 /// A part of a stream.
 #[derive(Clone, Copy, Debug)]
@@ -18,15 +19,6 @@ pub enum Frame<'a> {
     Packet(Packet<'a>),
     /// An event.
     Event(Event<'a>),
-}
-
-/// What recovery has gone past.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Skipped {
-    /// The first fault in it, which has the offset at which it begins.
-    pub error: Error,
-    /// In bytes.
-    pub len: u64,
 }
 
 /// A frame that is whole.
@@ -260,14 +252,14 @@ impl<'a> Items<'a> {
 
     #[inline(always)]
     fn bytes(&mut self, op: &Op) -> Option<&'a [u8]> {
-        let (bytes, len) = (self.window.from(self.position), self.registers.length(op));
+        let (bytes, len) = (self.window.bytes_from(self.position), self.registers.length(op));
         self.position = after(self.position, len, 8);
         bytes.get(..to_len(len))
     }
 
     #[inline]
     fn string(&mut self) -> Option<&'a [u8]> {
-        let (_, text) = until_nul(self.window.from(self.position)).ok()?;
+        let (_, text) = until_nul(self.window.bytes_from(self.position)).ok()?;
         self.position = after(self.position, to_offset(text.len()).saturating_add(1), 8);
         Some(text)
     }

@@ -95,14 +95,14 @@ impl<'a> Window<'a> {
 
     /// The bytes from the one that has this position on.
     #[inline(always)]
-    pub(super) fn from(&self, position: u64) -> &'a [u8] {
+    pub(super) fn bytes_from(&self, position: u64) -> &'a [u8] {
         self.bytes.get(to_len(position.wrapping_sub(self.start) / 8)..).unwrap_or_default()
     }
 
     /// The number that an op reads here, with its sign extended if it has one.
     #[inline(always)]
     pub(super) fn number(&self, position: u64, op: &Op) -> u64 {
-        let bytes = self.from(position);
+        let bytes = self.bytes_from(position);
         let word = bytes.first_chunk().copied().unwrap_or_else(|| padded(bytes));
         let word =
             if op.is_big_endian { u128::from_be_bytes(word) } else { u128::from_le_bytes(word) };

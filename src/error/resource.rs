@@ -48,7 +48,7 @@ impl fmt::Display for Resource {
             Self::Bytes => "storage is full: out of room for bytes",
             Self::Buffer => "a frame is larger than the buffer",
             Self::IndexSlots => "storage is full: out of index slots",
-            Self::Heap => "the definitions take more memory than the storage limit allows",
+            Self::Heap => "more memory is needed than the storage limit or the allocator allows",
         })
     }
 }

@@ -2,8 +2,7 @@
 
 use super::{ByteOrder, Fields, Items, Name, TracepointName};
 use crate::wire::c_string::until_nul;
-use crate::wire::read::cause;
-use crate::wire::read::{Parsed, array, fail, take};
+use crate::wire::read::{Parsed, array, cause, fail, take};
 use crate::{Error, ErrorKind, EventHeaderErrorKind, Limits, Sink};
 
 const POINTER_64: u8 = 1;

@@ -1,32 +1,11 @@
 //! Reading an event's fields.
 
 use super::field::Framing;
-use super::walk::{Source, Walk};
-use super::{ByteOrder, Datum, Field};
+use super::walk::{Item, Source, Walk};
+use super::{ByteOrder, Field};
 use crate::wire::c_string::until_nul;
-use crate::wire::read::cause;
-use crate::wire::read::{Parsed, take};
+use crate::wire::read::{Parsed, cause, take};
 use crate::{Error, ErrorKind, EventHeaderErrorKind, Limits};
-
-/// One step through an event's fields. Each start is matched by its end.
-///
-/// The elements of an array carry the array's own [`Field`], so a `Value` or a `StructStart` is an
-/// element exactly when its field's [`arity`](Field::arity) is not `Scalar`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-// A tag of its own is cheaper to test than one packed into a field.
-#[repr(u8)]
-pub enum Item<'a> {
-    /// A value.
-    Value(Field<'a>, Datum<'a>),
-    /// An array of this many elements begins.
-    ArrayStart(Field<'a>, u16),
-    /// The innermost array ends.
-    ArrayEnd,
-    /// A struct begins.
-    StructStart(Field<'a>),
-    /// The innermost struct ends.
-    StructEnd,
-}
 
 /// An event's fields with their values, checked as they are read. See [`Event::items`].
 ///

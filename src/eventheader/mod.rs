@@ -49,11 +49,12 @@ pub use decoder::{Decoder, Record};
 pub use encoder::{Draft, Encoder};
 pub use event::{Event, Header};
 pub use field::{Arity, Encoding, Field, Format};
-pub use items::{Fields, Item, Items};
+pub use items::{Fields, Items};
 pub use name::{Attribute, Name};
 pub use stream::StreamDecoder;
 pub use string::Str;
 pub use tracepoint::TracepointName;
 pub use value::{Datum, Value};
+pub use walk::Item;
 
 pub use crate::wire::order::ByteOrder;

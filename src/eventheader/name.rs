@@ -3,8 +3,7 @@
 use core::{fmt, iter};
 
 use super::Str;
-use crate::wire::c_string::split_once;
-use crate::wire::c_string::until_nul;
+use crate::wire::c_string::{split_once, until_nul};
 use crate::{ErrorKind, Sink};
 
 /// The name of an event or a field, with any attributes: `name;key=value;key=value`.

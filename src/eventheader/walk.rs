@@ -1,9 +1,29 @@
 //! The order in which definitions meet values. The decoder and the encoder both follow it, so they
 //! cannot disagree on structure or on limits.
 
-use super::{Arity, ByteOrder, Datum, Field, Item};
+use super::{Arity, ByteOrder, Datum, Field};
 use crate::invariant::Bounded;
 use crate::{ErrorKind, EventHeaderErrorKind, Limits};
+
+/// One step through an event's fields. Each start is matched by its end.
+///
+/// The elements of an array carry the array's own [`Field`], so a `Value` or a `StructStart` is an
+/// element exactly when its field's [`arity`](Field::arity) is not `Scalar`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// A tag of its own is cheaper to test than one packed into a field.
+#[repr(u8)]
+pub enum Item<'a> {
+    /// A value.
+    Value(Field<'a>, Datum<'a>),
+    /// An array of this many elements begins.
+    ArrayStart(Field<'a>, u16),
+    /// The innermost array ends.
+    ArrayEnd,
+    /// A struct begins.
+    StructStart(Field<'a>),
+    /// The innermost struct ends.
+    StructEnd,
+}
 
 /// An event's definitions and values, being read or being written.
 pub(super) trait Source<'a> {

@@ -4,11 +4,12 @@ use core::ops::Range;
 
 use super::framer::{Framer, PacketSlot, Run};
 use super::grammar::{self, BAD_PACKET, Head};
-use super::item::{Found, Gap, GapCause, Item, Skipped};
+use super::item::{Found, Gap, GapCause, Item};
 use super::storage::Storage;
 use super::view::{Event, Layout, Obstacle};
 use super::vocabulary::{Boot, FIRST_DEFINED_ID, Header};
 use crate::invariant::{Assumed, Bounded};
+use crate::skipped::Skipped;
 use crate::wire::offset_in;
 use crate::wire::read::{Fault, Stop, fail};
 use crate::{Error, ErrorKind, LinkErrorKind};
@@ -41,8 +42,9 @@ pub struct Decoder<'s> {
 #[derive(Clone, Copy, Debug)]
 struct Cursor {
     boot: Boot,
-    /// Of the next event, and of the last.
+    /// Where the next event begins.
     start: usize,
+    /// The time of the event before it.
     ticks: u64,
     events_left: u8,
 }
@@ -123,6 +125,7 @@ impl<'s> Decoder<'s> {
     }
 
     /// Whether there has been a packet with a right checksum.
+    #[doc(hidden)]
     pub fn has_found_packet(&self) -> bool {
         self.has_found_packet
     }

@@ -1,11 +1,10 @@
 //! What a decoder finds. Loss is among it, as data.
 
-use core::fmt;
 use core::ops::Range;
 
 use super::view::Event;
 use super::vocabulary::Boot;
-use crate::Error;
+use crate::skipped::Skipped;
 
 /// An item, and where it was found.
 #[derive(Clone, Debug)]
@@ -43,7 +42,7 @@ pub struct Gap {
     pub count: Option<u64>,
     /// Why.
     pub cause: GapCause,
-    /// A time from that of the event before it to that of the event after it.
+    /// When it was: no earlier than the event before it, and no later than the one after.
     pub timestamp_ns: u64,
 }
 
@@ -69,24 +68,6 @@ impl GapCause {
             Self::Lost => "a packet was not received",
             Self::Undefined => "a definition was not received",
             Self::Malformed => "a packet breaks the format's rules",
-        }
-    }
-}
-
-/// Bytes that a decoder has passed over.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Skipped {
-    /// Where they begin, and why.
-    pub error: Error,
-    /// How many they are.
-    pub len: u64,
-}
-
-impl fmt::Display for Skipped {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.len {
-            1 => write!(f, "{}; 1 byte is skipped", self.error),
-            len => write!(f, "{}; {len} bytes are skipped", self.error),
         }
     }
 }

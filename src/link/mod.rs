@@ -51,11 +51,12 @@ mod view;
 mod vocabulary;
 pub mod write;
 
+pub use crate::skipped::Skipped;
 pub use builtin::Builtin;
 pub use decoder::Decoder;
 pub use describe::{describe, described_len};
 pub use framer::{PacketSlot, has_packet};
-pub use item::{Found, Gap, GapCause, Item, Skipped};
+pub use item::{Found, Gap, GapCause, Item};
 pub use storage::{FixedStorage, Storage};
 pub use view::{Definition, Event, Field, Value};
 pub use vocabulary::{

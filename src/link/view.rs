@@ -4,7 +4,7 @@ use core::iter::from_fn;
 
 use super::grammar::{self, Scalar};
 use super::storage::Definitions;
-use super::vocabulary::{Boot, Kind, ValueType};
+use super::vocabulary::{Boot, FIRST_DEFINED_ID, Kind, ValueType};
 use crate::Text;
 use crate::invariant::{Assumed, Bounded};
 use crate::wire::read::{Stop, take};
@@ -143,7 +143,10 @@ impl Layout {
         ticks: u64,
         definitions: &Definitions<'_>,
     ) -> Result<Self, Obstacle> {
-        let find = |id| Definition::find(definitions, boot.build, id).ok_or(Obstacle::Undefined);
+        // No definition can come for an id that is kept for built-in events.
+        let lack =
+            |id| if id < FIRST_DEFINED_ID { Obstacle::Malformed } else { Obstacle::Undefined };
+        let find = |id| Definition::find(definitions, boot.build, id).ok_or(lack(id));
         let (numbers, (id, delta)) = grammar::event_head(packet.get(start..).assumed_or(&[]))?;
         let ticks = ticks.checked_add(delta.into()).ok_or(Obstacle::Malformed)?;
         let (mut bytes, mut bytes_len) = (numbers, 0usize);

@@ -41,7 +41,7 @@ pub struct Boot {
 
 impl Boot {
     /// A time on its clock in nanoseconds, rounded down, unless 64 bits cannot hold that.
-    pub fn to_ns(&self, ticks: u64) -> Option<u64> {
+    pub(super) fn to_ns(self, ticks: u64) -> Option<u64> {
         const NS_PER_SECOND: u64 = 1_000_000_000;
         let rate = u64::from(self.ticks_per_second);
         let fraction = ticks.checked_rem(rate)?.checked_mul(NS_PER_SECOND)?.checked_div(rate)?;
@@ -171,7 +171,7 @@ pub enum ValueType {
 
 impl ValueType {
     /// The dial9 type that holds its values.
-    pub const fn field_type(self) -> FieldType {
+    pub(super) const fn field_type(self) -> FieldType {
         match self {
             Self::Bool => FieldType::Bool,
             Self::U8 => FieldType::U8,
@@ -187,11 +187,13 @@ impl ValueType {
     }
 
     /// How many numbers a value takes.
+    #[doc(hidden)]
     pub const fn numbers(self) -> usize {
         if matches!(self, Self::U64 | Self::I64 | Self::F64) { 2 } else { 1 }
     }
 
     /// Whether bytes follow the event's numbers for it.
+    #[doc(hidden)]
     pub const fn has_bytes(self) -> bool {
         matches!(self, Self::Text | Self::Bytes)
     }

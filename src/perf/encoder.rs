@@ -86,7 +86,8 @@ impl Writer<'_> {
         kind: u32,
         body: impl Fn(&mut dyn Sink) -> Result<(), ErrorKind>,
     ) -> Result<(), ErrorKind> {
-        let size = self.within_limit(measure(&body)?.saturating_add(record::HEADER_LEN))?;
+        let size =
+            self.within_limit(measure(&body)?.saturating_add(super::file::RECORD_HEADER_LEN))?;
         self.order.put_u32(sink, kind);
         self.order.put_u16(sink, 0);
         self.order.put_u16(sink, narrow(size)?);

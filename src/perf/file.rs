@@ -10,6 +10,7 @@ use crate::{ErrorKind, PerfErrorKind};
 pub(super) const MAGIC: u64 = u64::from_le_bytes(*b"PERFILE2");
 pub(super) const PIPE_HEADER_LEN: u64 = 16;
 pub(super) const FILE_HEADER_LEN: u64 = 104;
+pub(super) const RECORD_HEADER_LEN: usize = 8;
 pub(super) const SECTION_LEN: u16 = 16;
 /// An entry of the attrs section is an attr, and then the section of its ids.
 pub(super) const MIN_ENTRY_LEN: u16 = Attr::MIN_SIZE + SECTION_LEN;

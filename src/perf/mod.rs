@@ -34,7 +34,7 @@
 //! ```
 
 mod attr;
-mod callchain;
+mod build_id;
 mod catalog;
 mod clock;
 mod declaration;
@@ -53,22 +53,23 @@ mod sideband;
 mod storage;
 mod stream;
 mod tracepoint;
+mod words;
 
 pub use attr::Attr;
+pub use build_id::{BuildId, BuildIds};
 pub use clock::Clock;
 pub use decoder::Decoder;
 pub use encoder::Encoder;
 pub use layout::Dialect;
 pub use parser::{Parser, Step};
-pub use parts::{Parts, Words};
+pub use parts::Parts;
 pub use recording::{Recording, Source};
 pub use sample::{Sample, SampleRecord};
-pub use sideband::{
-    BuildId, BuildIds, CpuMode, Mapping, Sideband, SidebandKind, SidebandRecord, Thread,
-};
+pub use sideband::{CpuMode, Mapping, Sideband, SidebandKind, SidebandRecord, Thread};
 pub use storage::{Slot, Storage, Usage};
 pub use stream::StreamDecoder;
 pub use tracepoint::{Items, Tracepoint};
+pub use words::Words;
 
 /// Whether `input` begins as a perf.data file does, in either byte order.
 pub fn has_magic(input: &[u8]) -> bool {

@@ -83,7 +83,7 @@ pub struct Parser<'s> {
     lost_samples: u64,
     aux_bytes: u64,
     stat_records: u64,
-    reads_parts: bool,
+    reads_thread_files: bool,
 }
 
 impl<'s> Parser<'s> {
@@ -101,7 +101,7 @@ impl<'s> Parser<'s> {
             lost_samples: 0,
             aux_bytes: 0,
             stat_records: 0,
-            reads_parts: false,
+            reads_thread_files: false,
         }
     }
 
@@ -122,10 +122,10 @@ impl<'s> Parser<'s> {
 
     /// Lets it read the file `data` in a directory of `perf record --threads`, which it would refuse.
     /// If it finds that it [is one](Self::is_directory), give the files `data.N` to
-    /// [`step_part`](Self::step_part) at its end.
+    /// [`step_thread_file`](Self::step_thread_file) at its end.
     #[must_use]
-    pub const fn with_parts(mut self) -> Self {
-        self.reads_parts = true;
+    pub const fn with_thread_files(mut self) -> Self {
+        self.reads_thread_files = true;
         self
     }
 
@@ -135,6 +135,7 @@ impl<'s> Parser<'s> {
     }
 
     /// Whether any of the file's attrs has any of these [flags](Attr::flags).
+    #[doc(hidden)]
     pub const fn has_flags(&self, flags: u64) -> bool {
         self.catalog.index.flags & flags != 0
     }
@@ -226,7 +227,7 @@ impl<'s> Parser<'s> {
         unpacked: &mut &'a [u8],
         is_last: bool,
     ) -> Result<Step<'a>, Error> {
-        match self.step_part(unpacked, is_last)? {
+        match self.step_thread_file(unpacked, is_last)? {
             Step::Compressed(_) => {
                 Err(self.fail(Error::new(ErrorKind::Perf(PerfErrorKind::BadRecord), self.record)))
             }
@@ -236,7 +237,7 @@ impl<'s> Parser<'s> {
 
     /// The same for the bytes of a file `data.N`, which has a zstd stream of its own if any. Errors
     /// have the offset of the last record of `data`.
-    pub fn step_part<'a>(
+    pub fn step_thread_file<'a>(
         &mut self,
         unpacked: &mut &'a [u8],
         is_last: bool,
@@ -262,6 +263,7 @@ impl<'s> Parser<'s> {
     }
 
     /// Where the latest record begins.
+    #[doc(hidden)]
     pub const fn record_offset(&self) -> u64 {
         self.record
     }
@@ -411,7 +413,7 @@ impl<'s> Parser<'s> {
                 .ok_or(fail(ErrorKind::Perf(PerfErrorKind::BadPerfFeature)));
         }
         feature::read(&mut self.catalog, number, data).map_err(fail)?;
-        if self.is_directory() && !self.reads_parts {
+        if self.is_directory() && !self.reads_thread_files {
             return Err(fail(ErrorKind::Perf(PerfErrorKind::PerfDirectory)));
         }
         Ok(Step::Progress)

@@ -1,13 +1,12 @@
 //! The records of the data section, or of a whole file in pipe mode.
 
+use super::file::RECORD_HEADER_LEN;
 use super::sideband::{COMM, DEFERRED_CALLCHAIN, EXIT, FORK, MMAP, MMAP2, SWITCH, SWITCH_CPU_WIDE};
 use super::{Attr, SidebandRecord, Words};
 use crate::invariant::Assumed;
 use crate::wire::order::ByteOrder;
 use crate::wire::read::{Parsed, Stop, cause, fail, take, within};
 use crate::{ErrorKind, Limits, PerfErrorKind, wire};
-
-pub(super) const HEADER_LEN: usize = 8;
 
 const LOST: u32 = 2;
 pub(super) const SAMPLE: u32 = 9;
@@ -49,12 +48,12 @@ pub(super) enum Record<'a> {
 impl<'a> Record<'a> {
     #[inline]
     pub(super) fn parse(input: &'a [u8], order: ByteOrder, limits: &Limits) -> Parsed<'a, Self> {
-        let (rest, header) = take(input, HEADER_LEN)?;
+        let (rest, header) = take(input, RECORD_HEADER_LEN)?;
         let (header, kind) = order.u32(header)?;
         let (header, misc) = order.u16(header)?;
         let (_, size) = order.u16(header)?;
         let len = usize::from(size)
-            .checked_sub(HEADER_LEN)
+            .checked_sub(RECORD_HEADER_LEN)
             .ok_or(fail(ErrorKind::Perf(PerfErrorKind::BadRecord)))?;
         within(limits, size.into())?;
         let (rest, body) = take(rest, len)?;

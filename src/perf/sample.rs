@@ -15,11 +15,13 @@ pub struct SampleRecord<'a> {
 
 impl<'a> SampleRecord<'a> {
     /// Its bytes, without the record's header.
+    #[doc(hidden)]
     pub const fn body(&self) -> &'a [u8] {
         self.body
     }
 
     /// The same record with its bytes in another place, so that it can be kept for later.
+    #[doc(hidden)]
     pub const fn with_body<'b>(&self, body: &'b [u8]) -> SampleRecord<'b> {
         SampleRecord { body, offset: self.offset, mode: self.mode }
     }
@@ -56,7 +58,7 @@ impl<'a> Sample<'a> {
 
     /// How many bytes its record takes, uncompressed.
     pub const fn size(&self) -> usize {
-        self.record.body.len().saturating_add(super::record::HEADER_LEN)
+        self.record.body.len().saturating_add(super::file::RECORD_HEADER_LEN)
     }
 
     /// What was recorded.

@@ -66,7 +66,7 @@ impl<'a> Decoder<'a> {
         let fields = protobuf::Decoder::new(input).with_limits(limits);
         let census = Census::of(fields);
         census.check_storage(&limits)?;
-        let profile = index(fields, &census, slots).map_err(|error| census.blame(error))?;
+        let profile = index(fields, &census, slots).map_err(|error| census.cut_or(error))?;
         Ok(Self { profile, fields, census })
     }
 
@@ -88,7 +88,8 @@ impl<'a> Decoder<'a> {
         let mut fields = self.fields;
         while let Some(field) = fields.next_field()? {
             if grammar::number(&field) == SAMPLE {
-                let sample = self.check_sample(&field).map_err(|error| self.census.blame(error))?;
+                let sample =
+                    self.check_sample(&field).map_err(|error| self.census.cut_or(error))?;
                 self.fields = fields;
                 return Ok(Some(sample));
             }
@@ -208,7 +209,7 @@ impl Census {
 
     /// What is missing from a cut profile may lie past the cut, which is then the real cause.
     #[cold]
-    fn blame(&self, error: Error) -> Error {
+    fn cut_or(&self, error: Error) -> Error {
         match error.kind() {
             ErrorKind::Pprof(PprofErrorKind::NoStringTable)
             | ErrorKind::Pprof(PprofErrorKind::UnknownString)

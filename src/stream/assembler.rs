@@ -62,7 +62,7 @@ impl<'s> Assembler<'s> {
         Ok(!consume(chunk, bytes.len()).is_empty())
     }
 
-    /// The same for a parser that may find a fault in part of a frame. It is shown all that the
+    /// As [`gather`](Self::gather), for a parser that may find a fault in part of a frame. It is shown all that the
     /// buffer holds before that is called too small, as it would be if the frame came in one chunk.
     #[cfg(feature = "perf")]
     pub(crate) fn gather_to_look(

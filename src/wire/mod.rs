@@ -8,8 +8,6 @@ pub(crate) mod measure;
 pub(crate) mod order;
 #[cfg(feature = "_other-formats")]
 pub(crate) mod output;
-#[cfg(feature = "protobuf")]
-pub mod protobuf;
 pub(crate) mod read;
 pub(crate) mod write;
 

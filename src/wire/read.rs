@@ -66,7 +66,7 @@ impl From<Fault> for Stop {
 }
 
 impl<I> nom::error::ParseError<I> for Fault {
-    /// Combinators such as `alt` and `verify` would lose the cause here, so no grammar uses them.
+    /// Combinators such as `alt` and `verify` would lose the cause here, so no grammar with this error type uses them.
     fn from_error_kind(_: I, _: nom::error::ErrorKind) -> Self {
         invariant::broken();
         Self::new(ErrorKind::Internal)

@@ -9,7 +9,7 @@ use tracewire::Text;
 use tracewire::cells::Cell;
 
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(6), ..Config::default() }
+    Config { failure_persistence: None, cases, rng_seed: RngSeed::Fixed(6), ..Config::default() }
 }
 
 fn vector(name: &str) -> Vec<u8> {

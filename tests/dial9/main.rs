@@ -29,7 +29,7 @@ fn read(name: &str) -> Vec<u8> {
         return file;
     }
     let mut bytes = Vec::new();
-    let _ = flate2::read::MultiGzDecoder::new(&file[..]).read_to_end(&mut bytes);
+    flate2::read::MultiGzDecoder::new(&file[..]).read_to_end(&mut bytes).unwrap();
     bytes
 }
 

@@ -148,3 +148,30 @@ fn values_that_the_output_could_not_hold_are_refused() {
     );
     assert_eq!(rewritten(b"TRC\0\x01", Limits::new(), Edit::Keep), Ok(Vec::new()));
 }
+
+#[test]
+fn a_stack_between_two_symbols_of_its_address_loses_neither() {
+    let lines = rewritten(&batch(&[16], &[16], &[16]), Limits::new(), Edit::Keep).unwrap();
+    assert_eq!(lines[1..], [symbol(16), symbol(16)]);
+}
+
+#[test]
+fn a_symbol_follows_its_address_when_both_are_moved() {
+    let (trace, mut rewriter) = (batch(&[16], &[16], &[]), Rewriter::new(Vec::new()));
+    let mut decoder = Decoder::new(&trace, Storage::heap());
+    while let Some(frame) = decoder.next_frame().unwrap() {
+        let Some(event) = rewriter.observe(&frame).unwrap() else { continue };
+        let moved = if event.name() == "Sample" { Arg::Stack(&[1]) } else { Arg::Varint(1) };
+        rewriter.change(&event, |_, _| Edit::Set(moved)).unwrap();
+    }
+    assert_eq!(lines(&rewriter.finish().unwrap())[1..], [symbol(1)]);
+}
+
+#[test]
+fn an_owned_event_that_has_lost_its_pools_is_refused() {
+    let trace = crate::read("conformance/pooled-in-list.bin");
+    let mut decoder = Decoder::new(&trace, Storage::heap().without_pools());
+    let owned = decoder.next_event().unwrap().unwrap().to_owned_event().unwrap();
+    let refusal = Rewriter::new(Vec::new()).keep(&owned.as_event()).unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::Unrepresentable);
+}

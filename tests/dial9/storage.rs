@@ -233,12 +233,8 @@ fn each_capacity_swept_up_from_zero_gives_storage_full_or_the_right_answer() {
 }
 
 #[test]
-fn usages_merge_figure_by_figure() {
-    let (plain, every) =
-        (usage(&read("dial9/plain.bin")), usage(&read("conformance/every-type.bin")));
-    assert_eq!(figures(plain), [48, 9, 0, 488, 0, 290]);
-    assert_eq!(figures(plain.max(every)), [48, 9, every.stack_slots, 488, every.bytes, 290]);
-    assert_eq!(plain.max(every), every.max(plain));
+fn a_real_trace_needs_what_the_docs_say() {
+    assert_eq!(figures(usage(&read("dial9/plain.bin"))), [48, 9, 0, 488, 0, 290]);
 }
 
 #[test]

@@ -213,3 +213,20 @@ fn an_owned_event_crosses_threads_with_its_pools_and_annotations() {
     let json = r#"{"event":"E","timestamp_ns":1,"fields":{"v":["pooled",[18446744071578845184,4198400]]}}"#;
     assert_eq!(seen.join().unwrap(), ("gauge".to_owned(), json.to_owned()));
 }
+
+#[test]
+fn a_macro_may_name_the_timestamp() {
+    macro_rules! timed {
+        ($at:ident) => {
+            #[derive(tracewire::dial9::Event)]
+            struct Timed {
+                #[event(timestamp)]
+                $at: u64,
+            }
+        };
+    }
+    timed!(at);
+    let mut encoder = tracewire::dial9::Encoder::new(Vec::new(), tracewire::dial9::Storage::heap());
+    encoder.write(&Timed { at: 7 }).unwrap();
+    assert!(crate::lines(&encoder.into_sink())[0].contains('7'));
+}

@@ -12,5 +12,5 @@ mod wire;
 use proptest::test_runner::{Config, RngSeed};
 
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(6), ..Config::default() }
+    Config { failure_persistence: None, cases, rng_seed: RngSeed::Fixed(6), ..Config::default() }
 }

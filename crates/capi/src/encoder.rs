@@ -257,7 +257,9 @@ pub unsafe extern "C" fn tw_encoder_read(
 ) -> Status {
     run(|| {
         let (queue, len) = (given(encoder)?.inner.sink_mut(), given(len)?);
-        pointer::check_array(bytes, capacity)?;
+        if capacity > 0 {
+            pointer::check_array(bytes, capacity)?;
+        }
         let mut left = capacity.min(queue.len());
         let moved = *len.write(left);
         while left > 0 {

@@ -8,7 +8,7 @@ use tracewire::{ErrorClass, ErrorKind};
 pub enum Status {
     /// Done.
     TW_OK = 0,
-    /// The chunk is used up. Pass the next one, or call `tw_decoder_finish`.
+    /// The chunk is used up. Pass the next one, or call `tw_decoder_finish` or `tw_decoder_flush`.
     TW_NEED_MORE = 1,
     /// There is no such item: a container has no more, or a field lacks the name or annotation.
     TW_NONE = 2,
@@ -31,6 +31,7 @@ pub enum Status {
     /// One of the sizes is too small for this trace.
     TW_STORAGE_FULL = -8,
     /// The encoder's buffer has no room for the frame. Read from it, and make the call again.
+    /// If there is nothing to read, `buffer` is too small for this frame.
     TW_BUFFER_FULL = -9,
     /// The values do not match the type, or the format cannot hold them. They were not written.
     TW_REFUSED = -10,

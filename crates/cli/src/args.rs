@@ -1,80 +1,18 @@
-//! The command line's grammar.
+//! The arguments of the commands that read traces, and those that they share.
 
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::thread::available_parallelism;
 
 use bytesize::ByteSize;
+use clap::Args;
 use clap::builder::{
     PathBufValueParser, PossibleValue, PossibleValuesParser, RangedU64ValueParser, TypedValueParser,
 };
-use clap::{Args, Parser, Subcommand, ValueEnum};
 use tracewire::{Limits, cells};
 use tracewire_convert::analysis::{Moment, SymbolFiles};
 use tracewire_convert::formats::{FORMATS, Format, Options};
 use tracewire_convert::model::Condition;
-#[cfg(feature = "tables")]
-use tracewire_convert::outputs::tables::FileFormat;
-use tracewire_convert::outputs::{FILE_OUTPUTS, FileOutput};
-
-use crate::commands;
-
-/// The sections that end the help, and the manual pages.
-pub(crate) const EXAMPLES: &str = "  tracewire report traces/
-  tracewire stats traces/
-  tracewire cat trace.0.bin.gz --event 'Poll*' --since +1.5s
-  tracewire convert traces/ --to parquet -o tables
-  tracewire convert traces/ --to pprof -o cpu.pb.gz
-  tracewire convert perf.data --to flamegraph -o cpu.svg
-  tracewire record /dev/ttyACM0 --elf firmware.elf -o capture.bin";
-pub(crate) const EXIT_STATUS: &str =
-    "  0  Done. Outside `check`, also after a truncated tail or a soft
-     fault, each with a warning
-  1  Malformed input, or a limit was reached. Standard output has every
-     whole event before that point; a file named by -o is not written
-  2  Wrong usage, or a file that cannot be read or written
-  3  Truncated input, from `check` or under --strict";
-
-/// Checks, prints and converts binary traces that cannot be trusted.
-///
-/// It reads dial9, captures from firmware, pprof, EventHeader, perf.data, Perfetto's cells and HDF5, plain or under gzip
-/// or zstd.
-#[derive(Debug, Parser)]
-#[command(name = "tracewire", version, after_help = format!("Examples:\n{EXAMPLES}\n\nExit status:\n{EXIT_STATUS}"))]
-pub(crate) struct Cli {
-    #[command(subcommand)]
-    pub(crate) command: Command,
-}
-
-#[derive(Debug, Subcommand)]
-pub(crate) enum Command {
-    /// Print one JSON object for each event
-    Cat(Cat),
-    /// Validate traces
-    Check(Check),
-    /// Count events and bytes, and size a decoder that has no heap
-    Stats(Stats),
-    /// Say what took the time and the memory, and what the trace cannot tell
-    Report(Report),
-    /// Print the JSON of the format's reference tool
-    Dump(Dump),
-    /// Write a smaller dial9 trace that stands alone, or unwrap a capture to dial9
-    Slice(Slice),
-    /// Write tables, a profile, a flame graph or a timeline
-    Convert(Convert),
-    /// Capture what a firmware's recorder sends
-    Record(commands::Record),
-    /// Write a sound trace, to test a parser with
-    Generate(commands::Generate),
-    /// Change a dial9 trace by its structure, or damage it
-    Mutate(commands::Mutate),
-    /// Find the smallest trace for which a command succeeds
-    Shrink(commands::Shrink),
-    /// Print a script that completes these commands in a shell
-    Completions(Completions),
-    /// Print the manual page, or write one for each command
-    Man(Man),
-}
 
 #[derive(Debug, Args)]
 pub(crate) struct Cat {
@@ -161,29 +99,6 @@ pub(crate) struct Slice {
 }
 
 #[derive(Debug, Args)]
-pub(crate) struct Convert {
-    #[command(flatten)]
-    pub(crate) inputs: Inputs,
-    /// What to write
-    #[arg(long, value_name = "KIND", value_parser = target_parser())]
-    pub(crate) to: Target,
-    /// Which samples a profile or a flame graph takes [default: cpu]
-    #[arg(long)]
-    pub(crate) profile: Option<Profile>,
-    #[command(flatten)]
-    pub(crate) symbols: Symbols,
-    #[command(flatten)]
-    pub(crate) output: Output,
-    #[command(flatten)]
-    pub(crate) selection: Selection,
-    #[command(flatten)]
-    pub(crate) reading: Reading,
-    #[cfg(feature = "tables")]
-    #[command(flatten)]
-    pub(crate) tables: commands::TableArgs,
-}
-
-#[derive(Debug, Args)]
 pub(crate) struct Completions {
     /// The shell that will read the script
     pub(crate) shell: clap_complete::Shell,
@@ -194,23 +109,6 @@ pub(crate) struct Man {
     /// Write all the pages in this directory, which is made if need be
     #[arg(short = 'o', long = "output", value_name = "DIR")]
     pub(crate) directory: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Target {
-    #[cfg(feature = "tables")]
-    Tables(FileFormat),
-    File(&'static FileOutput),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Profile {
-    /// Timer samples
-    Cpu,
-    /// Context switches
-    Switches,
-    /// Allocations
-    Alloc,
 }
 
 #[derive(Debug, Args)]
@@ -245,7 +143,7 @@ impl Symbols {
 
 #[derive(Debug, Args)]
 pub(crate) struct Inputs {
-    /// Files, directories of dial9 traces and captures, or - for standard input
+    /// Files, directories of traces, or - for standard input
     #[arg(required = true, value_name = "FILE")]
     pub(crate) files: Vec<PathBuf>,
 }
@@ -280,12 +178,12 @@ impl Selection {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Reading")]
 pub(crate) struct Reading {
-    /// The format, for input whose magic does not tell
+    /// The format, for input whose magic does not tell. `link` is a capture from firmware
     #[arg(long, value_parser = format_parser())]
     pub(crate) format: Option<&'static Format>,
     /// The metadata of a CTF stream that has none beside it, as from a UART
     #[arg(long, value_name = "FILE")]
-    metadata: Option<PathBuf>,
+    pub(crate) metadata: Option<PathBuf>,
     /// The two sizes that chunks of cells were written with
     #[arg(long, value_name = "BITMAP,PAYLOAD", value_parser = cell_layout, default_value = "512,2048")]
     cell_layout: cells::Layout,
@@ -297,7 +195,7 @@ pub(crate) struct Reading {
     pub(crate) strict: bool,
     /// The most bytes to read from each input after decompression, such as 2GiB [default: decompression may give 256MiB, or 200 times what it reads]
     #[arg(long, value_name = "SIZE")]
-    max_input: Option<ByteSize>,
+    pub(crate) max_input: Option<ByteSize>,
     /// The longest frame or record, or pprof sample with its names filled in
     #[arg(long, value_name = "SIZE", value_parser = size_up_to(Limits::FRAME_LEN_CEILING), default_value = size_text(Limits::new().max_frame_len()))]
     max_frame: usize,
@@ -334,15 +232,16 @@ impl Reading {
             options.hdf5.is_isolated = true;
         }
         options.max_input_len = self.max_input.map(|size| size.as_u64());
-        options.filter.events.clone_from(&selection.events);
-        options.filter.conditions.clone_from(&selection.conditions);
-        [options.filter.since, options.filter.until] = selection.window().map(|end| end?.bound());
+        options.selection.events.clone_from(&selection.events);
+        options.selection.conditions.clone_from(&selection.conditions);
+        [options.selection.since, options.selection.until] =
+            selection.window().map(|end| end?.bound());
         options
     }
 }
 
 /// Takes the name of one of the `choices`, and gives its value.
-fn one_of<T: Copy + Send + Sync + 'static>(
+pub(crate) fn one_of<T: Copy + Send + Sync + 'static>(
     choices: Vec<(PossibleValue, T)>,
 ) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(choices.iter().map(|(name, _)| name.clone())).try_map(move |text| {
@@ -356,24 +255,6 @@ fn one_of<T: Copy + Send + Sync + 'static>(
 
 fn format_parser() -> impl TypedValueParser<Value = &'static Format> {
     one_of(FORMATS.iter().map(|&format| (format.name().into(), format)).collect())
-}
-
-fn target_parser() -> impl TypedValueParser<Value = Target> {
-    let tables = [
-        #[cfg(feature = "tables")]
-        ("parquet", "A directory of Parquet tables", Target::Tables(FileFormat::Parquet)),
-        #[cfg(feature = "tables")]
-        ("arrow", "A directory of Arrow IPC tables", Target::Tables(FileFormat::Arrow)),
-    ];
-    let files =
-        FILE_OUTPUTS.iter().map(|&output| (output.name, output.about, Target::File(output)));
-    one_of(
-        tables
-            .into_iter()
-            .chain(files)
-            .map(|(name, help, target)| (PossibleValue::new(name).help(help), target))
-            .collect(),
-    )
 }
 
 fn directory(path: PathBuf) -> Result<PathBuf, &'static str> {

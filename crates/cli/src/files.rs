@@ -11,16 +11,12 @@ use tracewire_convert::model::Error;
 pub(crate) enum Argument<'a> {
     /// A file, a pipe, or standard input.
     One(&'a Path),
-    Directory(&'a Path, Listing),
+    Directory(Listing),
 }
 
 impl<'a> Argument<'a> {
     pub(crate) fn new(path: &'a Path) -> Self {
-        if is_directory(path) {
-            Self::Directory(path, Listing::once(path))
-        } else {
-            Self::One(path)
-        }
+        if is_directory(path) { Self::Directory(Listing::once(path)) } else { Self::One(path) }
     }
 
     /// About how many bytes will be read, unless it is a pipe.
@@ -28,7 +24,7 @@ impl<'a> Argument<'a> {
         match self {
             Self::One(path) if is_pipe(path) => None,
             Self::One(path) => Some(path.metadata().map_or(0, |found| found.len())),
-            Self::Directory(_, listing) => Some(listing.size()),
+            Self::Directory(listing) => Some(listing.size()),
         }
     }
 }

@@ -19,9 +19,6 @@ use crate::files::{self, Argument};
 use crate::outcome::{Exit, Outcome, input_name};
 use crate::progress::Progress;
 
-const NO_TRACE: &str = "this directory has no dial9 trace or capture: no file in it is named like trace.bin, \
-    or begins as a trace does, or is the metadata of a CTF trace";
-
 /// Each takes a handle, of which a process may have few.
 const MAX_OPEN_INPUTS: usize = 8;
 
@@ -36,7 +33,7 @@ enum Turn {
 pub(crate) struct Job<'a> {
     pub(crate) outcome: Outcome,
     paths: &'a [PathBuf],
-    /// Its filter has only those ends of the `window` that do not depend on the events.
+    /// Its selection has only those ends of the `window` that do not depend on the events.
     pub(crate) options: Options,
     window: [Option<Moment>; 2],
     /// The file that the run writes to, which it may not also read.
@@ -54,13 +51,14 @@ impl<'a> Job<'a> {
     ) -> Self {
         let mut job = Self::with_options(paths, reading.options(selection));
         (job.outcome.is_strict, job.window) = (reading.strict, selection.window());
+        job.outcome.has_reading_flags = true;
         job
     }
 
     /// A job that selects every event.
     pub(crate) fn with_options(paths: &'a [PathBuf], options: Options) -> Self {
         Self {
-            outcome: Outcome::new(false),
+            outcome: Outcome::new(),
             paths,
             options,
             window: [None; 2],
@@ -107,7 +105,7 @@ impl<'a> Job<'a> {
         // No trace is in time order, so all but a timestamp takes a pass of its own.
         let options = match self.window.iter().flatten().all(|end| matches!(end, Moment::Trace(_)))
         {
-            true => self.options.filter.check().map(|()| self.options.clone()),
+            true => self.options.selection.check().map(|()| self.options.clone()),
             false => self.survey(&arguments, &mut spools).and_then(|survey| self.windowed(survey)),
         };
         let options = options.inspect_err(|error| self.outcome.fail(error)).ok()?;
@@ -127,8 +125,8 @@ impl<'a> Job<'a> {
     pub(crate) fn options_for_files(&self) -> Result<Options, Error> {
         // A date needs no first pass here, as each file's anchors come as it is read.
         let is_fixed = self.window.iter().flatten().all(|end| end.bound().is_some());
-        if is_fixed && self.options.filter.conditions.is_empty() {
-            return self.options.filter.check().map(|()| self.options.clone());
+        if is_fixed && self.options.selection.conditions.is_empty() {
+            return self.options.selection.check().map(|()| self.options.clone());
         }
         let arguments = Vec::from_iter(self.paths.iter().map(|path| Argument::new(path)));
         let survey = self.survey(&arguments, &mut Vec::new())?;
@@ -136,7 +134,7 @@ impl<'a> Job<'a> {
             self.outcome.say("warning", &format_args!("so far, {error}"));
         }
         match is_fixed {
-            true => self.options.filter.check().map(|()| self.options.clone()),
+            true => self.options.selection.check().map(|()| self.options.clone()),
             false if survey.has_times() => self.windowed(survey),
             false => {
                 Err(Error::Usage("there is no event yet for a + or - time to count from".into()))
@@ -198,15 +196,9 @@ impl<'a> Job<'a> {
                         ahead,
                     )?;
                 }
-                (Argument::Directory(directory, mut listing), _) => {
-                    let trouble = std::mem::take(&mut listing.trouble);
-                    let mut has_trace = false;
-                    for found in
-                        trouble.into_iter().chain(listing.open(self.options.max_input_len, name_of))
-                    {
-                        let found =
-                            if self.options.recover { found.skipping_zeros() } else { found };
-                        has_trace |= !matches!(found, Found::Skipped(..));
+                (Argument::Directory(mut listing), _) => {
+                    let Options { max_input_len, recover, .. } = self.options;
+                    for found in listing.open_all(max_input_len, recover, name_of) {
                         let path = found.path().to_owned();
                         let turn = match found {
                             Found::Trace(file) => {
@@ -218,9 +210,6 @@ impl<'a> Job<'a> {
                         };
                         enqueue(Some(turn), ahead)?;
                     }
-                    let lack =
-                        (directory.to_owned(), Turn::Fail(Error::Usage(NO_TRACE.to_owned())));
-                    enqueue(Some(lack).filter(|_| !has_trace), ahead)?;
                 }
             }
         }
@@ -265,7 +254,7 @@ impl<'a> Job<'a> {
                     spool = Some(copy_as_it_is_read(path, |source| read(source.with_name(name)))?);
                 }
                 Argument::One(path) => files::source(path).into_iter().for_each(&mut read),
-                Argument::Directory(_, listing) => {
+                Argument::Directory(listing) => {
                     for found in listing.open(max_len, name_of) {
                         match found {
                             Found::Trace(file) => read(file.source()),
@@ -284,10 +273,10 @@ impl<'a> Job<'a> {
     /// The options with their whole window.
     fn windowed(&self, survey: Survey) -> Result<Options, Error> {
         let mut options = self.options.clone();
-        for assumption in survey.select(&mut options.filter, self.window)? {
+        for assumption in survey.select(&mut options.selection, self.window)? {
             self.outcome.say("warning", &assumption);
         }
-        options.filter.check().map(|()| options)
+        options.selection.check().map(|()| options)
     }
 }
 

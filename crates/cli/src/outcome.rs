@@ -40,6 +40,8 @@ const STANDARD_OUTPUT: &str = "standard output";
 pub(crate) struct Outcome {
     /// Whether truncated input is an error.
     pub(crate) is_strict: bool,
+    /// Whether the command has the flags that get past an error.
+    pub(crate) has_reading_flags: bool,
     exit: Cell<Exit>,
     /// What the next messages are about.
     name: RefCell<String>,
@@ -49,9 +51,10 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
-    pub(crate) fn new(is_strict: bool) -> Self {
+    pub(crate) fn new() -> Self {
         Self {
-            is_strict,
+            is_strict: false,
+            has_reading_flags: false,
             exit: Cell::new(Exit::Done),
             name: RefCell::default(),
             output: RefCell::new(STANDARD_OUTPUT.to_owned()),
@@ -100,7 +103,10 @@ impl Outcome {
         if matches!(error, Error::Write(_)) {
             self.begin_output();
         }
-        self.say("error", &format_args!("{error}{}", advice(error)));
+        let has_flag = self.has_reading_flags
+            || error.fault().is_some_and(|it| it.name() == "input_too_large");
+        let advice = if has_flag { advice(error) } else { String::new() };
+        self.say("error", &format_args!("{error}{advice}"));
     }
 
     /// Takes the count of an input's datasets that were left out, each with a warning.

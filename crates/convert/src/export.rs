@@ -68,8 +68,8 @@ impl Export for crate::outputs::tables::Tables {
             let (options, mut warnings) = (run.options, Vec::new());
             let outcome = self.add_events(
                 input,
-                &options.filter.conditions,
-                |source, outline| survey(format, options, source, outline),
+                &options.selection.conditions,
+                |source, outline| read_outline(format, options, source, outline),
                 |input, tables| (format.read)(input, run, tables),
                 &mut warnings,
             );
@@ -86,16 +86,16 @@ impl Export for crate::outputs::tables::Tables {
 /// Hands `consumer` all the events of `source`, and says whether that is a slice. Damage is left to
 /// the pass that follows, which meets it at the same place.
 #[cfg(feature = "tables")]
-fn survey(
+fn read_outline(
     format: &'static crate::formats::Format,
     options: &crate::formats::Options,
     source: Source<'_>,
     consumer: &mut dyn crate::model::Consumer,
 ) -> Result<bool, Error> {
-    use crate::model::{Filter, Status};
+    use crate::model::{Selection, Status};
 
     let mut options = options.clone();
-    (options.format, options.filter) = (Some(format), Filter::default());
+    (options.format, options.selection) = (Some(format), Selection::default());
     let report = Reader::new(options).read(source, consumer);
     let is_damage = |error: &Error| error.fault().is_some_and(|it| it.status() != Status::Limit);
     report.error.filter(|error| !is_damage(error)).map_or(Ok(report.is_slice), Err)

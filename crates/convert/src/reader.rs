@@ -6,7 +6,7 @@ use std::io::Write;
 use crate::analysis::{self, Moment, Origins, Segments};
 use crate::formats::{self, Format, Options, Report, Run, Warning};
 use crate::input::{Input, Source, foreign};
-use crate::model::{Consumer, Error, Filter, Matcher, Types};
+use crate::model::{Consumer, Error, Matcher, Selection, Types};
 
 /// Reads any number of inputs, one after another. A type keeps its index across them.
 pub struct Reader<'w> {
@@ -30,11 +30,11 @@ impl<'w> Reader<'w> {
     }
 
     fn of(options: Options, keeps_origins: bool) -> Self {
-        let segments = Segments::new(options.filter.clone(), keeps_origins, options.budget());
+        let segments = Segments::new(options.selection.clone(), keeps_origins, options.budget());
         Self {
             types: Types::new(options.budget()),
             segments,
-            matcher: Matcher::new(&options.filter.conditions),
+            matcher: Matcher::new(&options.selection.conditions),
             options,
             on_warning: Box::new(|_| {}),
         }
@@ -63,7 +63,7 @@ impl<'w> Reader<'w> {
         })
     }
 
-    /// Writes `source` as the JSON of its format's reference tool. The filter does not apply.
+    /// Writes `source` as the JSON of its format's reference tool. The selection does not apply.
     /// `field_tags` adds each EventHeader field's tag to its key.
     pub fn dump(&mut self, source: Source<'_>, field_tags: bool, out: &mut dyn Write) -> Report {
         let report = self.run(source, |format, input, run| match format.dump {
@@ -132,10 +132,11 @@ impl fmt::Debug for Reader<'_> {
 pub struct Survey(Reader<'static>);
 
 impl Survey {
-    /// Reads as `options` say, but for their filter's window.
+    /// Reads as `options` say, but for their selection's window.
     pub fn new(options: &Options) -> Self {
         let mut options = options.clone();
-        (options.filter.since, options.filter.until, options.filter.windows) = (None, None, None);
+        (options.selection.since, options.selection.until, options.selection.windows) =
+            (None, None, None);
         Self(Reader::with_origins(options))
     }
 
@@ -154,13 +155,13 @@ impl Survey {
         self.0.segments.has_times()
     }
 
-    /// Gives `filter` the window between these ends. Returns what had to be assumed.
+    /// Gives `selection` the window between these ends. Returns what had to be assumed.
     pub fn select(
         self,
-        filter: &mut Filter,
+        selection: &mut Selection,
         ends: [Option<Moment>; 2],
     ) -> Result<Vec<String>, Error> {
         let budget = self.0.options.budget().clone();
-        analysis::select(filter, ends, &self.0.into_origins(), &budget)
+        analysis::select(selection, ends, &self.0.into_origins(), &budget)
     }
 }

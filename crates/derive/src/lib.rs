@@ -46,10 +46,11 @@ fn expand(
         quote!(#dial9::__derive::#function::<#ty>(#name).annotated(#annotations))
     });
     let (timed, timestamp) = match timestamp {
-        Some(field) => (
-            quote!(),
-            quote_spanned!(field.span()=> ::core::option::Option::Some::<u64>(self.#field)),
-        ),
+        Some(field) => {
+            // With the field's span, `self` would be another name inside a macro.
+            let value = quote!(self.#field);
+            (quote!(), quote_spanned!(field.span()=> ::core::option::Option::Some::<u64>(#value)))
+        }
         None => (quote!(.without_timestamp()), quote!(::core::option::Option::None)),
     };
 

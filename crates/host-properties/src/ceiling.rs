@@ -1,12 +1,13 @@
 //! Holds the library to the memory that `docs/services.md` gives for each of its parts.
 
 use std::io;
+use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Unstructured};
 use tracewire::dial9::generate::Trace;
 use tracewire::dial9::{self, Edit, Event, Frame, FrameKind, Rewriter, Slot, StreamDecoder};
 use tracewire::sink::SinkError;
-use tracewire::{Limits, Sink, cells, eventheader, perf, pprof};
+use tracewire::{Limits, Sink, cells, ctf, eventheader, perf, pprof};
 use tracewire_properties::from_bytes;
 
 use crate::heap;
@@ -149,6 +150,12 @@ fn other_formats(file: &[u8], chunk_len: usize, limits: Limits) {
     );
     stream!("cells", frame, cells::StreamDecoder::heap(), next_chunk);
     stream!("EventHeader", frame, eventheader::StreamDecoder::heap(), next_event);
+    static ZEPHYR: LazyLock<ctf::Metadata> = LazyLock::new(|| {
+        ctf::Metadata::new(include_bytes!("../../../tests/data/ctf/zephyr-shaped/metadata"))
+            .unwrap()
+    });
+    let table = ZEPHYR.table();
+    stream!("CTF", frame, ctf::StreamDecoder::heap(table), next_event);
     // The header of file mode takes 104 bytes, and tracing data follows a record of its own.
     let most = storage + with_move((2 * frame).max(104));
     stream!("perf.data", most, perf::StreamDecoder::heap(perf::Storage::heap()), next_sample);

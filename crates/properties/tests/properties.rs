@@ -108,3 +108,14 @@ targets! {
 fn dial9_raw_holds_on_damaged_traces() {
     sample(|input: dial9::Input| dial9::raw(&input.bytes()));
 }
+
+/// Noise is never metadata.
+#[cfg(feature = "other-formats")]
+#[test]
+fn ctf_metadata_and_raw_hold_on_drawn_traces() {
+    sample(|Bytes(noise)| {
+        let trace = ctf::Trace::draw(&mut arbitrary::Unstructured::new(&noise)).unwrap();
+        ctf::metadata(&trace.metadata);
+        ctf::raw(&[trace.metadata, vec![0], trace.stream].concat());
+    });
+}

@@ -16,6 +16,7 @@ pub(crate) enum Input {
     Path(PathBuf),
 }
 
+#[expect(clippy::large_enum_variant, reason = "there is only one at a time")]
 pub(crate) enum Opened<'a> {
     Source {
         name: String,
@@ -58,13 +59,9 @@ impl Input {
                 take(at(path, Source::open(path).map_err(|error| of_file(path, error))?))
             }
             Self::Path(directory) => {
-                let (mut listing, mut has_trace) = (Listing::once(directory), false);
-                let trouble = std::mem::take(&mut listing.trouble);
-                for found in trouble.into_iter().chain(listing.open(options.max_input_len, name_of))
-                {
-                    has_trace |= !matches!(found, Found::Skipped(..));
-                    let opened = match if options.recover { found.skipping_zeros() } else { found }
-                    {
+                let mut listing = Listing::once(directory);
+                for found in listing.open_all(options.max_input_len, options.recover, name_of) {
+                    let opened = match found {
                         Found::Trace(file) => at(file.path(), file.source()),
                         Found::Tree(tree) => Opened::Source {
                             name: display_name(directory),
@@ -82,10 +79,7 @@ impl Input {
                         return Ok(false);
                     }
                 }
-                let message = || {
-                    format!("{} has no dial9 trace, capture or CTF trace", display_name(directory))
-                };
-                has_trace.then_some(true).ok_or_else(|| Error::Usage(message()))
+                Ok(true)
             }
         }
     }

@@ -156,10 +156,10 @@ impl Job {
                 survey.add(source);
                 Ok(true)
             })?;
-            let assumptions = survey.select(&mut options.filter, self.window)?;
+            let assumptions = survey.select(&mut options.selection, self.window)?;
             assumptions.into_iter().for_each(|warning| self.add(Problem::warning(None, warning)));
         }
-        options.filter.check().map(|()| options)
+        options.selection.check().map(|()| options)
     }
 
     /// Says whether `take` went on to the end.

@@ -8,7 +8,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use tracewire::Limits;
 use tracewire_convert::analysis::{Moment, SymbolFiles};
-use tracewire_convert::formats::{FORMATS, Options};
+use tracewire_convert::formats::{FORMATS, Format, Options};
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
@@ -42,6 +42,13 @@ impl Settings {
     }
 
     pub(crate) fn options(&self) -> PyResult<Options> {
+        if self.max_depth > Some(Limits::DEPTH_CEILING)
+            || self.max_frame > Some(Limits::FRAME_LEN_CEILING)
+        {
+            return Err(PyValueError::new_err(
+                "max_depth is 64 at most, and max_frame below 2 GiB",
+            ));
+        }
         let limits = Limits::new();
         let limits = limits
             .with_max_frame_len(self.max_frame.unwrap_or(limits.max_frame_len()))
@@ -52,7 +59,7 @@ impl Settings {
         let mut options = Options::new(limits).with_jobs(jobs);
         if let Some(name) = &self.format {
             let names = || Vec::from_iter(FORMATS.iter().map(|format| format.name())).join(", ");
-            let format = FORMATS.iter().find(|format| format.name() == name);
+            let format = Format::named(name);
             options.format =
                 Some(format.ok_or_else(|| {
                     PyValueError::new_err(format!("the formats are {}", names()))
@@ -60,11 +67,11 @@ impl Settings {
         }
         (options.recover, options.max_input_len) = (self.recover, self.max_input);
         options.ctf_metadata.clone_from(&self.metadata);
-        options.filter.events.clone_from(&self.events);
+        options.selection.events.clone_from(&self.events);
         let conditions =
             self.conditions.iter().map(|text| text.parse().map_err(PyValueError::new_err));
-        options.filter.conditions = conditions.collect::<PyResult<_>>()?;
-        [options.filter.since, options.filter.until] = self.window()?.map(|end| end?.bound());
+        options.selection.conditions = conditions.collect::<PyResult<_>>()?;
+        [options.selection.since, options.selection.until] = self.window()?.map(|end| end?.bound());
         Ok(options)
     }
 

@@ -159,7 +159,7 @@ pub fn next_span_id() -> u32 {
 /// Begins to record, and gives the one drain. Events before this are ignored, and the clock is not
 /// read for them. If the ring has outlived a reset, its events are sent first.
 ///
-/// It gives `None` if it has been called before, if the clock's rate is 0, or if the program has over
+/// It gives `None` if it has succeeded before, if the clock's rate is 0, or if the program has over
 /// 65,000 definitions.
 #[inline]
 pub fn start(settings: Settings) -> Option<Drain> {

@@ -78,4 +78,5 @@ pub mod __private {
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/recorder.md")]
+#[doc = include_str!("../../../docs/guides/firmware.md")]
 struct Guide;

@@ -78,7 +78,7 @@ macro_rules! event {
     };
 }
 
-/// Records numbers that the timeline plots, as in `counter!("Queue", depth: u32 = queue.len())`.
+/// Records numbers that the timeline plots, as in `counter!("Queue", depth: usize = queue.len())`.
 #[macro_export]
 macro_rules! counter {
     ($name:expr, $($(#[$key:ident = $text:literal])* $field:ident: $type:ty = $value:expr),+ $(,)?) => {

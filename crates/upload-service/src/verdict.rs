@@ -73,7 +73,7 @@ pub(crate) fn respond(outcome: Result<Stored, Refusal>) -> Response<String> {
                 json!({"status": status, "cause": cut, "events": events, "file": name}),
             )
         }
-        Err(Refusal { code, cause }) => (code, json!({"status": "refused", "cause": cause})),
+        Err(Refusal { code, cause }) => (code, json!({"status": "rejected", "cause": cause})),
     };
     let mut response = Response::new(format!("{verdict}\n"));
     *response.status_mut() = code;

@@ -2,18 +2,12 @@
 
 use super::Batch;
 use super::progress::Progress;
+use super::vocabulary::{
+    BATCH, COLUMN, ELAPSED_MS, ERROR, LAST_STATEMENT, Note, STATEMENTS, STATEMENTS_WITH_OUTPUT,
+};
 use crate::protobuf::{self, Field};
 use crate::stream::{Framed, Stream, stream_methods};
 use crate::{Error, ErrorKind, Limits, Text};
-
-// The fields of `QueryResult`.
-pub(super) const COLUMN: u32 = 1;
-pub(super) const ERROR: u32 = 2;
-pub(super) const BATCH: u32 = 3;
-pub(super) const STATEMENTS: u32 = 4;
-pub(super) const STATEMENTS_WITH_OUTPUT: u32 = 5;
-pub(super) const LAST_STATEMENT: u32 = 6;
-pub(super) const ELAPSED_MS: u32 = 7;
 
 /// One part of a result.
 #[derive(Clone, Copy, Debug)]
@@ -31,22 +25,6 @@ pub enum Item<'a> {
     Batch(Batch<'a>),
     /// Something about the query itself.
     Note(Note<'a>),
-}
-
-/// What a result says about its query.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Note<'a> {
-    /// The query failed, perhaps after giving some rows. An empty message means that it did not.
-    Error(Text<'a>),
-    /// How many statements it had.
-    Statements(u64),
-    /// How many of those gave rows.
-    StatementsWithOutput(u64),
-    /// The SQL of the last statement.
-    LastStatement(Text<'a>),
-    /// How long it took, in milliseconds.
-    ElapsedMs(f64),
 }
 
 /// Reads one result or several.

@@ -4,10 +4,10 @@ use super::Note;
 use super::batch::{
     BLOB, BLOBS, FLOAT, FLOATS, IS_LAST, NULL, STRING, STRINGS, TAGS, VARINT, VARINTS,
 };
-use super::decoder::{
+use super::progress::Progress;
+use super::vocabulary::{
     BATCH, COLUMN, ELAPSED_MS, ERROR, LAST_STATEMENT, STATEMENTS, STATEMENTS_WITH_OUTPUT,
 };
-use super::progress::Progress;
 use crate::cells::{Cell, strings};
 use crate::protobuf::{self, Fields};
 use crate::wire::output::encoder_methods;

@@ -27,7 +27,9 @@ mod batch;
 mod decoder;
 mod encoder;
 mod progress;
+mod vocabulary;
 
 pub use batch::{Batch, Cells};
-pub use decoder::{Decoder, Item, Note, StreamDecoder};
+pub use decoder::{Decoder, Item, StreamDecoder};
 pub use encoder::Encoder;
+pub use vocabulary::Note;

@@ -78,7 +78,13 @@ pub(super) fn compile<'a>(
     }
     let table = layout.builder.finish();
     let env = env.into_iter().map(|(key, value)| (key, value.to_text())).collect();
-    Ok(Metadata { table, uuid, env, clocks: clocks.into_values().collect() })
+    Ok(Metadata {
+        unknown_scope: unknown_scope(blocks),
+        table,
+        uuid,
+        env,
+        clocks: clocks.into_values().collect(),
+    })
 }
 
 fn clock<'a>(Block { at, attributes, .. }: &Block<'a>) -> Result<Clock, Fault<'a>> {
@@ -204,4 +210,16 @@ impl<'a> Layout<'a, '_> {
             .map(|clock| (clock.frequency, clock.offset_ns))
             .ok_or(Fault::new(at, "this time is not mapped to a clock that is declared"))
     }
+}
+
+fn unknown_scope(blocks: &[Block<'_>]) -> Option<String> {
+    blocks.iter().find_map(|block| {
+        let known: &[&str] = match block.kind {
+            BlockKind::Trace => &["packet.header"],
+            BlockKind::Stream => &["packet.context", "event.header", "event.context"],
+            BlockKind::Event => &["context", "fields"],
+            _ => &[],
+        };
+        block.scopes.keys().find(|name| !known.contains(&name.as_str())).cloned()
+    })
 }

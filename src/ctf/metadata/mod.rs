@@ -40,7 +40,7 @@ const BYTES_PER_ITEM: usize = 384;
 /// assert_eq!(metadata.env("board"), Some("nucleo"));
 /// Table::new(metadata.table_bytes())?;
 ///
-/// let error = Metadata::new(b"trace {\n  byte_order = le\n};").unwrap_err();
+/// let error = Metadata::new(b"trace {\n  byte_order = le\n};\n").unwrap_err();
 /// assert_eq!(error.to_string(), r#"at line 3, column 1, near "};": expected `;`"#);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -50,6 +50,7 @@ pub struct Metadata {
     uuid: Option<u128>,
     env: BTreeMap<String, String>,
     clocks: Vec<Clock>,
+    unknown_scope: Option<String>,
 }
 
 /// A source of timestamps.
@@ -69,12 +70,12 @@ pub struct Clock {
 impl Metadata {
     /// Compiles the file, as text or as packets of either byte order, under the default limits.
     pub fn new(file: &[u8]) -> Result<Self, MetadataError> {
-        Self::with_limits(file, Limits::new())
+        Self::new_with_limits(file, Limits::new())
     }
 
     /// The same under other limits. It takes at most `max_storage` while it works, of which usual
     /// metadata needs about fifty times its length.
-    pub fn with_limits(file: &[u8], limits: Limits) -> Result<Self, MetadataError> {
+    pub fn new_with_limits(file: &[u8], limits: Limits) -> Result<Self, MetadataError> {
         let items = file.iter().filter(|byte| b",;[.>".contains(byte)).count();
         let parsing = file
             .len()
@@ -99,6 +100,12 @@ impl Metadata {
     /// Whether a file begins as metadata in packets does.
     pub fn has_magic(file: &[u8]) -> bool {
         packets::has_magic(file)
+    }
+
+    /// The name of the first scope that CTF does not have, such as `field` for `fields`. It is
+    /// ignored, so if it is a slip, the events will be misread.
+    pub fn unknown_scope(&self) -> Option<&str> {
+        self.unknown_scope.as_deref()
     }
 
     /// What decoders and encoders go by.

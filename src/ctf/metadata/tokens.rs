@@ -102,20 +102,35 @@ pub(super) fn integer_constant(input: &str) -> Parsed<'_, u64> {
 pub(super) fn literal(input: &str) -> Parsed<'_, String> {
     let (rest, quote) = preceded(opt(char('L')), one_of("\"'")).parse(input)?;
     let character = alt((escape_sequence, satisfy(|c| c != quote && !matches!(c, '\\' | '\n'))));
-    let characters = fold_many0(character, String::new, |mut text, character| {
-        text.push(character);
-        text
+    let part = alt((
+        escaped_byte.map(|byte| alloc::vec![byte]),
+        character.map(|c| String::from(c).into_bytes()),
+    ));
+    let characters = fold_many0(part, Vec::new, |mut bytes, part| {
+        bytes.extend(part);
+        bytes
     });
+    let characters = characters.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     terminated(characters, (expect("this string has no end", char(quote)), space)).parse(rest)
 }
 
+/// The number in so many digits.
+fn code<'a>(
+    radix: u32,
+    least: usize,
+    most: usize,
+) -> impl Parser<&'a str, Output = u32, Error = Fault<'a>> {
+    let digits = take_while_m_n(least, most, move |c: char| c.is_digit(radix));
+    digits.map(move |digits| u32::from_str_radix(digits, radix).unwrap_or(u32::MAX))
+}
+
+/// As in C, several of these may spell one character.
+fn escaped_byte(input: &str) -> Parsed<'_, u8> {
+    let number = preceded(char('\\'), alt((code(8, 1, 3), preceded(char('x'), code(16, 1, 2)))));
+    number.map(|number| u8::try_from(number).unwrap_or(u8::MAX)).parse(input)
+}
+
 fn escape_sequence(input: &str) -> Parsed<'_, char> {
-    let code = |radix, least, most| {
-        let digits = take_while_m_n(least, most, move |c: char| c.is_digit(radix));
-        digits.map(move |digits| {
-            u32::from_str_radix(digits, radix).ok().and_then(char::from_u32).unwrap_or('\u{fffd}')
-        })
-    };
     let simple = anychar.map(|letter| match letter {
         'a' => '\x07',
         'b' => '\x08',
@@ -126,10 +141,7 @@ fn escape_sequence(input: &str) -> Parsed<'_, char> {
         'v' => '\x0b',
         other => other,
     });
-    let numbered = |letter, least, most| preceded(char(letter), code(16, least, most));
-    preceded(
-        char('\\'),
-        alt((code(8, 1, 3), numbered('x', 1, 2), numbered('u', 4, 4), numbered('U', 8, 8), simple)),
-    )
-    .parse(input)
+    let universal = alt((preceded(char('u'), code(16, 4, 4)), preceded(char('U'), code(16, 8, 8))));
+    let universal = universal.map(|number| char::from_u32(number).unwrap_or('\u{fffd}'));
+    preceded(char('\\'), alt((universal, simple))).parse(input)
 }

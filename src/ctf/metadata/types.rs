@@ -164,7 +164,7 @@ impl<'a> Type<'a> {
             if first > last || !allowed.contains(&first) || !allowed.contains(&last) {
                 return Err(Fault::new(
                     at,
-                    "the values of this label run backwards, or do not fit the integer",
+                    "the values of this label run backwards, or do not fit 64 bits of its sign",
                 ));
             }
             all.push((label, first, last));

@@ -49,7 +49,7 @@ pub struct StreamDecoder<'s> {
     window: usize,
     longest_frame: usize,
     failure: Option<Fault>,
-    pub(crate) machine: Machine<'s>,
+    machine: Machine<'s>,
 }
 
 /// A step, and whether its frame lies in the buffer or was the last thing taken from the chunk.
@@ -143,6 +143,7 @@ impl<'s> StreamDecoder<'s> {
     ///
     /// A loop that tries this first is faster, as it keeps those events in registers.
     #[inline(always)]
+    #[doc(hidden)]
     pub fn next_quick_event<'a, 'c: 'a>(&'a mut self, chunk: &mut &'c [u8]) -> Option<Event<'a>> {
         let event = self.try_shortcut(chunk)?;
         Some(self.machine.view_quick_event(event))
@@ -215,6 +216,7 @@ impl<'s> StreamDecoder<'s> {
 
     /// Gives up the current frame and any error, to go on with a header at `offset`. Batches share
     /// nothing, so those before it may have been left out, or given to another decoder.
+    #[doc(hidden)]
     pub fn restart(&mut self, offset: u64) {
         self.machine.restart(offset);
         (self.held, self.window, self.failure, self.machine.started) = (0, 0, None, false);

@@ -149,7 +149,8 @@ impl<S: Sink> FrameEncoder<S> {
         self.emit(move |out| out.timestamp_reset(timestamp_ns))
     }
 
-    /// Writes a decoded schema under its own id, with the annotations that it has so far.
+    /// Writes a decoded schema under its own id, with the annotations that it has so far. They
+    /// count together against the limit on a frame.
     ///
     /// The schema of a [frame](crate::dial9::FrameKind::Schema) is written without any. They come in
     /// frames of their own, and would otherwise be written again each time that it is repeated.

@@ -60,7 +60,7 @@ impl Content<'_> {
     #[inline]
     pub(super) fn commit(self, hash: u32, id: u32, storage: &mut Storage<'_>) {
         let slot = match self {
-            Self::String(text) => storage.put_text(Part::Strings, Some(hash), text.into()),
+            Self::String(text) => storage.put_classified(Part::Strings, Some(hash), text.into()),
             Self::Stack(addresses) => storage.put_addresses(hash, addresses),
         };
         if let Some(slot) = slot {

@@ -38,7 +38,7 @@ impl<'a> Arbitrary<'a> for Damage {
 impl Damage {
     /// A mishap that is aimed at the start, the end or the inside of one of the trace's frames.
     /// Each kind of frame is as likely, however few of them there are.
-    pub fn aimed(trace: &Trace, noise: &mut Unstructured<'_>) -> Result<Self> {
+    fn aimed(trace: &Trace, noise: &mut Unstructured<'_>) -> Result<Self> {
         let ends = trace.boundaries();
         let frames = [0].iter().chain(ends).zip(ends).map(|(&start, &end)| (start, end));
         let tag_of = |&(start, _): &(usize, usize)| trace.bytes().get(start);
@@ -119,7 +119,7 @@ impl Trace {
         bytes
     }
 
-    /// An [aimed](Damage::aimed) mishap that a right decoder must notice, and the bytes that it
+    /// A mishap at one of its frames that a right decoder must notice, and the bytes that it
     /// leaves. One seed always gives the same.
     pub fn broken(&self, seed: u64) -> (Damage, Vec<u8>) {
         if self.bytes().is_empty() {

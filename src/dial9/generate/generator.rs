@@ -6,12 +6,11 @@ use arbitrary::{Arbitrary, Result, Unstructured};
 
 use super::batch::Batch;
 use super::draw::Draw;
-use super::plan::{Annotations, Event, Frame, Schema, Time, Type, Value};
+use super::plan::{Frame, Schema};
 use super::read::Reader;
 use super::trace::Trace;
-use super::vocabulary::{EventType, Vocabulary};
+use super::vocabulary::Vocabulary;
 use super::write::Writer;
-use crate::dial9::FieldType;
 use crate::noise::Seeded;
 
 const MOST_FRAMES: usize = 200;
@@ -64,6 +63,7 @@ impl Generator {
     }
 
     /// Whether it has types to keep to.
+    #[doc(hidden)]
     pub fn has_schemas(&self) -> bool {
         !self.vocabulary.types.is_empty()
     }
@@ -111,92 +111,8 @@ impl Generator {
     }
 }
 
-impl Trace {
-    /// The trace that a [`Generator::new`] makes of these bytes. [`Arbitrary`] adds the
-    /// [odd forms](Generator::with_odd_forms).
-    pub fn plain(noise: &mut Unstructured<'_>) -> Result<Self> {
-        Generator::new().trace(noise)
-    }
-}
-
 impl<'a> Arbitrary<'a> for Trace {
     fn arbitrary(noise: &mut Unstructured<'a>) -> Result<Self> {
         Generator { odd_forms: noise.ratio(3, 4)?, ..Generator::new() }.trace(noise)
-    }
-}
-
-impl Vocabulary {
-    /// An event of one of these types, behind the definitions that it needs.
-    pub(super) fn event(&self, draw: &mut Draw<'_, '_, '_>) -> Result<Vec<Frame>> {
-        let (known, mut frames) = (draw.noise.choose(&self.types)?, Vec::new());
-        let type_id = known.define(draw.batch, &mut frames);
-        let time = match draw.noise.choose(&known.times) {
-            Ok(&time) if draw.batch.time == 0 || draw.noise.ratio(1, 8)? => Time::At(time),
-            _ => Time::After(draw.number()? as u32),
-        };
-        let fields = known.schema.fields.iter().zip(&known.seen);
-        let values = fields.map(|((_, of), seen)| self.value(*of, seen, draw, &mut frames));
-        let values = values.collect::<Result<_>>()?;
-        frames.push(Frame::Event(Event { type_id, time, values }));
-        Ok(frames)
-    }
-
-    /// A value that was `seen`, or one from the edges. `frames` gains the pool entries that it needs.
-    pub(super) fn value(
-        &self,
-        of: Type,
-        seen: &[Value],
-        draw: &mut Draw<'_, '_, '_>,
-        frames: &mut Vec<Frame>,
-    ) -> Result<Value> {
-        let is_own = !seen.is_empty() && draw.noise.ratio(3, 4)?;
-        let mut value = if is_own { draw.noise.choose(seen)?.clone() } else { draw.value(of)? };
-        let (own, batch) = (is_own.then_some(value.pool_id as usize), draw.batch);
-        // The entries for one event differ in their ids, and may replace older ones.
-        let new_id = |pool_len: usize| (pool_len + frames.len()) as u32;
-        match of.field_type {
-            _ if value.presence == 0 || value.may_be_undefined => {}
-            FieldType::PooledString
-                if is_own || batch.strings.is_empty() || draw.noise.arbitrary()? =>
-            {
-                let text = own.and_then(|own| self.strings.get(own).cloned());
-                value.pool_id = new_id(batch.strings.len());
-                let entry = (Some(value.pool_id), text.map_or_else(|| draw.text(), Ok)?);
-                frames.push(Frame::StringPool(alloc::vec![entry]));
-            }
-            FieldType::PooledStack
-                if is_own || batch.stacks.is_empty() || draw.noise.arbitrary()? =>
-            {
-                let stack = own.and_then(|own| self.stacks.get(own).cloned());
-                value.pool_id = new_id(batch.stacks.len());
-                let entry = (Some(value.pool_id), stack.map_or_else(|| draw.stack(), Ok)?);
-                frames.push(Frame::StackPool(alloc::vec![entry]));
-            }
-            // Its elements may name an entry of either pool.
-            FieldType::List | FieldType::Map
-                if batch.strings.is_empty() || batch.stacks.is_empty() =>
-            {
-                let id = Some(new_id(batch.strings.len().max(batch.stacks.len())));
-                frames.push(Frame::StringPool(alloc::vec![(id, draw.text()?)]));
-                frames.push(Frame::StackPool(alloc::vec![(id, draw.stack()?)]));
-            }
-            _ => {}
-        }
-        Ok(value)
-    }
-}
-
-impl EventType {
-    /// Its id in the batch. If it has none yet, it takes the first that is free, as a writer would.
-    fn define(&self, batch: &Batch, frames: &mut Vec<Frame>) -> u16 {
-        if let Some(known) = batch.types.values().find(|known| known.is_like(&self.schema)) {
-            return known.type_id;
-        }
-        let type_id = (0..u16::MAX).find(|id| !batch.types.contains_key(id)).unwrap_or(u16::MAX);
-        frames.push(Frame::Schema(Schema { type_id, ..self.schema.clone() }));
-        frames.extend(self.annotations.iter().map(|annotations| {
-            Frame::Annotations(Annotations { type_id: type_id.into(), ..annotations.clone() })
-        }));
-        type_id
     }
 }

@@ -11,7 +11,8 @@
 //! | Read a finding | [`Listing`] |
 //!
 //! A [`Trace`] is sound and comes with the events that it holds. Its bytes are written and read here,
-//! apart from the encoder and the decoder, so that they cannot share a mistake. Which trace comes from
+//! apart from the encoder and the decoder, so that they cannot share a mistake. Only the error of
+//! [`Expected`], and where it lies, come from the decoder. Which trace comes from
 //! which bytes or seed may change between releases.
 //!
 //! ```

@@ -98,7 +98,7 @@ fn shrink_piece(Piece { batch, damage }: Piece<'_>, offer: Offer<'_>) -> Vec<u8>
 struct Plan(Vec<Frame>);
 
 impl Plan {
-    /// Keeps the edit if it changes the plan, and the result is taken.
+    /// Keeps the edit if the result is taken.
     fn attempt(&mut self, offer: Offer<'_>, edit: impl FnOnce(&mut Vec<Frame>)) -> bool {
         let mut frames = self.0.clone();
         edit(&mut frames);

@@ -11,10 +11,10 @@ use super::pieces::sound_start;
 use super::plan::Frame;
 use super::read::{self, Reader};
 use super::write::Writer;
-use crate::Error;
+use crate::{Error, ErrorClass};
 
 /// A sound trace, and what it holds. `Debug` gives its [`Listing`].
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Trace {
     bytes: Vec<u8>,
     boundaries: Vec<usize>,
@@ -87,6 +87,14 @@ impl Expected {
     /// What a right decoder gives for these bytes.
     pub fn of(bytes: &[u8]) -> Self {
         let (sound, error) = sound_start(bytes);
+        let is_limit =
+            |error: Error| matches!(error.kind().class(), ErrorClass::Limit | ErrorClass::Full);
+        debug_assert!(
+            error.is_some_and(is_limit)
+                || Reader::new(bytes).all(|(offset, _)| offset < sound.len()),
+            "the decoder refuses a sound frame: {}",
+            Listing(bytes)
+        );
         Self { trace: Trace::new(sound.into()), error }
     }
 

@@ -6,7 +6,7 @@ use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, Visitor};
 
 use super::DeserializeError;
 use super::expansion::check_event;
-use super::value::{Name, ValueDeserializer};
+use super::value::{TextDeserializer, ValueDeserializer};
 use crate::dial9::storage::FieldSlot;
 use crate::dial9::{Event, Slot, Value};
 
@@ -120,7 +120,7 @@ impl<'de> de::EnumAccess<'de> for EventDeserializer<'_, 'de> {
         self,
         seed: S,
     ) -> Result<(S::Value, Self), Self::Error> {
-        Ok((seed.deserialize(Name(self.0.name()))?, self))
+        Ok((seed.deserialize(TextDeserializer(self.0.name()))?, self))
     }
 }
 
@@ -193,7 +193,7 @@ impl<'de> de::MapAccess<'de> for &mut Members<'_, 'de> {
             None if self.name_is_due => NAME.into(),
             None => return Ok(None),
         };
-        seed.deserialize(Name(name)).map(Some)
+        seed.deserialize(TextDeserializer(name)).map(Some)
     }
 
     #[inline(always)]

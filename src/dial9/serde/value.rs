@@ -8,10 +8,10 @@ use crate::Text;
 use crate::dial9::storage::FieldSlot;
 use crate::dial9::{Event, FieldType, Map, StringMap, Value};
 
-/// The name of an event or a field. One that is not UTF-8 matches nothing, and is no error.
-pub(super) struct Name<'de>(pub(super) Text<'de>);
+/// Text, which is given as bytes if it is not UTF-8. Such a name matches nothing, and is no error.
+pub(super) struct TextDeserializer<'de>(pub(super) Text<'de>);
 
-impl<'de> Deserializer<'de> for Name<'de> {
+impl<'de> Deserializer<'de> for TextDeserializer<'de> {
     type Error = DeserializeError;
 
     #[inline(always)]
@@ -103,7 +103,7 @@ impl<'de, S: Source<'de>> ValueDeserializer<S> {
             Value::U16(number) => visitor.visit_u16(number),
             Value::U32(number) => visitor.visit_u32(number),
             Value::String(text) | Value::PooledString(_, Some(text)) => {
-                Name(text).deserialize_any(visitor)
+                TextDeserializer(text).deserialize_any(visitor)
             }
             Value::I64(number) => visitor.visit_i64(number),
             Value::F64(number) => visitor.visit_f64(number),
@@ -118,7 +118,7 @@ impl<'de, S: Source<'de>> ValueDeserializer<S> {
             Value::StringMap(map) => string_pairs(map).deserialize_any(visitor),
             Value::Map(map) => pairs(map).deserialize_any(visitor),
             Value::PooledString(..) | Value::PooledStack(..) => Err(Error::custom(self.0.read())),
-            _ => visitor.visit_none(),
+            Value::Absent => visitor.visit_none(),
         }
     }
 }
@@ -149,7 +149,7 @@ impl<'de, S: Source<'de>> Deserializer<'de> for ValueDeserializer<S> {
     #[inline(always)]
     fn deserialize_str<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Self::Error> {
         match self.0.read_if(|found| found == FieldType::PooledString) {
-            Value::PooledString(_, Some(text)) => Name(text).deserialize_any(visitor),
+            Value::PooledString(_, Some(text)) => TextDeserializer(text).deserialize_any(visitor),
             _ => self.visit(visitor),
         }
     }

@@ -116,21 +116,6 @@ pub struct Usage {
     pub buffer: usize,
 }
 
-impl Usage {
-    /// Enough for both: the larger of each figure.
-    #[must_use]
-    pub fn max(self, other: Self) -> Self {
-        Self {
-            schema_slots: self.schema_slots.max(other.schema_slots),
-            string_slots: self.string_slots.max(other.string_slots),
-            stack_slots: self.stack_slots.max(other.stack_slots),
-            text: self.text.max(other.text),
-            bytes: self.bytes.max(other.bytes),
-            buffer: self.buffer.max(other.buffer),
-        }
-    }
-}
-
 impl<'s> Storage<'s> {
     /// Storage in borrowed memory. [`Usage`] says what goes where; any part may be empty.
     ///
@@ -224,7 +209,7 @@ impl<'s> Storage<'s> {
         }
     }
 
-    /// Forgets the batch, in time that does not depend on its size.
+    /// Forgets the batch, and touches no slot.
     pub(crate) fn clear(&mut self) {
         self.indexes.iter_mut().for_each(Index::clear);
         self.text.clear();
@@ -325,11 +310,11 @@ impl<'s> Storage<'s> {
 
     /// Adds the bytes that storing `content` in `part` would take to `room`.
     fn measure_content(&self, part: Part, content: &[u8], room: &mut Room) {
-        self.measure_text(part.classify(content), room);
+        self.measure_classified(part.classify(content), room);
     }
 
     #[inline]
-    fn measure_text(&self, content: Text<'_>, room: &mut Room) {
+    fn measure_classified(&self, content: Text<'_>, room: &mut Room) {
         let arena = match content.as_str() {
             Some(_) => &mut room.text,
             None if self.offset_in_input(content.as_bytes()).is_some() => return,
@@ -341,12 +326,12 @@ impl<'s> Storage<'s> {
     /// Stores `content`, for which there is room, and gives it the slot of `key`. With no key, the
     /// slot is a new one outside the index.
     fn put(&mut self, part: Part, key: Option<u32>, content: &[u8]) -> Option<&mut Slot> {
-        self.put_text(part, key, part.classify(content))
+        self.put_classified(part, key, part.classify(content))
     }
 
     /// As [`put`](Self::put), for content that has been checked for UTF-8.
     #[cfg_attr(target_pointer_width = "64", inline(always))]
-    pub(crate) fn put_text(
+    pub(crate) fn put_classified(
         &mut self,
         part: Part,
         key: Option<u32>,
@@ -368,7 +353,7 @@ impl<'s> Storage<'s> {
         Some(slot)
     }
 
-    /// As [`put_text`](Self::put_text), after making sure of the room.
+    /// As [`put_classified`](Self::put_classified), after making sure of the room.
     pub(crate) fn try_put(
         &mut self,
         part: Part,
@@ -377,9 +362,9 @@ impl<'s> Storage<'s> {
     ) -> Result<Option<&mut Slot>, Resource> {
         let mut room =
             Room { slots: self.index(part).find(key).is_err().into(), ..Room::default() };
-        self.measure_text(content, &mut room);
+        self.measure_classified(content, &mut room);
         self.reserve(part, &room)?;
-        Ok(self.put_text(part, Some(key), content))
+        Ok(self.put_classified(part, Some(key), content))
     }
 
     /// Copies `content` to its arena, unless it can be borrowed from the input.

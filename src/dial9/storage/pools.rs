@@ -24,7 +24,7 @@ impl Storage<'_> {
             self.index_mut(pool).slots.has_room(slots) && self.text.has_room(text.len())
         });
         if fits {
-            self.put_text(pool, Some(entry.id), content);
+            self.put_classified(pool, Some(entry.id), content);
             return Ok(());
         }
         self.try_put(pool, entry.id, content).map(drop)

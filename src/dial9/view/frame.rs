@@ -1,6 +1,6 @@
 //! Frames of every kind.
 
-use super::{Event, Schema, Stack};
+use super::{Annotation, Event, Schema, Stack};
 use crate::Text;
 use crate::dial9::definition::checked_entries;
 use crate::dial9::grammar::{self, AnnotationEntry};
@@ -105,24 +105,5 @@ impl<'a> Annotations<'a> {
                 Annotation::new(field, Text::new(key), Text::new(value))
             },
         )
-    }
-}
-
-/// A key and a value for one field of a schema.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Annotation<'a> {
-    /// The field's position in the schema.
-    pub field: u16,
-    /// The key, such as `unit`.
-    pub key: Text<'a>,
-    /// The value, such as `ns`.
-    pub value: Text<'a>,
-}
-
-impl<'a> Annotation<'a> {
-    /// An annotation to write, for the field at this position.
-    pub fn new(field: u16, key: impl Into<Text<'a>>, value: impl Into<Text<'a>>) -> Self {
-        Self { field, key: key.into(), value: value.into() }
     }
 }

@@ -14,8 +14,8 @@ pub use containers::{List, Map, Stack, StringMap};
 #[cfg(feature = "defmt")]
 pub(crate) use display::Piece;
 pub use event::Event;
-pub use frame::{Annotation, Annotations, Frame, FrameKind, StackPool, StringPool};
+pub use frame::{Annotations, Frame, FrameKind, StackPool, StringPool};
 #[cfg(feature = "alloc")]
 pub use owned::OwnedEvent;
-pub use schema::{Field, Schema};
+pub use schema::{Annotation, Field, Schema};
 pub use value::Value;

@@ -42,11 +42,15 @@ impl Event<'_> {
     /// Copies the event to the heap.
     ///
     /// It fails if the allocator refuses, or if a trace has a large schema copied over and over by
-    /// annotating it between its events.
+    /// annotating it between its events. No limit changes that; read such a trace through borrowed events.
     pub fn to_owned_event(&self) -> Result<OwnedEvent, Error> {
         let error = |lack| Error::new(ErrorKind::StorageFull(lack), self.offset);
         let Schema { storage, fields, .. } = self.schema;
-        let copy = || copy_schema(&self.schema);
+        // An event with no pools looks its ids up in this copy, which must be as unable to resolve them.
+        let like_pools = |copy: Storage<'static>| {
+            if self.pools.keeps_pools { copy } else { copy.without_pools() }
+        };
+        let copy = || copy_schema(&self.schema).map(like_pools);
         #[cfg(feature = "std")]
         let schema = storage.share_schema(self.schema.type_id(), fields, copy).map_err(error)?;
         #[cfg(not(feature = "std"))]

@@ -2,7 +2,6 @@
 
 use core::fmt;
 
-use super::Annotation;
 use crate::Text;
 use crate::dial9::storage::{FieldSlot, SchemaSlot, Slot, Storage};
 use crate::dial9::vocabulary::{Declared, FieldType, TypeId};
@@ -155,5 +154,24 @@ impl fmt::Debug for Field<'_> {
             self.field_type(),
             if self.is_optional() { "?" } else { "" }
         )
+    }
+}
+
+/// A key and a value for one field of a schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Annotation<'a> {
+    /// The field's position in the schema.
+    pub field: u16,
+    /// The key, such as `unit`.
+    pub key: Text<'a>,
+    /// The value, such as `ns`.
+    pub value: Text<'a>,
+}
+
+impl<'a> Annotation<'a> {
+    /// An annotation to write, for the field at this position.
+    pub fn new(field: u16, key: impl Into<Text<'a>>, value: impl Into<Text<'a>>) -> Self {
+        Self { field, key: key.into(), value: value.into() }
     }
 }

@@ -9,8 +9,8 @@ use crate::wire::low_half;
 /// second. So a reader that comes late does not wait long, and they take a twentieth of the link.
 const PACKETS_BETWEEN_DEFINITIONS: u8 = 20;
 
-/// Two packets in a row take over three times this from the ring, unless a gap ends one.
-const MIN_WORDS_PER_PACKET: usize = 16;
+/// A packet may hold only an event of 2 words, behind a time of 5. A power of two spares a division.
+const MIN_WORDS_PER_PACKET: usize = 4;
 
 /// What a [`Drain`] takes from.
 pub trait Source {
@@ -57,6 +57,7 @@ pub struct Drain<S> {
 impl<S: Source> Drain<S> {
     /// A drain for a ring that has been started. It begins with all the definitions.
     #[inline(always)]
+    #[doc(hidden)]
     pub const fn new(source: S, build: u32) -> Self {
         Self {
             source,

@@ -18,6 +18,7 @@ pub struct RecordHead(pub u32);
 
 impl RecordHead {
     /// Where the id begins.
+    #[doc(hidden)]
     pub const ID_SHIFT: u32 = 16;
     /// It tells a record from memory that was cleared or erased.
     const MARK: u32 = 0b101 << 5;

@@ -67,8 +67,9 @@ pub struct State {
     /// The time of the last record before the tail.
     pub(super) tail_ticks: u64,
     pub(super) boot_id: u32,
-    /// Flags. The second says that the oldest event may go on from the last that was put in a packet.
+    /// 1 for a flight recorder.
     pub(super) overwrites: u16,
+    /// 1 while the oldest event follows straight on from the last one in the open packet.
     pub(super) is_in_packet: u16,
     /// The words of an event that names a task, or zeros.
     pub(super) names: [[u32; 2]; NAMES],
@@ -299,7 +300,8 @@ impl<Words: AsRef<[u32]> + AsMut<[u32]> + ?Sized> Ring<Words> {
     #[cold]
     #[inline(never)]
     fn make_room(&mut self, len: usize) -> bool {
-        // With any less, marks of gaps would take the words as they came free, and no slice would be whole.
+        // After a gap, wait until a quarter is free. Otherwise each freed word would go to the mark of
+        // another gap, and few events would get through.
         let (has_gap, overwrites) = (self.state.dropped > 0, self.state.overwrites != 0);
         let margin = if has_gap && !overwrites { self.words.as_ref().len() / 4 } else { 0 };
         let needed = len.plus(SYNC_WORDS).plus(margin);

@@ -4,23 +4,39 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-use clap::{Command, CommandFactory};
+use clap::Command;
 use clap_mangen::Man;
 use tracewire_convert::model::Error;
 
-use crate::args::{self, Cli};
+use crate::args;
 use crate::outcome::{Exit, Outcome};
 
-pub(crate) fn completions(args: &args::Completions) -> Exit {
+/// The sections that end the help, and the manual pages.
+pub(super) const EXAMPLES: &str = "  tracewire report traces/
+  tracewire stats traces/
+  tracewire cat trace.0.bin.gz --event 'Poll*' --since +1.5s
+  tracewire convert traces/ --to parquet -o tables
+  tracewire convert traces/ --to pprof -o cpu.pb.gz
+  tracewire convert perf.data --to flamegraph -o cpu.svg
+  tracewire record /dev/ttyACM0 --elf firmware.elf -o capture.bin";
+pub(super) const EXIT_STATUS: &str =
+    "  0  Done. Outside `check`, also after a truncated tail or a soft
+     fault, each with a warning
+  1  Malformed input, or a limit was reached. Standard output has every
+     whole event before that point; a file named by -o is not written
+  2  Wrong usage, or a file that cannot be read or written
+  3  Truncated input, from `check` or under --strict";
+
+pub(crate) fn completions(args: &args::Completions, mut main: Command) -> Exit {
     // The generator panics if a write fails.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "tracewire", &mut script);
-    conclude(&Outcome::new(false), io::stdout().write_all(&script))
+    clap_complete::generate(args.shell, &mut main, "tracewire", &mut script);
+    conclude(&Outcome::new(), io::stdout().write_all(&script))
 }
 
-pub(crate) fn man(args: &args::Man) -> Exit {
-    let outcome = Outcome::new(false);
-    let mut main = Cli::command().disable_help_subcommand(true).after_help(None);
+pub(crate) fn man(args: &args::Man, main: Command) -> Exit {
+    let outcome = Outcome::new();
+    let mut main = main.disable_help_subcommand(true).after_help(None);
     main.build();
     let Some(directory) = &args.directory else {
         return conclude(&outcome, write_page(&main, &mut io::stdout()));
@@ -48,15 +64,24 @@ fn is_free_for_page(path: &Path) -> bool {
 }
 
 fn write_page(command: &Command, out: &mut dyn Write) -> io::Result<()> {
-    Man::new(command.clone()).render(out)?;
-    let examples = command.has_subcommands().then_some(("EXAMPLES", args::EXAMPLES));
-    examples.into_iter().chain([("EXIT STATUS", args::EXIT_STATUS)]).try_for_each(
-        |(title, text)| {
-            // Unless escaped, these become typographic, and cannot be pasted.
-            let text = text.replace('-', r"\-").replace('\'', r"\(aq");
-            writeln!(out, ".SH {title}\n.nf\n{text}\n.fi")
-        },
-    )
+    let (man, usage) = (Man::new(command.clone()), command.clone().render_usage().to_string());
+    man.render_title(out)?;
+    man.render_name_section(out)?;
+    // The library's synopsis lists each option with no value.
+    write_verbatim("SYNOPSIS", usage.trim_start_matches("Usage: "), out)?;
+    man.render_description_section(out)?;
+    man.render_options_section(out)?;
+    if command.has_subcommands() {
+        man.render_subcommands_section(out)?;
+        write_verbatim("EXAMPLES", EXAMPLES, out)?;
+    }
+    write_verbatim("EXIT STATUS", EXIT_STATUS, out)
+}
+
+fn write_verbatim(title: &str, text: &str, out: &mut dyn Write) -> io::Result<()> {
+    // Unless escaped, these become typographic, and cannot be pasted.
+    let text = text.replace('-', r"\-").replace('\'', r"\(aq");
+    writeln!(out, ".SH {title}\n.nf\n{text}\n.fi")
 }
 
 fn conclude(outcome: &Outcome, written: io::Result<()>) -> Exit {

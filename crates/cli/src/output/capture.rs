@@ -31,15 +31,12 @@ pub(crate) fn write(
     if path.symlink_metadata().is_err() {
         let mut file = File::create_new(path).map_err(Error::Write)?;
         let outcome = through(&mut file);
-        if file.metadata().is_ok_and(|found| found.len() == 0) {
+        if opening_of(path).is_some_and(|opening| opening.is_empty()) {
             _ = std::fs::remove_file(path);
         }
         return outcome.and(file.sync_data().map_err(Error::Write));
     }
-    let mut opening = Vec::new();
-    let is_read =
-        Source::open(path)?.decompressed().take(OPENING_LEN).read_to_end(&mut opening).is_ok();
-    if !(has_packet(&opening) || is_read && opening.is_empty()) {
+    if !opening_of(path).is_some_and(|opening| opening.is_empty() || has_packet(&opening)) {
         return Err(usage(
             "this exists already, and is not a capture; remove it, or choose another name",
         ));
@@ -52,6 +49,13 @@ pub(crate) fn write(
     let outcome = through(&mut replacement);
     outcome
         .and(replacement.flush().and_then(|()| replacement.file.sync_data()).map_err(Error::Write))
+}
+
+/// Its first bytes, decompressed. There are none if not one can be read.
+fn opening_of(path: &Path) -> Option<Vec<u8>> {
+    let mut opening = Vec::new();
+    let end = Source::open(path).ok()?.decompressed().take(OPENING_LEN).read_to_end(&mut opening);
+    (end.is_ok() || !opening.is_empty()).then_some(opening)
 }
 
 /// Leaves a file as it is until there are events to put in its place.

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 use tracewire::link::write::{Id, PacketWriter, Record, RecordHead};
 use tracewire::link::{Boot, Builtin, Header};
 
-use crate::perfetto::draw;
 use crate::support::{Scratch, data, run, without_origins};
+use crate::timeline::draw;
 
 /// A capture in which a tick is a nanosecond, and each event has a packet of its own.
 pub(crate) struct Capture {
@@ -252,18 +252,25 @@ fn a_slice_is_plain_dial9_with_the_same_events() {
 fn a_dataset_gains_only_what_a_capture_has_gained() {
     let (scratch, capture) = (Scratch::new(), data("compat/link/embassy.bin"));
     let rows = |table: &str| -> usize {
-        let files =
-            walkdir::WalkDir::new(scratch.path("d").join(table)).into_iter().map(Result::unwrap);
-        let files = files
-            .filter(|file| file.file_type().is_file())
-            .map(|file| std::fs::File::open(file.path()).unwrap());
-        let batches =
-            files.flat_map(|file| arrow_ipc::reader::FileReader::try_new(file, None).unwrap());
-        batches.map(|batch| batch.unwrap().num_rows()).sum()
+        scratch.batches(&format!("d/{table}")).iter().map(|batch| batch.num_rows()).sum()
     };
     for len in [10_000, capture.len(), capture.len()] {
         scratch.write("c", &capture[..len]);
         scratch.expect("convert c --to arrow --partition run=a -o d", 0, "");
     }
     assert_eq!([rows("Reading"), rows("TaskRun")], [249, 562]);
+}
+
+#[test]
+fn recovery_forgives_damaged_compression() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "c.gz",
+        [crate::support::gzip(&data("compat/link/embassy.bin")), b"garbage".to_vec()].concat(),
+    );
+    let strict = scratch.expect("cat c.gz", 1, "gzip");
+    assert!(
+        scratch.expect("cat c.gz --recover", 0, "gzip").stdout == strict.stdout
+            && strict.lines().len() > 5000
+    );
 }

@@ -42,3 +42,31 @@ fn stored_json_is_still_printed() {
         }
     }
 }
+
+#[cfg(feature = "tables")]
+#[test]
+fn a_stored_dataset_is_known_and_has_what_a_new_one_has() {
+    let scratch = crate::support::Scratch::new();
+    let stored = crate::support::recorded("compat/tables-2/dataset");
+    for file in scratch.files(&stored) {
+        let name = std::path::Path::new("old").join(file.strip_prefix(&stored).unwrap());
+        scratch.write(name.to_str().unwrap(), std::fs::read(file).unwrap());
+    }
+    scratch.fetch("compat/outputs/trace.bin", "trace.bin");
+    let before = scratch.files("old");
+    for out in ["old", "new"] {
+        scratch.expect(
+            &format!("convert trace.bin --to arrow --derived --partition run=a -o {out}"),
+            0,
+            "",
+        );
+    }
+    assert_eq!(scratch.files("old"), before);
+    for table in ["intervals", "samples"] {
+        let [old, new] =
+            ["old", "new"].map(|out| scratch.batches(&format!("{out}/{table}")).remove(0));
+        for field in old.schema().fields().iter().filter(|field| field.name() != "process") {
+            assert_eq!(&new[field.name()], &old[field.name()], "{table}: {field}");
+        }
+    }
+}

@@ -57,6 +57,7 @@ fn recovery_changes_nothing_on_sound_input() {
     let mut sound = 0;
     for name in conformance.chain(others.map(String::from)) {
         let plain = run(&["stats", "--strict", "--json", &name], b"");
+        assert!(plain.code == 0 || name.starts_with("conformance/"), "{name}: {}", plain.stderr);
         if plain.code == 0 {
             let recovered = run(&["stats", "--recover", "--json", &name], b"");
             assert_eq!(

@@ -1,34 +1,23 @@
 //! `--partition` adds each row once.
 
-use std::fs::{self, File};
+use std::fs::{self};
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int32Type, Int64Type};
-use walkdir::WalkDir;
 
 use crate::support::{Scratch, Trace, data, gzip, ticks};
 
 const ADD: &str = "--to arrow -o fleet --partition host=a";
 
-fn files(scratch: &Scratch, directory: &str) -> Vec<std::path::PathBuf> {
-    let entries = WalkDir::new(scratch.path(directory)).sort_by_file_name().into_iter().flatten();
-    entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
-}
-
 /// The time and the `trace_file` of each row of a table, in order of time.
 fn rows(scratch: &Scratch, table: &str) -> Vec<(u64, String)> {
     let mut rows = Vec::new();
-    for file in files(scratch, &format!("fleet/{table}")) {
-        for batch in
-            arrow_ipc::reader::FileReader::try_new(File::open(file).unwrap(), None).unwrap()
-        {
-            let batch = batch.unwrap();
-            let names = batch["trace_file"].as_dictionary::<Int32Type>();
-            let name =
-                |row| names.values().as_string::<i32>().value(names.key(row).unwrap()).to_owned();
-            let times = batch["timestamp_ns"].as_primitive::<Int64Type>().values().iter();
-            rows.extend(times.enumerate().map(|(row, &time)| (time.cast_unsigned(), name(row))));
-        }
+    for batch in scratch.batches(&format!("fleet/{table}")) {
+        let names = batch["trace_file"].as_dictionary::<Int32Type>();
+        let name =
+            |row| names.values().as_string::<i32>().value(names.key(row).unwrap()).to_owned();
+        let times = batch["timestamp_ns"].as_primitive::<Int64Type>().values().iter();
+        rows.extend(times.enumerate().map(|(row, &time)| (time.cast_unsigned(), name(row))));
     }
     rows.sort();
     rows
@@ -49,10 +38,10 @@ fn a_trace_is_known_by_its_content() {
     let scratch = Scratch::new();
     scratch.write("in/t.0.bin", ticks([1, 2]));
     scratch.ok(&format!("convert in in/t.0.bin {ADD}"));
-    let first = files(&scratch, "fleet");
+    let first = scratch.files("fleet");
     scratch.write("moved.gz", gzip(&ticks([1, 2])));
     scratch.ok(&format!("convert ./in/../in moved.gz {ADD} --force"));
-    assert_eq!(files(&scratch, "fleet"), first);
+    assert_eq!(scratch.files("fleet"), first);
 
     scratch.write("in/t.1.bin", ticks([3]));
     scratch.ok(&format!("convert in {ADD}"));
@@ -155,10 +144,10 @@ fn a_slice_that_overlaps_what_is_there_is_refused() {
             scratch.ok("slice whole --since 2 --until 3 -o early");
             scratch.ok("slice whole --since 3 --until 4 -o middle");
             scratch.ok(&format!("convert {first} {ADD}"));
-            let before = files(&scratch, "fleet");
+            let before = scratch.files("fleet");
             scratch.expect(&format!("convert {second} {ADD}"), 2, "to double no row");
             scratch.ok(&format!("convert {first} {ADD}"));
-            assert_eq!(files(&scratch, "fleet"), before);
+            assert_eq!(scratch.files("fleet"), before);
         }
     }
 }
@@ -207,12 +196,26 @@ fn a_part_that_was_removed_is_made_again() {
     let scratch = Scratch::new();
     scratch.write("t.bin", ticks(1..=3));
     scratch.ok(&format!("convert t.bin {ADD}"));
-    let early = files(&scratch, "fleet");
+    let early = scratch.files("fleet");
     scratch.write("t.bin", ticks(1..=5));
     scratch.ok(&format!("convert t.bin {ADD}"));
     fs::remove_file(&early[0]).unwrap();
     scratch.ok(&format!("convert t.bin {ADD}"));
     assert_eq!(times(&scratch, "Tick"), [1, 2, 3, 4, 5]);
+}
+
+#[test]
+fn a_part_that_was_written_around_a_removed_one_is_not_believed() {
+    let scratch = Scratch::new();
+    scratch.write("t.bin", ticks(1..=5));
+    scratch.ok(&format!("convert t.bin --since 2 --until 3 {ADD}"));
+    let narrow = scratch.files("fleet");
+    for _ in 0..2 {
+        scratch.ok(&format!("convert t.bin {ADD}"));
+    }
+    assert_eq!(times(&scratch, "Tick"), [1, 2, 3, 4, 5]);
+    fs::remove_file(&narrow[0]).unwrap();
+    scratch.expect(&format!("convert t.bin {ADD}"), 2, "a file of Tick has been removed");
 }
 
 #[test]
@@ -261,7 +264,7 @@ fn other_formats_are_added_once_too() {
     ];
     names.iter().enumerate().for_each(|(number, name)| scratch.fetch(name, &number.to_string()));
     scratch.ok(&format!("convert 0 1 2 3 {ADD}"));
-    let first = files(&scratch, "fleet");
+    let first = scratch.files("fleet");
     scratch.write("4", gzip(&data(names[0])));
     scratch.ok(&format!("convert 4 3 2 1 {ADD}"));
     scratch.expect(
@@ -269,7 +272,7 @@ fn other_formats_are_added_once_too() {
         2,
         "converted with --root / --layout flat",
     );
-    assert!(first.len() > 6 && files(&scratch, "fleet") == first);
+    assert!(first.len() > 6 && scratch.files("fleet") == first);
 }
 
 #[test]
@@ -280,7 +283,7 @@ fn runs_at_the_same_time_double_nothing() {
         |host| format!("convert t.bin --to arrow -o fleet --partition host=web-{}", host % 2);
     let runs = Vec::from_iter((0..8).map(|host| scratch.command(&line(host)).spawn().unwrap()));
     assert!(runs.into_iter().all(|mut run| run.wait().unwrap().success()));
-    assert_eq!((times(&scratch, "Tick").len(), files(&scratch, "fleet").len()), (2000, 2));
+    assert_eq!((times(&scratch, "Tick").len(), scratch.files("fleet").len()), (2000, 2));
 }
 
 #[test]
@@ -289,7 +292,7 @@ fn a_run_that_would_not_fit_the_dataset_is_refused() {
     scratch.write("t.bin", ticks([1]));
     scratch.ok("convert t.bin --to parquet -o fleet --partition day=1 --partition host=a");
     scratch.ok("convert t.bin --to parquet -o tables");
-    let before = files(&scratch, "");
+    let before = scratch.files("");
     for (flags, message) in [
         ("--to parquet -o fleet --partition host=b --partition day=1", "keys are day, host"),
         ("--to parquet -o fleet --partition day=2", "keys are day, host"),
@@ -302,7 +305,7 @@ fn a_run_that_would_not_fit_the_dataset_is_refused() {
         let ran = scratch.expect(&format!("convert t.bin {flags}"), 2, message);
         assert!(!ran.stderr.contains("--force"), "{}", ran.stderr);
     }
-    assert_eq!(files(&scratch, ""), before);
+    assert_eq!(scratch.files(""), before);
 }
 
 #[test]
@@ -311,7 +314,7 @@ fn a_run_that_fails_while_it_publishes_leaves_no_part() {
     scratch.write("t.bin", Trace::new().event("A", 1, &[]).event("B", 1, &[]).bytes());
     scratch.write("fleet/B", "a file where a directory is needed");
     scratch.expect(&format!("convert t.bin {ADD}"), 2, "cannot write");
-    assert_eq!(files(&scratch, "fleet"), [scratch.path("fleet/B")]);
+    assert_eq!(scratch.files("fleet"), [scratch.path("fleet/B")]);
 }
 
 #[cfg(target_os = "linux")]
@@ -329,18 +332,18 @@ fn directories_do_not_depend_on_the_other_inputs() {
 fn a_dataset_of_the_first_version_is_left_as_it_is() {
     let scratch = Scratch::new();
     let stored = std::path::PathBuf::from(crate::support::recorded("compat/outputs/dataset"));
-    for file in files(&scratch, stored.to_str().unwrap()) {
+    for file in scratch.files(stored.to_str().unwrap()) {
         let name = file.strip_prefix(&stored).unwrap().to_str().unwrap();
         scratch.write(&format!("fleet/{name}"), fs::read(&file).unwrap());
     }
-    let before = files(&scratch, "fleet");
+    let before = scratch.files("fleet");
     scratch.fetch("compat/0.1.0/dial9-derived.bin", "t.bin");
     for host in ["a", "b"] {
         let line = format!("convert t.bin --to arrow -o fleet --partition host={host}");
         scratch.expect(&line, 2, "give -o a new directory");
     }
     scratch.expect("convert t.bin --to arrow -o fleet --force", 2, "--partition adds");
-    assert_eq!(files(&scratch, "fleet"), before);
+    assert_eq!(scratch.files("fleet"), before);
 }
 
 #[test]
@@ -349,8 +352,8 @@ fn a_value_that_looks_like_a_number_gets_a_neighbour_that_is_plainly_text() {
     scratch.write("in", ticks([1, 2]));
     for (value, count) in [("web-1", 1), ("007", 3), ("007", 3), ("2026-08-14", 4), ("~text", 5)] {
         scratch.ok(&format!("convert in --to arrow -o fleet --partition host={value}"));
-        assert_eq!(files(&scratch, "fleet").len(), count, "{value}");
+        assert_eq!(scratch.files("fleet").len(), count, "{value}");
     }
-    assert_eq!(files(&scratch, "fleet/Tick/host=~text").len(), 1);
+    assert_eq!(scratch.files("fleet/Tick/host=~text").len(), 1);
     assert_eq!(times(&scratch, "Tick"), [[1; 4], [2; 4]].concat());
 }

@@ -1,13 +1,10 @@
 //! `convert --derived`
 
-use std::fs::File;
-
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Int64Type, UInt64Type};
 use arrow_array::{Array, ArrayRef};
 use serde_json::{Value, json};
 use tracewire::dial9::Arg;
-use walkdir::WalkDir;
 
 use crate::support::{Scratch, Trace};
 
@@ -26,18 +23,10 @@ fn cell(column: &ArrayRef, row: usize) -> Value {
 /// These columns of the Arrow files at or below `path`, with the rows in the order of their text.
 fn rows(scratch: &Scratch, path: &str, columns: &[&str]) -> Value {
     let mut rows = Vec::new();
-    for file in WalkDir::new(scratch.path(path))
-        .into_iter()
-        .map(Result::unwrap)
-        .filter(|it| it.file_type().is_file())
-    {
-        for batch in
-            arrow_ipc::reader::FileReader::try_new(File::open(file.path()).unwrap(), None).unwrap()
-        {
-            let batch = batch.unwrap();
-            let row = |row| Value::from_iter(columns.iter().map(|&name| cell(&batch[name], row)));
-            rows.extend((0..batch.num_rows()).map(row));
-        }
+    assert!(scratch.path(path).exists());
+    for batch in scratch.batches(path) {
+        let row = |row| Value::from_iter(columns.iter().map(|&name| cell(&batch[name], row)));
+        rows.extend((0..batch.num_rows()).map(row));
     }
     rows.sort_by_key(Value::to_string);
     rows.into()
@@ -156,4 +145,21 @@ fn an_event_type_does_not_take_the_name_of_a_derived_table() {
         2,
         "is called intervals",
     );
+}
+
+#[test]
+fn force_spares_a_copy_of_a_derived_table_and_a_damaged_table_is_only_refused() {
+    let (scratch, line) = (Scratch::new(), "convert t.bin --to arrow --derived -o t --force");
+    scratch.write("t.bin", Trace::new().poll([1, 2], 0, 0).bytes());
+    scratch.expect(line, 0, "");
+    scratch.expect(line, 0, "");
+    let table = scratch.read("t/PollEndEvent.arrow");
+    scratch.write("t/mine.arrow", scratch.read("t/intervals.arrow"));
+    scratch.expect(line, 2, "mine.arrow");
+    for at in (table.len() - 400..table.len()).step_by(4) {
+        let mut damaged = table.clone();
+        damaged[at + 3] ^= 0x7f;
+        scratch.write("t/PollEndEvent.arrow", damaged);
+        scratch.expect(line, 2, "");
+    }
 }

@@ -149,7 +149,7 @@ fn what_may_hold_events_is_named_whatever_it_is_called() {
 fn recovery_goes_past_a_file_of_zeros() {
     let scratch = Scratch::new();
     scratch.write("d/t.1.bin.active", [0; 4096]);
-    scratch.expect("slice d --recover -o out", 2, "no dial9 trace");
+    scratch.expect("slice d --recover -o out", 2, "has no trace");
     scratch.write("d/t.0.bin", ticks([1]));
     scratch.write("d/t.2.bin", [vec![0; 100_000], ticks([2])].concat());
     scratch.expect("slice d -o out", 1, "error: d/t.1.bin.active");

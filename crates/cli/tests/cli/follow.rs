@@ -245,3 +245,13 @@ fn a_condition_on_a_field_that_is_yet_to_come_only_warns() {
     scratch.write("in/t.1.bin.active", later);
     watcher.expect(&[2]);
 }
+
+#[test]
+fn a_stream_of_ctf_is_followed_by_the_metadata_beside_it() {
+    let scratch = Scratch::new();
+    for name in ["metadata", "channel0_0"] {
+        scratch.fetch(&format!("ctf/zephyr-shaped/{name}"), name);
+    }
+    let watcher = Watcher::new(&scratch, "cat --follow channel0_0");
+    watcher.expect(&crate::support::times(&scratch.cat("channel0_0")));
+}

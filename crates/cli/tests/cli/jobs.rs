@@ -3,7 +3,6 @@
 use std::fs;
 
 use tracewire::dial9::Arg;
-use walkdir::WalkDir;
 
 use crate::support::{Scratch, Trace, data, gzip};
 
@@ -11,9 +10,7 @@ use crate::support::{Scratch, Trace, data, gzip};
 fn outcome(scratch: &Scratch, line: &str) -> (i32, String, Vec<Vec<u8>>) {
     _ = fs::remove_dir_all(scratch.path("out"));
     let ran = scratch.run(line);
-    let entries = WalkDir::new(scratch.path("out")).sort_by_file_name().into_iter().flatten();
-    let files = entries.filter(|entry| entry.file_type().is_file());
-    let files = files.map(|entry| fs::read(entry.path()).unwrap());
+    let files = scratch.files("out").into_iter().map(|file| fs::read(file).unwrap());
     (ran.code, ran.stderr, files.chain([ran.stdout]).collect())
 }
 

@@ -102,7 +102,7 @@ fn force_replaces_a_test_trace_and_never_a_recording() {
     let can_label = xattr::set(scratch.path("out"), "user.probe", b"").is_ok();
     scratch.expect("generate --seed 1 -o out --force", if can_label { 0 } else { 2 }, "");
     scratch.expect("generate -o out", 2, "this exists already");
-    scratch.expect("mutate out -o out --force", 2, "");
+    scratch.expect("mutate out -o out --force", 2, "this input is also the output");
     scratch.fetch("dial9/plain.bin", "out");
     scratch.expect("generate -o out --force", 2, "is not a test trace that tracewire wrote");
     assert!(scratch.read("out") == data("dial9/plain.bin"));

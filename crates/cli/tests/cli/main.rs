@@ -31,4 +31,5 @@ mod support;
 mod symbols;
 #[cfg(feature = "hdf5")]
 mod tables;
+mod timeline;
 mod window;

@@ -40,6 +40,14 @@ fn the_manual_has_a_page_for_each_command_that_it_names() {
         let own = String::from_utf8(own).unwrap();
         assert!(own.contains(".SH OPTIONS") && own.contains(".SH EXIT STATUS"), "{command}");
     }
+    let convert = String::from_utf8(scratch.read("man/man1/tracewire-convert.1")).unwrap();
+    for shown in [
+        r"tracewire convert [OPTIONS] \-\-to <KIND>",
+        r"\-\-since\fR \fI<T>",
+        "flamegraph: A flame",
+    ] {
+        assert!(convert.contains(shown), "{shown}");
+    }
 }
 
 #[test]

@@ -3,15 +3,12 @@
 use serde_json::{Value, json};
 use tracewire::dial9::Arg;
 
-use crate::perfetto::{draw_bytes, text_of};
-use crate::support::{Ran, Scratch, Trace, recorded, run};
+use crate::support::{Ran, Scratch, Trace, recorded};
+use crate::timeline::{draw_bytes, text_of};
 
 /// Runs a line whose words that begin with `@` name files of `tests/data/faults`.
 fn ran(line: &str, input: &[u8]) -> Ran {
-    let line = line.replace('@', "faults/");
-    let ran = run(&Vec::from_iter(line.split(' ')), input);
-    assert_eq!(ran.code, 0, "{line}: {}", ran.stderr);
-    ran
+    crate::support::ran(&line.replace('@', "faults/"), input)
 }
 
 fn timeline(arguments: &str, input: &[u8]) -> Vec<u8> {
@@ -42,10 +39,9 @@ fn samples(arguments: &str) -> Vec<Value> {
 }
 
 fn total(arguments: &str, value: &str) -> u64 {
-    samples(arguments)
-        .iter()
-        .map(|sample| sample["fields"]["values"][value].as_u64().unwrap())
-        .sum()
+    let samples = samples(arguments);
+    assert!(!samples.is_empty(), "{arguments}");
+    samples.iter().map(|sample| sample["fields"]["values"][value].as_u64().unwrap()).sum()
 }
 
 const SECOND: u64 = 1_000_000_000;
@@ -90,7 +86,7 @@ fn a_profile_lasts_as_long_as_its_window() {
     let mut plain = Vec::new();
     std::io::Read::read_to_end(&mut flate2::read::GzDecoder::new(&profile[..]), &mut plain)
         .unwrap();
-    let duration = crate::perfetto::fields(tracewire::protobuf::Decoder::new(&plain), 10);
+    let duration = crate::timeline::fields(tracewire::protobuf::Decoder::new(&plain), 10);
     assert_eq!(duration[0].uint64(), Ok(2 * SECOND));
 }
 
@@ -231,4 +227,10 @@ fn a_profile_keeps_its_units_and_system_names() {
 fn a_direction_mark_is_escaped() {
     let printed = ran("cat @bidi.bin", b"");
     assert!(printed.text().contains("\\u200f") && !printed.text().contains('\u{200f}'));
+}
+
+#[test]
+fn a_window_that_ends_in_a_gap_shows_it() {
+    let lines = draw_bytes(&timeline("@dropped.bin --until 100000000", b""));
+    assert!(lines.iter().any(|line| line.contains("244 missing")), "{lines:?}");
 }

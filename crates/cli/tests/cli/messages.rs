@@ -5,9 +5,14 @@ use std::process::Stdio;
 use crate::support::Scratch;
 
 /// The commands that print, the ones that write a file, and the ones that write a directory.
-const PRINTERS: &[&str] = &["cat", "check", "stats", "dump"];
-const WRITERS: &[&str] =
-    &["slice", "convert --to pprof", "convert --to perfetto", "convert --to jsonl"];
+const PRINTERS: &[&str] = &["cat", "check", "stats", "report", "dump"];
+const WRITERS: &[&str] = &[
+    "slice",
+    "convert --to pprof",
+    "convert --to perfetto",
+    "convert --to jsonl",
+    "convert --to folded",
+];
 const TABLES: &[&str] =
     if cfg!(feature = "tables") { &["convert --to parquet", "convert --to arrow"] } else { &[] };
 
@@ -15,8 +20,7 @@ const UNKNOWN: &str = "error: text: at byte 0: the input is not in a format that
     first bytes; to name its format, pass --format dial9|";
 const EMPTY: &str = "warning: empty: at byte 0: the input is empty";
 const MISSING: &str = "error: missing: cannot read: ";
-const NO_TRACE: &str =
-    "error: folder: this directory has no dial9 trace or capture: no file in it ";
+const NO_TRACE: &str = "error: folder: this directory has no trace: no file in it ";
 const ONE_FILE: &str = "error: folder: this is a directory, and the command takes one file";
 const EXISTS: &str = "error: text: this exists already, and is not ";
 const NO_PARENT: &str = "error: missing/out: cannot write: its directory does not exist";

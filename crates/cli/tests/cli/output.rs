@@ -272,8 +272,7 @@ fn a_signal_removes_the_draft() {
         while scratch.names().is_empty() && child.try_wait().unwrap().is_none() {
             std::thread::sleep(std::time::Duration::from_millis(10));
         }
-        let kill = format!("kill -{signal} {}", child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        crate::support::kill(&child, rustix::process::Signal::from_named_raw(signal).unwrap());
         assert_eq!(child.wait().unwrap().signal(), Some(signal));
         assert_eq!(scratch.names(), [""; 0]);
     }
@@ -292,8 +291,7 @@ fn a_run_under_nohup_outlives_its_terminal() {
     let mut child = command.current_dir(scratch.path("")).stdin(Stdio::piped()).spawn().unwrap();
     // More than a pipe holds, so the run has begun by the time this returns.
     child.stdin.as_ref().unwrap().write_all(&ticks(0..10_000)).unwrap();
-    let kill = format!("kill -HUP {}", child.id());
-    assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    crate::support::kill(&child, rustix::process::Signal::HUP);
     assert!(child.wait().unwrap().success());
     assert_eq!(scratch.cat("out").len(), 10_000);
 }

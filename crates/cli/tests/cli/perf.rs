@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use tracewire::perf::Attr;
 use tracewire_properties::perf::kernel::{DEFERRED, KERNEL, Kernel, USER};
 
-use crate::perfetto::draw;
 use crate::support::Scratch;
+use crate::timeline::draw;
 
 fn with(kernel: &Kernel) -> Scratch {
     let scratch = Scratch::new();
@@ -204,6 +204,10 @@ fn a_directory_is_read_with_all_its_parts() {
     let ran = scratch.expect("cat d --strict", 3, "this is in data.0");
     assert!(ran.stderr.contains("1 of the files data.N are missing"));
     assert_eq!(ran.lines().len(), 4);
+    scratch.write("d/data.3", &part(3)[..20]);
+    assert!(scratch.expect("cat d", 0, "this is in data.0").stderr.contains("this is in data.3"));
+    let limit = header.bytes.len() + 100;
+    scratch.expect(&format!("check d --max-input {limit}"), 1, "longer than the limit");
 }
 
 #[test]

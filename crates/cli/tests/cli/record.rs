@@ -58,11 +58,7 @@ fn interrupt(
         || scratch.path("c.bin").metadata().is_ok_and(|file| file.len() == first.len() as u64);
     wait_until(has_come);
     then(&mut port);
-    rustix::process::kill_process(
-        rustix::process::Pid::from_child(&child),
-        rustix::process::Signal::INT,
-    )
-    .unwrap();
+    crate::support::kill(&child, rustix::process::Signal::INT);
     let done = child.wait_with_output().unwrap();
     assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stderr));
     scratch.read("c.bin")

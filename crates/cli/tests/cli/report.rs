@@ -3,13 +3,7 @@
 use serde_json::{Value, json};
 use tracewire::dial9::Arg;
 
-use crate::support::{Ran, Scratch, Trace, run};
-
-fn ran(line: &str, input: &[u8]) -> Ran {
-    let ran = run(&Vec::from_iter(line.split(' ')), input);
-    assert_eq!(ran.code, 0, "{line}: {}", ran.stderr);
-    ran
-}
+use crate::support::{Scratch, Trace, ran, run};
 
 fn findings(arguments: &str, input: &[u8]) -> Value {
     ran(&format!("report --json {arguments}"), input).lines().remove(0)
@@ -30,23 +24,6 @@ fn says(findings: &Value, words: &str) -> bool {
 }
 
 impl Trace {
-    pub(crate) fn begin_poll(self, time: u64, worker: u64, task: u64) -> Self {
-        let fields = [
-            ("worker_id", Arg::Varint(worker)),
-            ("task_id", Arg::Varint(task)),
-            ("spawn_loc", Arg::String("a.rs:1")),
-        ];
-        self.event("PollStartEvent", time, &fields)
-    }
-
-    pub(crate) fn end_poll(self, time: u64, worker: u64) -> Self {
-        self.numbers("PollEndEvent", time, &[("worker_id", worker)])
-    }
-
-    pub(crate) fn poll(self, [start, end]: [u64; 2], worker: u64, task: u64) -> Self {
-        self.begin_poll(start, worker, task).end_poll(end, worker)
-    }
-
     fn wake(self, time: u64, task: u64) -> Self {
         self.numbers("WakeEventEvent", time, &[("target_worker", 0), ("woken_task_id", task)])
     }
@@ -255,7 +232,7 @@ fn a_worker_is_busy_while_it_is_not_parked() {
     let without_parks = of(Trace::new().poll([0, 100], 0, 1).poll([950, 1000], 0, 1));
     assert_eq!(without_parks["busy"][0]["busy_ns"], 150);
     let two_runs = findings("planted/blocking.bin.gz planted/leak.bin.gz", b"");
-    assert!(two_runs["busy"][0]["busy_ns"].as_u64() < Some(400_000_000), "{}", two_runs["busy"]);
+    assert!(two_runs["busy"][0]["busy_ns"].as_u64().unwrap() < 400_000_000, "{}", two_runs["busy"]);
 }
 
 #[test]
@@ -313,4 +290,25 @@ fn names_stay_text_and_damage_leaves_what_came_before() {
     );
     assert!(!printed.text().contains('\x1b') && printed.text().contains("convert FILE... "));
     assert!(run(&["report", "-"], b"no trace").stdout.is_empty());
+}
+
+#[test]
+fn what_a_window_lacks_is_not_judged_by_the_rest_of_the_trace() {
+    let findings = findings("planted/blocking.bin.gz --since +1.1s --until +1.1001s", b"");
+    assert!(says(&findings, "CPU samples"), "{}", findings["unknown"]);
+}
+
+#[test]
+fn a_module_named_runtime_is_the_programs_own() {
+    let symbol = |trace: Trace, address, name, file| {
+        let fields = [
+            ("addr", Arg::Varint(address)),
+            ("symbol_name", Arg::String(name)),
+            ("source_file", Arg::String(file)),
+        ];
+        trace.event("SymbolTableEntry", 0, &fields)
+    };
+    let trace = symbol(Trace::new().sample(5, &[1, 2]), 1, "hot", "/app/src/runtime/work.rs");
+    let findings = of(symbol(trace, 2, "main", "/app/src/main.rs"));
+    assert_eq!(findings["profiles"]["cpu"]["functions"][0]["function"], "hot");
 }

@@ -53,6 +53,18 @@ pub(crate) fn run(args: &[&str], input: &[u8]) -> Ran {
     )
 }
 
+/// The same for a line that must succeed.
+pub(crate) fn ran(line: &str, input: &[u8]) -> Ran {
+    let ran = run(&Vec::from_iter(line.split(' ')), input);
+    assert_eq!(ran.code, 0, "{line}: {}", ran.stderr);
+    ran
+}
+
+#[cfg(unix)]
+pub(crate) fn kill(child: &std::process::Child, signal: rustix::process::Signal) {
+    rustix::process::kill_process(rustix::process::Pid::from_child(child), signal).unwrap();
+}
+
 pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     encoder.write_all(bytes).unwrap();
@@ -87,6 +99,23 @@ impl Scratch {
             Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
         names.sort();
         names
+    }
+
+    /// Those at and below `path`.
+    pub(crate) fn files(&self, path: &str) -> Vec<PathBuf> {
+        let entries =
+            walkdir::WalkDir::new(self.path(path)).sort_by_file_name().into_iter().flatten();
+        entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
+    }
+
+    /// Those of the Arrow files at and below `path`.
+    #[cfg(feature = "tables")]
+    pub(crate) fn batches(&self, path: &str) -> Vec<arrow_array::RecordBatch> {
+        let open = |file| {
+            arrow_ipc::reader::FileReader::try_new(std::fs::File::open(file).unwrap(), None)
+                .unwrap()
+        };
+        self.files(path).into_iter().flat_map(open).map(Result::unwrap).collect()
     }
 
     /// Copies a file of `tests/data`.
@@ -207,6 +236,23 @@ impl Trace {
         let fields =
             [("addr", address), ("inline_depth", depth), ("symbol_name", Arg::String(name))];
         self.event("SymbolTableEntry", 0, &fields)
+    }
+
+    pub(crate) fn begin_poll(self, time: u64, worker: u64, task: u64) -> Self {
+        let fields = [
+            ("worker_id", Arg::Varint(worker)),
+            ("task_id", Arg::Varint(task)),
+            ("spawn_loc", Arg::String("a.rs:1")),
+        ];
+        self.event("PollStartEvent", time, &fields)
+    }
+
+    pub(crate) fn end_poll(self, time: u64, worker: u64) -> Self {
+        self.numbers("PollEndEvent", time, &[("worker_id", worker)])
+    }
+
+    pub(crate) fn poll(self, [start, end]: [u64; 2], worker: u64, task: u64) -> Self {
+        self.begin_poll(start, worker, task).end_poll(end, worker)
     }
 
     pub(crate) fn bytes(self) -> Vec<u8> {

@@ -3,8 +3,8 @@
 use object::{Object, ObjectSection, ObjectSymbol};
 use tracewire_properties::perf::kernel::Kernel;
 
-use crate::perfetto::text_of;
 use crate::support::{Scratch, data};
+use crate::timeline::text_of;
 
 const BUILD_ID: &[u8] = b"\x01\x23\x45\x67\x89\xab\xcd\xef";
 

@@ -10,15 +10,8 @@ use super::symbols::SiteId;
 use super::texts::{MAX_STACK_DEPTH, TextId};
 
 /// Parts of the paths at which toolchains keep their own libraries, and package managers those of others.
-const STANDARD: [&str; 7] = [
-    "/rustc/",
-    "/rust/deps/",
-    "/rustlib/src/",
-    "/usr/include/",
-    "/usr/lib/",
-    "/sysdeps/",
-    "/src/runtime/",
-];
+const STANDARD: [&str; 6] =
+    ["/rustc/", "/rust/deps/", "/rustlib/src/", "/usr/include/", "/usr/lib/", "/sysdeps/"];
 const DEPENDENCIES: [&str; 3] = ["/registry/src/", "/git/checkouts/", "/pkg/mod/"];
 /// How the paths of a system's shared libraries begin.
 const SYSTEM: [&str; 2] = ["/lib", "/usr/lib"];
@@ -93,6 +86,12 @@ impl Frames {
                     "" => Distance::NoSource,
                     _ if has_any(file, &DEPENDENCIES) => Distance::Dependency,
                     _ if has_any(file, &STANDARD) => Distance::Standard,
+                    // Go's runtime, wherever Go is installed.
+                    _ if file.contains("/src/runtime/")
+                        && [".go", ".s"].iter().any(|end| file.ends_with(end)) =>
+                    {
+                        Distance::Standard
+                    }
                     _ => Distance::Own,
                 };
                 let source = (!file.is_empty()).then_some((line.file, line.number));

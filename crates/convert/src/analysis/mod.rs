@@ -18,4 +18,5 @@ mod window;
 pub use origins::Origins;
 pub(crate) use segments::Segments;
 pub use symbols::SymbolFiles;
-pub use window::{Moment, select};
+pub use window::Moment;
+pub(crate) use window::select;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::clock::Clock;
 use crate::model::meaning::SampleKind;
 use crate::model::{
-    Anchor, Charge, FileNumber, InputKey, Map, Numbered, Origin, Rates, Segment, Window,
+    Anchor, Charge, Error, FileNumber, InputKey, Map, Numbered, Origin, Rates, Segment, Window,
 };
 
 /// How many of a trace's own caveats are passed on.
@@ -18,6 +18,8 @@ pub struct Origins {
     pub(crate) origins: Vec<OriginFacts>,
     pub(crate) segments: Vec<SegmentFacts>,
     pub(super) stretches: Vec<Stretch>,
+    /// Whether the reader has kept an account at all.
+    is_kept: bool,
     missing_files: u64,
     names: Numbered<String>,
     caveats: Numbered<(Option<SampleKind>, String)>,
@@ -33,7 +35,7 @@ pub(crate) struct OriginFacts {
     pub(crate) clock: Clock,
     /// From its earliest event to its latest.
     pub(crate) span: Option<RangeInclusive<u64>>,
-    /// What the filter's bounds come to on its clock.
+    /// What the selection's bounds come to on its clock.
     pub(crate) window: Window,
     /// The name of each worker's group.
     pub(super) workers: Map<u64, usize>,
@@ -128,6 +130,7 @@ impl Origins {
         segments: Vec<SegmentFacts>,
         names: Numbered<String>,
         caveats: Numbered<(Option<SampleKind>, String)>,
+        is_kept: bool,
         _charge: Charge,
     ) -> Self {
         origins
@@ -136,6 +139,7 @@ impl Origins {
         let mut all = Self {
             origins,
             segments,
+            is_kept,
             stretches: Vec::new(),
             missing_files: 0,
             names,
@@ -270,10 +274,20 @@ impl Origins {
         })
     }
 
+    /// Fails unless these are what an output needs.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        let message = "this output needs a reader from `Reader::with_origins`";
+        self.is_kept.then_some(()).ok_or_else(|| Error::Usage(message.to_owned()))
+    }
+
+    /// How many of those with times have no anchor, and how many there are.
+    pub(super) fn count_unanchored(&self) -> (usize, usize) {
+        (self.timed().filter(|origin| !origin.has_clock()).count(), self.timed().count())
+    }
+
     /// The warning for one who has compared the times of several origins, if some have no anchor.
     pub(crate) fn unanchored_warning(&self) -> Option<String> {
-        let (all, lacking) =
-            (self.timed().count(), self.timed().filter(|origin| !origin.has_clock()).count());
+        let (lacking, all) = self.count_unanchored();
         let assumption = match lacking {
             _ if all < 2 || lacking == 0 => return None,
             _ if lacking == all => {
@@ -296,7 +310,12 @@ impl Origins {
             .caveats
             .iter()
             .filter(move |(about, _)| about.is_none() || kind.is_none() || *about == kind);
-        missing.into_iter().chain(caveats.take(MAX_CAVEATS).map(|(_, text)| text.clone()))
+        let more = caveats.clone().count().checked_sub(MAX_CAVEATS).filter(|&more| more > 0);
+        let shown = caveats.take(MAX_CAVEATS).map(|(_, text)| text.clone());
+        missing
+            .into_iter()
+            .chain(shown)
+            .chain(more.map(|more| format!("{more} more warnings of the trace's own")))
     }
 
     /// A name for each origin that no other has.

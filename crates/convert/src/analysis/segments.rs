@@ -16,8 +16,8 @@ use super::clock::TOLERANCE_NS;
 use super::origins::{OriginFacts, Origins, SegmentFacts, hull};
 use crate::model::meaning::SampleKind;
 use crate::model::{
-    Anchor, Budget, Charge, Error, FileNumber, Filter, InputKey, Map, Numbered, Origin, Place,
-    Position, Rates, Segment, Setting, Sign, Tracker, Window,
+    Anchor, Budget, Charge, Error, FileNumber, InputKey, Map, Numbered, Origin, Place, Position,
+    Rates, Segment, Selection, Setting, Sign, Tracker, Window,
 };
 
 /// A trace that begins this soon after another ends, on the same clock, goes on from it.
@@ -50,7 +50,7 @@ struct Open {
 
 #[derive(Debug)]
 pub(crate) struct Segments {
-    filter: Filter,
+    selection: Selection,
     /// Whether to keep the facts. Without them its memory is fixed, however long a stream runs.
     keeps_history: bool,
     place: Place,
@@ -74,9 +74,9 @@ pub(crate) struct Segments {
 }
 
 impl Segments {
-    pub(crate) fn new(filter: Filter, keeps_history: bool, budget: &Budget) -> Self {
+    pub(crate) fn new(selection: Selection, keeps_history: bool, budget: &Budget) -> Self {
         Self {
-            filter,
+            selection,
             keeps_history,
             place: Place::default(),
             input: InputKey::default(),
@@ -102,7 +102,14 @@ impl Segments {
     }
 
     pub(crate) fn finish(self) -> Origins {
-        Origins::new(self.origins, self.segments, self.names, self.caveats, self.charge)
+        Origins::new(
+            self.origins,
+            self.segments,
+            self.names,
+            self.caveats,
+            self.keeps_history,
+            self.charge,
+        )
     }
 
     fn begin_input(&mut self, place: &Place) -> Result<(), Error> {
@@ -128,9 +135,10 @@ impl Segments {
     }
 
     fn window(&self) -> Window {
-        let surveyed = self.filter.windows.as_ref().and_then(|all| all.by_input.get(&self.input));
+        let surveyed =
+            self.selection.windows.as_ref().and_then(|all| all.by_input.get(&self.input));
         let surveyed = surveyed.and_then(|windows| windows.get(self.ordinal - 1));
-        surveyed.copied().unwrap_or_else(|| self.filter.window(self.latest_anchor))
+        surveyed.copied().unwrap_or_else(|| self.selection.window(self.latest_anchor))
     }
 
     fn anchor(&mut self, anchor: Anchor) -> Result<(), Error> {

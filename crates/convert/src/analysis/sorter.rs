@@ -267,7 +267,7 @@ impl Sorter {
 #[derive(Debug, Default)]
 pub(crate) struct Cursor {
     runs: Vec<Run>,
-    /// The next key of each run, but that the least is of the last record if that is lent out.
+    /// The next key of each run. While `has_lent`, the least is still that of the record last returned.
     heads: BinaryHeap<Reverse<(u64, usize)>>,
     has_lent: bool,
     /// The next of the records that were not spilled.

@@ -63,8 +63,24 @@ impl Stacks {
         &frames[..frames.len().min(MAX_STACK_DEPTH)]
     }
 
-    pub(super) fn row(&self, stack: u32, labels: u32) -> Row {
-        Row { stack, labels: if self.detail == Detail::Sites { labels } else { 0 } }
+    /// `labels` is asked only if they are kept.
+    pub(super) fn row(
+        &mut self,
+        stack: u32,
+        labels: impl FnOnce(&mut Self) -> Result<u32, Error>,
+    ) -> Result<Row, Error> {
+        Ok(Row { stack, labels: if self.detail == Detail::Sites { labels(self)? } else { 0 } })
+    }
+
+    /// How many stacks of sites are too deep only with their inlined functions.
+    pub(super) fn count_cut_by_inlining(&self) -> u64 {
+        let depth = |stack: &[SiteId]| -> usize {
+            stack.iter().map(|&id| self.symbols.site(id).lines.len().max(1)).sum()
+        };
+        self.stacks
+            .iter()
+            .filter(|stack| stack.len() < MAX_STACK_DEPTH && depth(stack) > MAX_STACK_DEPTH)
+            .count() as u64
     }
 
     /// The index of a stack, which is added if it is new.

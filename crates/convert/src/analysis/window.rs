@@ -6,7 +6,7 @@ use std::sync::Arc;
 use chrono::DateTime;
 
 use super::origins::{OriginFacts, Origins};
-use crate::model::{Bound, Budget, Error, Filter, InputKey, Map, Window, Windows};
+use crate::model::{Bound, Budget, Error, InputKey, Map, Selection, Window, Windows};
 
 /// One end of a time window as a user gives it, in nanoseconds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +47,7 @@ impl FromStr for Moment {
 
 impl Moment {
     /// The bound that it is, unless that depends on the events.
+    #[doc(hidden)]
     pub fn bound(self) -> Option<Bound> {
         match self {
             Self::Trace(time) => Some(Bound::Trace(time)),
@@ -66,10 +67,10 @@ impl Moment {
     }
 }
 
-/// Gives `filter` the window from `since` to `until`, for a second pass over the inputs that had
+/// Gives `selection` the window from `since` to `until`, for a second pass over the inputs that had
 /// these `origins`. Returns what had to be assumed.
-pub fn select(
-    filter: &mut Filter,
+pub(crate) fn select(
+    selection: &mut Selection,
     [since, until]: [Option<Moment>; 2],
     origins: &Origins,
     budget: &Budget,
@@ -80,7 +81,7 @@ pub fn select(
         time if is_wall => moment.bound().unwrap_or(Bound::Wall(time)),
         time => moment.bound().unwrap_or(Bound::Trace(time.clamp(0, u64::MAX.into()) as u64)),
     };
-    (filter.since, filter.until) = (since.map(bound), until.map(bound));
+    (selection.since, selection.until) = (since.map(bound), until.map(bound));
 
     let window = |origin: &OriginFacts| {
         let place = |moment: Moment, is_start: bool| match (bound(moment), moment) {
@@ -107,10 +108,9 @@ pub fn select(
         charge.add_item::<Window>(0)?;
         by_input.entry(facts.input.clone()).or_default().push(by_origin[facts.segment.origin]);
     }
-    filter.windows = Some(Arc::new(Windows { by_input, _charge: charge }));
+    selection.windows = Some(Arc::new(Windows { by_input, _charge: charge }));
 
-    let (all, lacking) =
-        (origins.timed().count(), origins.timed().filter(|origin| !origin.has_clock()).count());
+    let (lacking, all) = origins.count_unanchored();
     if lacking == 0 || ![since, until].iter().any(|moment| matches!(moment, Some(Moment::Wall(_))))
     {
         return Ok(origins.unanchored_warning().into_iter().collect());

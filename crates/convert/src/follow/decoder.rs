@@ -6,6 +6,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::io::{self, Write};
+use std::path::Path;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread;
 
@@ -114,7 +115,7 @@ impl Decoders {
         loop {
             let (_, no_later_files) = mpsc::channel();
             let input = Growing::new(file.file.clone(), no_later_files, || {});
-            let stop = decode(input, printing, trace.shown(), &send);
+            let stop = decode(input, file.path(), printing, trace.shown(), &send);
             failure.take().map_or(Ok(()), Err)?;
             if let Stop::Ended(error) = stop {
                 trace.set_outcome(error, *watcher.borrow_mut());
@@ -193,10 +194,11 @@ impl Decoder {
     fn spawn(trace: &Trace, file: &TraceFile, printing: &Printing) -> io::Result<Self> {
         let ((files, later), (sender, messages)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
         let (start, printing, shown) = (file.file.clone(), printing.clone(), trace.shown());
+        let path = file.path().to_owned();
         thread::Builder::new().spawn(move || {
             let send = |message| sender.send(message).is_ok();
             let input = Growing::new(start, later, || _ = send(Message::Stop(Stop::Waiting)));
-            send(Message::Stop(decode(input, &printing, shown, &send)));
+            send(Message::Stop(decode(input, &path, &printing, shown, &send)));
         })?;
         let (version, handle) = (file.version.clone(), Some(file.clone()));
         Ok(Self { trace: trace.clone(), version, handle, files: Some(files), messages })
@@ -219,6 +221,7 @@ type Sink<'a> = &'a dyn Fn(Message) -> bool;
 
 fn decode(
     mut growing: Growing<impl FnMut() + Send>,
+    path: &Path,
     printing: &Printing,
     shown: SharedShown,
     send: Sink<'_>,
@@ -238,7 +241,7 @@ fn decode(
         |warning: &crate::formats::Warning<'_>| _ = send(Message::Warning(warning.to_string()));
     let report = Reader::new(printing.options.with_own_budget())
         .on_warning(warn)
-        .read(Source::new(&mut growing), &mut unseen);
+        .read(Source::new(&mut growing).with_path(path), &mut unseen);
     if growing.is_rewritten || unseen.is_other_trace {
         return Stop::Rewritten;
     }
@@ -246,7 +249,7 @@ fn decode(
     Stop::Ended(report.error.filter(|error| !(growing.is_empty() && error.is_truncation())))
 }
 
-/// Prints the events that pass the filter and have not been shown.
+/// Prints the events that pass the selection and have not been shown.
 struct Unseen<'a> {
     lines: Box<dyn Consumer + 'a>,
     send: Sink<'a>,

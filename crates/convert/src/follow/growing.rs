@@ -1,11 +1,12 @@
 //! A file that is still being written, as a stream.
 
 use std::hash::Hasher;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 use std::sync::mpsc::Receiver;
 
 use twox_hash::XxHash64;
 
+use super::shown::Hashing;
 use crate::input::FileCursor;
 
 /// How much of what was read last must still be there at each read.
@@ -69,14 +70,9 @@ impl<F> Growing<F> {
     }
 }
 
-fn digest_of(bytes: impl Read) -> io::Result<u64> {
-    let (mut bytes, mut digest) = (BufReader::new(bytes), XxHash64::with_seed(0));
-    while let chunk @ [_, ..] = bytes.fill_buf()? {
-        let len = chunk.len();
-        digest.write(chunk);
-        bytes.consume(len);
-    }
-    Ok(digest.finish())
+fn digest_of(mut bytes: impl Read) -> io::Result<u64> {
+    let mut digest = Hashing(XxHash64::with_seed(0));
+    io::copy(&mut bytes, &mut digest).map(|_| digest.0.finish())
 }
 
 impl<F: FnMut()> Read for Growing<F> {

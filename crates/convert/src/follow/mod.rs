@@ -28,7 +28,7 @@ const MAX_LOST: usize = 1024;
 
 /// Takes what a [`Follower`] finds.
 pub trait Watcher {
-    /// Takes JSON lines as `cat` prints them, in pieces. A line is never broken by another.
+    /// Takes lines as `cat` prints them, in pieces. A line is never broken by another.
     fn write(&mut self, bytes: &[u8]) -> io::Result<()>;
 
     /// Hears of a soft fault, a gap, or something that is left out.
@@ -40,7 +40,7 @@ pub trait Watcher {
 
 /// Gives each event of some files and directories once, as it arrives.
 ///
-/// Only an error from [`Watcher::write`] makes a look fail.
+/// A look fails only if [`Watcher::write`] does, or a decoder's thread.
 #[derive(Debug)]
 pub struct Follower {
     printing: Printing,

@@ -18,7 +18,7 @@ const MAX_MARKS: usize = 4 << 20;
 const MAX_MARKED_TRACES: usize = 4096;
 const FEW_MARKS: usize = 256;
 
-/// The events of a trace that have been shown, or passed over by the filter.
+/// The events of a trace that have been shown, or passed over by the selection.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Shown {
     count: usize,
@@ -129,7 +129,7 @@ impl Digest {
     }
 }
 
-struct Hashing(XxHash64);
+pub(super) struct Hashing(pub(super) XxHash64);
 
 impl Write for Hashing {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -166,8 +166,8 @@ pub(super) fn opening(file: &TraceFile, options: &Options) -> Opening {
     }
 
     let mut first = First(None);
-    let report =
-        Reader::new(options.with_own_budget()).read(Source::new(file.file.clone()), &mut first);
+    let report = Reader::new(options.with_own_budget())
+        .read(Source::new(file.file.clone()).with_path(file.path()), &mut first);
     let is_stream = report
         .format
         .is_some_and(|format| (format.is_stream)(&mut Input::new(file.source(), None)));

@@ -7,7 +7,7 @@ use super::dial9::FrameConsumer;
 use super::report::Sizes;
 use super::run::Run;
 use crate::input::Input;
-use crate::model::{Consumer, Error, Status};
+use crate::model::{Consumer, Error};
 
 pub(super) type Read = fn(&mut Input<'_>, &mut Run<'_>, &mut dyn Consumer) -> Result<(), Error>;
 /// The flag asks for each field's tag in its key.
@@ -111,5 +111,5 @@ impl fmt::Debug for Format {
 /// For input that is in no format.
 pub(super) fn unknown() -> Error {
     let message = "at byte 0: the input is not in a format that is known by its first bytes";
-    Error::input(Status::Malformed, tracewire::ErrorKind::BadMagic.name(), message)
+    Error::of_kind(tracewire::ErrorKind::BadMagic, message)
 }

@@ -36,6 +36,7 @@ enum Answer {
     Done,
     Fault { name: String, message: String, has_cure: bool },
     Usage(String),
+    CannotRead(String),
     CannotWrite(String),
 }
 
@@ -100,6 +101,7 @@ fn relay(output: &mut impl BufRead, emit: Emit<'_>) -> Option<Result<(), Error>>
                 if has_cure { error.cured() } else { error }
             }
             Answer::Usage(message) => Error::Usage(message),
+            Answer::CannotRead(why) => Error::Read(io::Error::other(why)),
             Answer::CannotWrite(why) => Error::Write(io::Error::other(why)),
         };
         return Some(Err(error));
@@ -133,6 +135,7 @@ fn answer<R: DeserializeOwned>(path: &Path, read: Read<R>) -> io::Result<()> {
             let (name, has_cure) = (fault.name().to_owned(), fault.has_cure());
             Answer::Fault { name, message: fault.to_string(), has_cure }
         }
+        Err(Error::Read(error)) => Answer::CannotRead(error.to_string()),
         Err(Error::Write(error)) => Answer::CannotWrite(error.to_string()),
         Err(error) => Answer::Usage(error.to_string()),
     };

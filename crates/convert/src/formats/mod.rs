@@ -44,21 +44,38 @@ pub static FORMATS: &[&Format] = &[
     &cells::QUERY_RESULT,
 ];
 
+impl Format {
+    /// The one of [`FORMATS`] with this name.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        FORMATS.iter().copied().find(|format| format.name() == name)
+    }
+}
+
 /// How much of an input with no magic is looked at: as far as the magic behind a user block of 64 KiB.
 const LOOK_AHEAD: usize = (64 << 10) + 8;
 
 /// The format that was asked for, or else the one that the input shows.
 pub(crate) fn detect(input: &mut Input<'_>, options: &Options) -> Result<&'static Format, Error> {
     if input.tree.is_some() || options.ctf_metadata.is_some() {
-        return Ok(&ctf::FORMAT);
+        return match options.format.filter(|&format| format != &ctf::FORMAT) {
+            Some(other) => Err(Error::Usage(format!(
+                "this has the metadata of CTF, and so cannot be read as {}",
+                other.name()
+            ))),
+            None => Ok(&ctf::FORMAT),
+        };
     }
     input.peek(1);
     let by_magic = || FORMATS.iter().copied().find(|format| (format.has_magic)(input));
     if let Some(format) = options.format.or_else(by_magic) {
         return Ok(format);
     }
+    // A bare stream of CTF may be live, and is known by the metadata beside it.
+    if (ctf::FORMAT.has_late_marks)(input) {
+        return Ok(&ctf::FORMAT);
+    }
     // A capture has no magic, and nor has a trace that is joined in the middle. Either may be live, so
-    // nothing waits for more of it than its first packet or header.
+    // from here on nothing waits for more of it than its first packet or header.
     let has_header = |bytes: &[u8]| options.recover && dial9::has_header(bytes);
     look_ahead(input, |bytes| has_packet(bytes) || has_header(bytes));
     let is_joined = has_header(input.peek(0));

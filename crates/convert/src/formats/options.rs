@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use tracewire::{Limits, cells};
 
 use super::Format;
-use crate::model::{Budget, Filter};
+use crate::model::{Budget, Selection};
 
 /// How a reader reads. Start from the default, or from [`new`](Self::new), and set fields.
 ///
@@ -27,7 +27,7 @@ pub struct Options {
     #[cfg(feature = "hdf5")]
     pub hdf5: super::hdf5::Hdf5Options,
     /// Which events are wanted.
-    pub filter: Filter,
+    pub selection: Selection,
     limits: Limits,
     budget: Budget,
 }
@@ -43,7 +43,7 @@ impl Options {
             cell_layout: cells::Layout::default(),
             #[cfg(feature = "hdf5")]
             hdf5: super::hdf5::Hdf5Options::default(),
-            filter: Filter::default(),
+            selection: Selection::default(),
             limits,
             budget: Budget::new(limits.max_storage()),
         }

@@ -12,9 +12,9 @@ use crate::model::Error;
 pub struct Report {
     /// What it was read as, unless it is in no known format.
     pub format: Option<&'static Format>,
-    /// The whole events that were found, whether or not the filter passed them.
+    /// The whole events that were found, whether or not the selection passed them.
     pub events: u64,
-    /// Those of them that the filter passed.
+    /// Those of them that the selection passed.
     pub selected: u64,
     /// The soft faults and the gaps.
     pub warnings: u64,

@@ -61,7 +61,7 @@ impl<R: Read> Buffer<R> {
         }
     }
 
-    /// The next bytes, as many as are at hand. None means a clean end.
+    /// The next bytes, as many as are at hand. An empty slice means a clean end.
     pub(super) fn fill(&mut self) -> Result<&[u8], Error> {
         if self.peek(1).is_empty() {
             self.failure.take().map_or(Ok(()), Err)?;

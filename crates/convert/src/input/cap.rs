@@ -4,13 +4,14 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::source::OnRead;
 use super::tunnel;
 use crate::model::{Error, Status};
 
 /// With no limit from the user, decompression may give this much, or this many times what it read.
 const FREE_BYTES: u64 = 256 << 20;
 const MAX_RATIO: u64 = 200;
+
+pub(super) type OnRead = Arc<dyn Fn(u64) -> io::Result<()> + Send + Sync>;
 
 /// Its clones share their counts, as layers may run on different threads.
 #[derive(Clone, Debug)]

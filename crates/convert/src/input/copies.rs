@@ -4,25 +4,22 @@
 //! other, once decompressed.
 
 use std::cmp::Ordering;
-use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::{FileCursor, FileId, Input, Source, Tree, Version, foreign, names};
+use super::trace_file::{MAGIC, OPENING_LEN, begins_as_trace, opening};
+use super::{Input, TraceFile, Tree, Version, foreign, names};
 use crate::model::{Error, Status};
 
 /// Names the format of a file that begins with these bytes, if they leave no doubt.
 pub type NameOf = fn(&[u8]) -> Option<&'static str>;
 
-/// How a dial9 trace begins.
-const MAGIC: &[u8] = b"TRC\0";
 const SMALL_LOT: usize = 8;
-const OPENING_LEN: usize = 4096;
 
 /// The files that share a stem, or are links to one of those. They need not all be one trace.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Copies {
+pub(crate) struct Copies {
     stem: PathBuf,
     files: Vec<(PathBuf, Version)>,
     /// Whether the user has named its file, which is then a trace whatever it looks like.
@@ -54,8 +51,7 @@ impl Found {
 
     /// The same, but a file of nothing but zeros is skipped. It would fail every run until someone
     /// removed it.
-    #[must_use]
-    pub fn skipping_zeros(self) -> Self {
+    pub(super) fn skipping_zeros(self) -> Self {
         match self {
             Self::Trace(file) if file.is_zero_filled() => {
                 let why =
@@ -73,55 +69,6 @@ impl Found {
             return Self::Unreadable(path, Error::Read(cause));
         }
         Self::Skipped(path, format!("this cannot be read, so any trace in it is left out: {cause}"))
-    }
-}
-
-/// An open file. It can still be read after it has been renamed or removed.
-#[derive(Clone, Debug)]
-pub struct TraceFile {
-    path: PathBuf,
-    pub(crate) version: Version,
-    pub(crate) file: FileCursor,
-}
-
-impl TraceFile {
-    /// `None` if there is no regular file at `path`.
-    pub(crate) fn open(path: &Path) -> io::Result<Option<Self>> {
-        // Opening a pipe would wait for its writer.
-        let opened =
-            path.metadata().and_then(|found| found.is_file().then(|| File::open(path)).transpose());
-        let file = match opened {
-            Ok(Some(file)) => file,
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-            _ => return Ok(None),
-        };
-        let version = Version::of(path, &file.metadata()?);
-        Ok(Some(Self { path: path.to_owned(), version, file: FileCursor::new(file)? }))
-    }
-
-    /// The same file, with the version that it has now.
-    pub(crate) fn refreshed(&self) -> io::Result<Self> {
-        Ok(Self { version: Version::of(&self.path, &self.file.metadata()?), ..self.clone() })
-    }
-
-    fn is_zero_filled(&self) -> bool {
-        let mut bytes = BufReader::new(self.file.clone()).bytes();
-        self.version.len > 0 && bytes.all(|byte| matches!(byte, Ok(0)))
-    }
-
-    /// Where it was when it was opened.
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// Which file it is.
-    pub fn id(&self) -> &FileId {
-        &self.version.id
-    }
-
-    /// Its content, from the start.
-    pub fn source(&self) -> Source<'static> {
-        Source::of_file(self.file.clone()).with_path(&self.path)
     }
 }
 
@@ -162,14 +109,18 @@ impl Copies {
     }
 
     /// The size of the largest file that is named as a trace.
-    pub fn size(&self) -> u64 {
+    pub(super) fn size(&self) -> u64 {
         let traces = self.files.iter().filter(|(path, _)| names::is_trace(path));
         traces.map(|(_, version)| version.len).max().unwrap_or(0)
     }
 
     /// Opens the fullest copy of each trace, under whatever name dial9 has given it since it was
     /// listed. `max_len` is the user's limit on an input, which bounds the comparing too.
-    pub fn open(&self, max_len: Option<u64>, name_of: NameOf) -> impl Iterator<Item = Found> {
+    pub(crate) fn open(
+        &self,
+        max_len: Option<u64>,
+        name_of: NameOf,
+    ) -> impl Iterator<Item = Found> {
         self.lots()
             .into_iter()
             .flat_map(move |paths| open_fullest(&paths, self.is_named, max_len, name_of))
@@ -203,14 +154,15 @@ fn open_fullest(
 ) -> Vec<Found> {
     let named_as_traces = || listed.iter().filter(|path| names::is_trace(path));
     // This is lazy, so a file's later names are looked for after its own has been tried.
-    let moved = named_as_traces().filter(|path| !path.exists()).flat_map(|path| later_names(path));
+    let moved =
+        named_as_traces().filter(|path| !path.exists()).flat_map(|path| names::later_names(path));
     let (mut traces, mut found, mut opened) = (Vec::new(), Vec::new(), Vec::new());
     for path in listed.iter().map(|path| path.to_path_buf()).chain(moved) {
         match TraceFile::open(&path) {
             Ok(Some(file)) if !opened.contains(file.id()) => {
                 opened.push(file.id().clone());
                 // A file is a trace if its name or its content says so.
-                if is_named || names::is_trace(&path) || is_trace(&path, &opening(&file)) {
+                if is_named || names::is_trace(&path) || begins_as_trace(&path, &opening(&file)) {
                     found.extend(keep_fullest(&mut traces, file, max_len));
                 } else {
                     found.extend(why_left_out(&file, name_of).map(|why| Found::Skipped(path, why)));
@@ -228,29 +180,6 @@ fn open_fullest(
     traces.sort_by_key(|trace| names::is_active(&trace.path));
     found.extend(traces.into_iter().map(Found::Trace));
     found
-}
-
-/// The names that dial9 may have given a file since it was at `path`.
-pub(crate) fn later_names(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let stem = names::stem(path).into_os_string();
-    names::STAGES[1..].iter().map(move |ending| {
-        let mut name = stem.clone();
-        name.extend([".".as_ref(), std::ffi::OsStr::new(ending)]);
-        name.into()
-    })
-}
-
-/// Whether these first bytes are those of a trace that a directory stands for: dial9, a capture,
-/// or the header of `perf record --threads`.
-pub(super) fn is_trace(path: &Path, opening: &[u8]) -> bool {
-    let is_perf_header = path.ends_with("data") && tracewire::perf::has_magic(opening);
-    opening.starts_with(MAGIC) || tracewire::link::has_packet(opening) || is_perf_header
-}
-
-/// The first bytes, decompressed.
-pub(super) fn opening(file: &TraceFile) -> Vec<u8> {
-    // The limit keeps the decompressor from reading far ahead.
-    Input::new(file.source(), Some(OPENING_LEN as u64)).peek(OPENING_LEN).to_vec()
 }
 
 /// What to say of a file that is not seen to be a dial9 trace, if it may hold events all the same.
@@ -334,9 +263,6 @@ fn compare_bytes(a: &mut Input<'_>, b: &mut Input<'_>) -> Option<Ordering> {
 
 /// The fault in the compression of the rest of `input`, if it has one.
 fn later_damage(mut input: Input<'_>) -> Option<Error> {
-    while let len @ 1.. = input.peek(1).len() {
-        input.consume(len);
-    }
-    let error = input.fill().err()?;
+    let error = input.for_each_chunk(|_, _| Ok(())).err()?;
     (error.fault()?.status() != Status::Limit).then_some(error)
 }

@@ -43,9 +43,9 @@ impl Compression {
 }
 
 impl<'a> Source<'a> {
-    /// Its bytes once decompressed, with no limit on their number.
+    /// Its bytes once decompressed, under the default limit on their ratio.
     pub fn decompressed(self) -> impl BufRead + 'a {
-        Input::new(self, Some(u64::MAX)).bytes
+        Input::new(self, None).bytes
     }
 }
 

@@ -10,26 +10,30 @@ use walkdir::WalkDir;
 use super::{Copies, FileId, Found, NameOf, Tree, Version, names};
 use crate::model::Error;
 
-/// What [`list`] finds.
+const NO_TRACE: &str = "this directory has no trace: no file in it is named like trace.bin, or \
+    begins as dial9 or a capture does, or is the metadata of CTF";
+
+/// The traces in and below a directory.
 #[derive(Debug, Default)]
 pub struct Listing {
+    root: PathBuf,
     /// In natural order, in which `trace.2.bin` comes before `trace.10.bin`.
-    pub copies: Vec<Copies>,
+    pub(crate) copies: Vec<Copies>,
     /// The CTF traces, whose files are not among the copies.
-    pub tree: Option<Tree>,
+    pub(crate) tree: Option<Tree>,
     /// The places that could not be looked into. None is a [`Found::Trace`].
-    pub trouble: Vec<Found>,
+    pub(crate) trouble: Vec<Found>,
 }
 
-/// Lists `directories` through links, and leaves out what is hidden. No file is opened yet.
-pub fn list(directories: &[PathBuf]) -> Listing {
+/// Lists `directories` through links, and leaves out what is hidden. It opens only the files of CTF.
+pub(crate) fn list(directories: &[PathBuf]) -> Listing {
     let mut walk = Walk::default();
     walk.visit(directories);
     walk.finish(Path::new(""))
 }
 
 impl Listing {
-    /// Like [`list`], for a caller that will not look again.
+    /// Lists `directory` through links, and leaves out what is hidden.
     pub fn once(directory: &Path) -> Self {
         let mut walk = Walk::default();
         // A directory's entries can lack a file that is renamed while they are being read.
@@ -40,10 +44,29 @@ impl Listing {
         walk.finish(directory)
     }
 
-    /// Opens each trace in its turn. See [`Copies::open`].
+    /// Opens the fullest copy of each trace in its turn. `max_len` is the user's limit on an input.
     pub fn open(&self, max_len: Option<u64>, name_of: NameOf) -> impl Iterator<Item = Found> {
         let files = self.copies.iter().flat_map(move |copies| copies.open(max_len, name_of));
         files.chain(self.tree.clone().map(Found::Tree))
+    }
+
+    /// The same, with all that went wrong in the listing. A directory with no trace is unreadable.
+    pub fn open_all(
+        &mut self,
+        max_len: Option<u64>,
+        skips_zeros: bool,
+        name_of: NameOf,
+    ) -> impl Iterator<Item = Found> {
+        let mut all =
+            std::mem::take(&mut self.trouble).into_iter().chain(self.open(max_len, name_of));
+        let mut lack =
+            Some(Found::Unreadable(self.root.clone(), Error::Usage(NO_TRACE.to_owned())));
+        std::iter::from_fn(move || {
+            let Some(found) = all.next() else { return lack.take() };
+            let found = if skips_zeros { found.skipping_zeros() } else { found };
+            lack.take_if(|_| !matches!(found, Found::Skipped(..)));
+            Some(found)
+        })
     }
 
     /// About how many bytes those have.
@@ -160,6 +183,6 @@ impl Walk {
         let groups = self.groups.into_iter().filter(|files| !files.is_empty());
         let mut copies = Vec::from_iter(groups.map(Copies::new));
         copies.sort_by(|a, b| alphanumeric_sort::compare_path(a.stem(), b.stem()));
-        Listing { copies, tree, trouble: self.trouble }
+        Listing { root: root.to_owned(), copies, tree, trouble: self.trouble }
     }
 }

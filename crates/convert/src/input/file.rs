@@ -99,15 +99,3 @@ impl Read for FileCursor {
         Ok(len)
     }
 }
-
-impl Seek for FileCursor {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        let offset = match to {
-            SeekFrom::Start(offset) => Some(offset),
-            SeekFrom::End(step) => self.len.checked_add_signed(step),
-            SeekFrom::Current(step) => self.offset.checked_add_signed(step),
-        };
-        self.offset = offset.ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(self.offset)
-    }
-}

@@ -1,7 +1,7 @@
 //! Names what users hand over by mistake for a trace, and what to do about it.
 
 use super::Compression;
-use crate::model::{Error, Status};
+use crate::model::Error;
 
 /// The error for an input that begins with `start`, if that is known to be no trace.
 pub(crate) fn error(start: &[u8]) -> Option<Error> {
@@ -35,7 +35,7 @@ pub(crate) fn error(start: &[u8]) -> Option<Error> {
         _ => return None,
     };
     let message = format!("at byte 0: the input is {cause}");
-    Some(Error::input(Status::Malformed, tracewire::ErrorKind::BadMagic.name(), message).cured())
+    Some(Error::of_kind(tracewire::ErrorKind::BadMagic, message).cured())
 }
 
 fn as_text(start: &[u8]) -> &[u8] {

@@ -13,27 +13,31 @@ mod names;
 mod on_disk;
 mod place;
 mod source;
+mod trace_file;
 mod tree;
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 pub(crate) use cap::Cap;
-pub(crate) use copies::later_names;
-pub use copies::{Copies, Found, NameOf, TraceFile};
+pub(crate) use copies::Copies;
+pub use copies::{Found, NameOf};
 pub use decompress::Compression;
-pub use directory::{Listing, list};
+pub use directory::Listing;
+pub(crate) use directory::list;
 pub use file::FileId;
 pub(crate) use file::{FileCursor, Version};
 pub use names::display_name;
-pub(crate) use names::{Series, is_active};
+pub(crate) use names::{Series, is_active, later_names};
 pub use source::Source;
+pub use trace_file::TraceFile;
 pub use tree::Tree;
 pub(crate) use tree::{StreamFile, is_metadata, metadata_beside};
 
 use crate::model::{Budget, Error, Place};
 use buffer::Buffer;
-use source::{OnRead, Raw};
+use cap::OnRead;
+use source::Raw;
 use tree::Reopening;
 
 /// A [`Source`] that is being read: decompressed, capped and buffered.
@@ -121,7 +125,7 @@ impl<'a> Input<'a> {
         self.bytes.peek(len)
     }
 
-    /// The next bytes, as many as are at hand. None means a clean end.
+    /// The next bytes, as many as are at hand. An empty slice means a clean end.
     pub(crate) fn fill(&mut self) -> Result<&[u8], Error> {
         match self.bytes.fill()? {
             [] => self.cut.take().map_or(Ok(&[]), Err),
@@ -233,6 +237,12 @@ impl Source<'_> {
     /// Its bytes once decompressed, up to any error. More than `max_len` of them is one.
     pub fn read_all(self, max_len: u64) -> (Vec<u8>, Option<Error>) {
         let mut bytes = Vec::new();
+        if self.tree.is_some() {
+            return (
+                bytes,
+                Some(Error::Usage("this is a CTF trace, and not one stream of bytes".into())),
+            );
+        }
         // A source that has begun has a limit of its own.
         let end = Input::new(self, Some(max_len)).for_each_chunk(|chunk, end| {
             bytes.extend(&chunk[..chunk.len() - end.saturating_sub(max_len) as usize]);

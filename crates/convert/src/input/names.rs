@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 /// The endings that dial9 gives a file in turn, and the one that zstd would. Looking for a file in
 /// this order never misses it.
-pub(super) const STAGES: [&str; 4] = ["bin.active", "bin", "bin.gz", "bin.zst"];
+const STAGES: [&str; 4] = ["bin.active", "bin", "bin.gz", "bin.zst"];
 
 /// What may follow `.bin` in the name of a trace, whether or not we can undo it.
 const SUFFIXES: [&str; 10] =
@@ -68,6 +68,16 @@ pub(super) fn stem(path: &Path) -> PathBuf {
 pub(super) fn folded_stem(path: &Path) -> PathBuf {
     let stem = stem(path);
     stem.with_file_name(stem.file_name().unwrap_or_default().to_ascii_lowercase())
+}
+
+/// The names that dial9 may have given a file since it was at `path`.
+pub(crate) fn later_names(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let stem = stem(path).into_os_string();
+    STAGES[1..].iter().map(move |ending| {
+        let mut name = stem.clone();
+        name.extend([".".as_ref(), OsStr::new(ending)]);
+        name.into()
+    })
 }
 
 /// A file's place among those of one writer: `d/trace.7.bin` is number 7 of `d/trace`.

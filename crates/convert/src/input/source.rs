@@ -7,13 +7,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::ahead::Ahead;
+use super::cap::OnRead;
 use super::{Cap, FileCursor, Tree, decompress, display_name};
 use crate::model::{Budget, Error};
 
 /// What all the files that are decompressed ahead may hold, if the budget allows.
 const AHEAD_BYTES: usize = 32 << 20;
-
-pub(super) type OnRead = Arc<dyn Fn(u64) -> io::Result<()> + Send + Sync>;
 
 /// A file or a stream to read. It may be compressed with gzip or zstd, and needs no buffering.
 pub struct Source<'a> {
@@ -96,8 +95,9 @@ impl<'a> Source<'a> {
 
     /// Begins to decompress a file on a thread of its own, if the budget has more than one. It has
     /// room for as many files as threads. No thread is given a pipe, which it would hold after the
-    /// input is given up.
+    /// input is given up. The limit and [`on_read`](Self::on_read) cannot change after this.
     #[must_use]
+    #[doc(hidden)]
     pub fn begin(self, max_len: Option<u64>, budget: &Budget) -> Self {
         let Raw::File(file) = self.raw else { return self };
         let (cap, on_read) = (Cap::new(max_len), Arc::clone(&self.on_read));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use tracewire::ctf::{self, Metadata};
 
-use super::{Source, TraceFile, copies, display_name, names};
+use super::{Source, TraceFile, display_name, names, trace_file};
 
 /// What people keep beside a trace. A stream with no packets has nothing but its name to be told from those by.
 const OTHER_ENDINGS: [&str; 24] = [
@@ -141,19 +141,22 @@ fn is_stream(path: &Path) -> bool {
     let name = plain.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_other = ["metadata", "readme", "license"].iter().any(|other| name.starts_with(other))
         || names::ends_in(&plain, &OTHER_ENDINGS)
-        || copies::is_trace(path, &start);
+        || trace_file::begins_as_trace(path, &start);
     ctf::has_magic(&start) || !is_other
 }
 
-/// Whether it is the compressed copy of a file beside it.
+/// Whether it is a compressed copy of the plain or the gzipped file beside it.
 fn is_copy(path: &Path) -> bool {
     let plain = names::without_suffixes(path);
-    plain != path && plain.is_file()
+    let mut gzipped = plain.clone().into_os_string();
+    gzipped.push(".gz");
+    plain != path && (plain.is_file() || gzipped != path && Path::new(&gzipped).is_file())
 }
 
 fn opening(path: &Path) -> Option<Vec<u8>> {
     match TraceFile::open(path) {
-        Ok(file) => file.map(|file| copies::opening(&file)),
+        Ok(file) => file.map(|file| trace_file::opening(&file)),
+        // A file that cannot be opened passes for metadata, so that its trace reports the error.
         Err(_) => Some(b"/*".to_vec()),
     }
 }

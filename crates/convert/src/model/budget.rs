@@ -34,7 +34,7 @@ impl Budget {
         self.limit.saturating_sub(self.used.load(Relaxed))
     }
 
-    /// An account with nothing on it. `what` names its holdings in a refusal, in the plural.
+    /// An account with nothing on it. `what` names its holdings in a refusal.
     pub(crate) fn charge(&self, what: &'static str) -> Charge {
         Charge { budget: self.clone(), what, bytes: 0 }
     }
@@ -61,7 +61,7 @@ impl Charge {
 
     pub(crate) fn add(&mut self, bytes: usize) -> Result<(), Error> {
         if bytes > self.left() {
-            let message = format!("{} take more than the storage limit", self.what);
+            let message = format!("the storage limit leaves no room for {}", self.what);
             return Err(Error::input(Status::Limit, "storage_full", message));
         }
         self.budget.used.fetch_add(bytes, Relaxed);

@@ -79,11 +79,11 @@ impl Consumer for () {
 pub enum Interest {
     /// None of them.
     Nothing,
-    /// Those that pass the filter, but their values may be left out.
+    /// Those that pass the selection, but their values may be left out.
     Counts,
-    /// Those that pass the filter, with their values.
+    /// Those that pass the selection, with their values.
     Values,
-    /// All of them with their values, whatever the filter says: symbols, or the ends of intervals.
+    /// All of them with their values, whatever the selection says: symbols, or the ends of intervals.
     Always,
 }
 
@@ -108,12 +108,12 @@ pub struct Event<'a> {
     pub end: u64,
     /// Where it comes from.
     pub position: &'a Position,
-    /// Whether the filter's patterns and conditions pass it, whatever its time.
+    /// Whether the selection's patterns and conditions pass it, whatever its time.
     pub is_match: bool,
 }
 
 impl<'a> Event<'a> {
-    /// Whether the filter passes it.
+    /// Whether the selection passes it.
     #[inline]
     pub fn is_selected(&self) -> bool {
         self.is_match && self.position.window.passes(self.timestamp_ns)

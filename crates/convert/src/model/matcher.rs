@@ -8,7 +8,7 @@ use super::{Condition, Event, PoolCache, Value, cut};
 /// How many names are offered in place of one that no event has, and how like it they must be.
 const MAX_SUGGESTIONS: usize = 3;
 const MIN_LIKENESS: f64 = 0.75;
-/// How much less like it than the best.
+/// A name is offered only if its likeness is within this of the best.
 const MAX_LAG: f64 = 0.1;
 /// Only so much of two names is compared.
 const MAX_NAME_LEN: usize = 100;

@@ -120,13 +120,13 @@ pub enum Role {
 }
 
 impl Role {
-    /// Whether it describes other events, and so outlives any filter.
-    pub fn is_context(&self) -> bool {
+    /// Whether it describes other events, and so outlives any selection.
+    pub(crate) fn is_context(&self) -> bool {
         matches!(self, Self::Anchor { .. } | Self::Metadata | Self::Symbol(_) | Self::Name { .. })
     }
 
     /// Whether its timestamps are on the trace's clock.
-    pub fn tells_time(&self) -> bool {
+    pub(crate) fn tells_time(&self) -> bool {
         !matches!(self, Self::Metadata | Self::Symbol(_))
     }
 }
@@ -262,7 +262,7 @@ impl IntervalKind {
     }
 
     /// Whether there was nothing to do, so that a long one keeps no one waiting.
-    pub fn is_rest(self) -> bool {
+    pub(crate) fn is_rest(self) -> bool {
         matches!(self, Self::Park | Self::Idle)
     }
 }

@@ -9,12 +9,14 @@ mod escape;
 mod event;
 pub(crate) mod json;
 mod matcher;
+#[doc(hidden)]
 pub mod meaning;
 #[cfg(any(feature = "hdf5", feature = "symbols"))]
 mod notes;
 mod origin;
 pub(crate) mod packing;
 mod selection;
+#[doc(hidden)]
 pub mod stacks;
 mod text;
 mod types;
@@ -30,12 +32,13 @@ pub use escape::printable;
 pub use event::{Consumer, Event, Interest, Part};
 pub use json::write as write_json;
 pub(crate) use matcher::Matcher;
-pub use meaning::Meaning;
+#[doc(hidden)]
+pub use meaning::{Meaning, SampleKind};
 #[cfg(any(feature = "hdf5", feature = "symbols"))]
 pub(crate) use notes::Notes;
 pub use origin::{Anchor, Missing, Position, Rates};
 pub(crate) use origin::{FileNumber, GAP, Origin, Place, RESTART, Segment, Setting, Sign, Tracker};
-pub use selection::{Bound, Filter, Window};
+pub use selection::{Bound, Selection, Window};
 pub(crate) use selection::{InputKey, Windows};
 pub(crate) use text::{PoolCache, PoolKey, cut};
 pub use text::{Stack, Text};

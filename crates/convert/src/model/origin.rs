@@ -35,7 +35,7 @@ pub struct Position {
     pub segment: usize,
     /// Counts up likewise. It is `None` only for the anchors and the metadata that open a segment.
     pub origin: Option<usize>,
-    /// What the filter's bounds come to here.
+    /// What the selection's bounds come to here.
     pub window: Window,
     /// How the profilers were set.
     pub rates: Rates,
@@ -110,7 +110,7 @@ pub(crate) enum Sign<'a> {
     Anchor(Anchor),
     /// The id that the process gave itself.
     BootId(&'a str),
-    /// A device has started, for this time in the input. The id that it gives a boot may well come
+    /// A device has started. The number counts the boots in this input. The id that it gives a boot may well come
     /// again, so nothing that has been read so far is of the same origin.
     Boot(u64),
     /// A recording begins that shares its origin with no other.

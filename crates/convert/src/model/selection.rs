@@ -10,7 +10,7 @@ use super::{Anchor, Charge, Condition, Error, Map};
 
 /// Which events are wanted. The default is all.
 #[derive(Clone, Debug, Default)]
-pub struct Filter {
+pub struct Selection {
     /// Patterns for type names, with `*` and `?`. If there are any, one must match.
     pub events: Vec<String>,
     /// Tests of fields, all of which must pass. An event that lacks the field fails.
@@ -42,7 +42,7 @@ pub(crate) struct Windows {
     pub(crate) _charge: Charge,
 }
 
-impl Filter {
+impl Selection {
     /// Fails if its window ends before it begins.
     pub fn check(&self) -> Result<(), Error> {
         let (since, until) = match (self.since, self.until) {

@@ -12,7 +12,7 @@ pub struct Thread {
 }
 
 /// The thread on which a kernel saw an event.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct OnThread<'a> {
     /// Which, if that was recorded.
     pub thread: Option<Thread>,

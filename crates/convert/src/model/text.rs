@@ -85,7 +85,7 @@ impl fmt::Display for Text<'_> {
 }
 
 /// Addresses, leaf first.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Stack<'a> {
     addresses: &'a [[u8; 8]],
     pub(crate) key: Option<PoolKey>,

@@ -243,11 +243,7 @@ impl Model {
 
 fn read_directory(directory: &Path) -> Vec<u64> {
     let (mut printed, mut reader) = (Printed::default(), Reader::new(Options::default()));
-    for found in Listing::once(directory)
-        .copies
-        .iter()
-        .flat_map(|copies| copies.open(None, tracewire_convert::formats::name_of))
-    {
+    for found in Listing::once(directory).open(None, tracewire_convert::formats::name_of) {
         let Found::Trace(file) = found else { panic!("{found:?}") };
         let error = reader.read(file.source(), &mut JsonLines::new(&mut printed.lines)).error;
         assert!(error.is_none_or(|error| error.is_truncation()));

@@ -46,7 +46,7 @@ fn a_layer_imports_only_those_below_it() {
 
 #[test]
 fn a_format_imports_no_other_but_the_one_that_it_carries() {
-    let formats = ["cells", "dial9", "eventheader", "hdf5", "link", "perf", "pprof"];
+    let formats = ["cells", "ctf", "dial9", "eventheader", "hdf5", "link", "perf", "pprof"];
     for format in formats {
         let siblings = paths_after("super::", &format!("formats/{format}/mod.rs"));
         for (file, target) in
@@ -64,7 +64,7 @@ fn only_formats_know_the_decoders() {
     for layer in ["model", "analysis", "outputs"] {
         for (file, target) in paths_after("tracewire::", layer) {
             assert!(
-                !["cells", "dial9", "eventheader", "link", "perf"].contains(&&*target),
+                !["cells", "ctf", "dial9", "eventheader", "link", "perf"].contains(&&*target),
                 "{file} imports {target}"
             );
         }

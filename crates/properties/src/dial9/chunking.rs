@@ -123,13 +123,13 @@ fn now_or_never<T>(future: impl Future<Output = T>) -> Option<T> {
 fn read(splits: Splits, input: &[u8], limits: Limits, expected: &Outcome) {
     let source = || Flaky { chunks: Vec::from_iter(splits.chunks(input)).into_iter() };
     let (mut reader, mut outcome) = (Reader::new(source()).with_limits(limits), Outcome::default());
-    while settle(reader.next_frame()).is_none_or(|answer| outcome.take(answer)) {}
+    while unless_would_block(reader.next_frame()).is_none_or(|answer| outcome.take(answer)) {}
     assert_eq!(&outcome, expected);
 
     let (mut reader, mut outcome) =
         (AsyncReader::new(source()).with_limits(limits), Outcome::default());
     while now_or_never(reader.next_frame())
-        .and_then(settle)
+        .and_then(unless_would_block)
         .is_none_or(|answer| outcome.take(answer))
     {}
     assert_eq!(&outcome, expected);
@@ -137,7 +137,7 @@ fn read(splits: Splits, input: &[u8], limits: Limits, expected: &Outcome) {
     let (mut reader, mut events) = (Reader::new(source()), Vec::new());
     reader.decoder_mut().set_limits(limits);
     loop {
-        match settle(reader.next_event()) {
+        match unless_would_block(reader.next_event()) {
             Some(Ok(Some(event))) => events.push(ModelEvent::from(event)),
             Some(end) => {
                 break assert_eq!((&events, end.err()), (&expected.events, expected.error));
@@ -150,7 +150,9 @@ fn read(splits: Splits, input: &[u8], limits: Limits, expected: &Outcome) {
 }
 
 /// The decoder's answer, or `None` to ask again.
-fn settle<T>(answer: Result<T, ReadError<io::Error>>) -> Option<Result<T, tracewire::Error>> {
+fn unless_would_block<T>(
+    answer: Result<T, ReadError<io::Error>>,
+) -> Option<Result<T, tracewire::Error>> {
     let message = answer.as_ref().err().map(ReadError::to_string);
     match answer {
         Ok(item) => Some(Ok(item)),

@@ -26,7 +26,7 @@ impl<'a> Arbitrary<'a> for Case {
     fn arbitrary(noise: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
         match noise.arbitrary::<u8>()? {
             ..192 => noise.arbitrary().map(Self::Any),
-            _ => Trace::plain(noise).map(Self::Plain),
+            _ => tracewire::dial9::generate::Generator::new().trace(noise).map(Self::Plain),
         }
     }
 }

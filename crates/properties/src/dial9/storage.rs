@@ -85,7 +85,7 @@ pub fn storage(Case { splits, sizes, input }: Case) {
     for used in [decoder.into_storage(), exact.into_storage()] {
         let mut again = Decoder::new(&input, used).with_limits(limits);
         assert_eq!(Outcome::drain(&mut again), expected);
-        assert_eq!(again.usage().max(Usage::default()), ample.usage());
+        assert_eq!(again.usage(), ample.usage());
     }
 
     let mut fixed = FixedStorage::<32, 4, 4, 256, 0>::default();

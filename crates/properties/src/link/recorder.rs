@@ -171,3 +171,25 @@ fn run(case: &Case) -> (Vec<u8>, Vec<Vec<(u64, String)>>) {
     (0..2).for_each(|_| send_round(&mut drain, &mut capture));
     (capture, std::mem::take(&mut device.borrow_mut().log))
 }
+
+#[test]
+fn one_round_sends_all_though_each_event_takes_a_packet() {
+    let (ring, build) = (Ring::new(vec![0; 128]), build_id(DEFINITIONS));
+    let mut device =
+        Device { ring, ticks: 0, mask: u64::MAX, log: vec![Vec::new()], interrupts: Vec::new() };
+    assert!(device.ring.start(Settings::new(64_000_000).overwriting(), build, 0));
+    for _ in 0..15 {
+        device.ticks += 1 << 32;
+        device.record(Event::Empty);
+    }
+    let device = RefCell::new(device);
+    let (mut drain, mut events) = (Drain::new(Shared(&device), build), 0);
+    let (mut index, mut bytes, mut packets) = ([0; 16], [0; 1024], vec![PacketSlot::EMPTY; 32]);
+    let mut decoder = Decoder::new(Storage::new(&mut index, &mut bytes, &mut packets));
+    while let Some(mut packet) = drain.next_packet() {
+        while let Some(found) = decoder.next_item(&mut packet) {
+            events += usize::from(matches!(found.item, Item::Event(_)));
+        }
+    }
+    assert_eq!(events, 15);
+}

@@ -16,7 +16,7 @@ from ._native import Table
 if TYPE_CHECKING:
     from ._native import _Input, _Problem
 
-__all__ = ["DERIVED", "Options", "Source", "Table", "TraceError", "TraceWarning", "event_types", "files", "scan", "tables"]
+__all__ = ["Options", "Source", "Table", "TraceError", "TraceWarning", "event_types", "files", "scan", "tables"]
 
 DERIVED = ("intervals", "samples")
 """The tables that are made of many events."""
@@ -73,12 +73,9 @@ class TraceWarning(_Described, UserWarning):
     """Something is missing from the result, or had to be assumed. It has a `status` if an input was not read to its end."""
 
 
-def scan(source: Source, event: str, *, derived: bool | None = None, **options: Unpack[Options]) -> Table:
-    """Reads the table of one event type, or one of the `DERIVED` ones.
-
-    `derived=False` is for an event type that has the name of one of those.
-    """
-    if event in DERIVED if derived is None else derived:
+def scan(source: Source, event: str, **options: Unpack[Options]) -> Table:
+    """Reads the table of one event type, or `intervals` or `samples`."""
+    if event in DERIVED:
         found = _result(_native.tables(_inputs(source), _settings(options), None, True))
     else:
         found = _result(_native.tables(_inputs(source), _settings({"events": event, **options}), event, False))
@@ -91,9 +88,9 @@ def scan(source: Source, event: str, *, derived: bool | None = None, **options: 
             raise ValueError(f"the layouts of {event!r} are too unlike for one table; tables() gives them all")
 
 
-def tables(source: Source, *, derived: bool = False, **options: Unpack[Options]) -> list[Table]:
-    """Reads the tables of all event types, or else the derived ones, in one pass. Each has its schema."""
-    return _result(_native.tables(_inputs(source), _settings(options), None, derived))
+def tables(source: Source, **options: Unpack[Options]) -> list[Table]:
+    """Reads the tables of all event types in one pass. Each has its schema."""
+    return _result(_native.tables(_inputs(source), _settings(options), None, False))
 
 
 def event_types(source: Source, **options: Unpack[Options]) -> dict[str, int]:

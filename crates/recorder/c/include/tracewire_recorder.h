@@ -178,6 +178,7 @@ static inline void tw_put_text_(tw_event_ *event, const char *text) {
 }
 
 TW_INLINE_ void tw_commit_(uint32_t head, const uint32_t *words, uint32_t numbers, const tw_event_ *event) {
+  for (uint32_t at = event->bytes_len; at % 4 != 0; at++) event->bytes[at] = 0;
   tw_record_(head + numbers + (event->bytes_len << 8), words, numbers + (event->bytes_len + 3) / 4);
 }
 

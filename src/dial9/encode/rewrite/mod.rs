@@ -86,7 +86,8 @@ impl<S: Sink> Rewriter<S> {
     }
 
     /// The same rewriter with other limits. They bound the frames that it writes, and each of the
-    /// things that it remembers: addresses, symbols that are set aside, and new pooled values.
+    /// things that it remembers: addresses, symbols that are set aside, and new pooled values. A
+    /// schema and all its annotations count as one frame.
     #[must_use]
     pub fn with_limits(mut self, limits: Limits) -> Self {
         (self.out.frames.state.limits, self.aside.frames.state.limits) = (limits, limits);
@@ -123,6 +124,7 @@ impl<S: Sink> Rewriter<S> {
     }
 
     /// Adds an event of your own, in a batch of its own.
+    #[doc(hidden)]
     pub fn add_event(
         &mut self,
         schema: &SchemaDef<'_>,
@@ -143,6 +145,7 @@ impl<S: Sink> Rewriter<S> {
     }
 
     /// Says whether to write the next symbols even if no stack holds their address.
+    #[doc(hidden)]
     pub fn set_keeps_all_symbols(&mut self, keeps_all: bool) {
         self.keeps_all_symbols = keeps_all;
     }
@@ -153,6 +156,7 @@ impl<S: Sink> Rewriter<S> {
     }
 
     /// About how many bytes it holds that the next header will not free.
+    #[doc(hidden)]
     pub fn memory(&self) -> usize {
         let parts =
             [self.aside.frames.sink.bytes.capacity(), size_of_val(self.aside_processes.as_slice())];
@@ -161,6 +165,7 @@ impl<S: Sink> Rewriter<S> {
 
     /// Has `store` take the symbols that are set aside, to keep them on disk for example. Give them
     /// all back to [`restore`](Self::restore) after the last event.
+    #[doc(hidden)]
     pub fn spill<T>(&mut self, store: impl FnOnce(&[u8]) -> T) -> T {
         let stored = store(&self.aside.frames.sink.bytes);
         self.aside.frames.sink.bytes.clear();
@@ -169,6 +174,7 @@ impl<S: Sink> Rewriter<S> {
 
     /// Takes back the next of the bytes that were spilled, and writes the symbols in them that are
     /// needed. `begin_process` is called before those of each process.
+    #[doc(hidden)]
     pub fn restore(
         &mut self,
         mut spilled: &[u8],
@@ -204,7 +210,7 @@ impl<S: Sink> Rewriter<S> {
     }
 
     /// Writes the symbols that are still missing, and gives the sink back. The output is a trace
-    /// even if it has no event. It is an error if spilled bytes have not been restored.
+    /// even if it has no event.
     pub fn finish(mut self) -> Result<S, Error> {
         let aside = core::mem::take(&mut self.aside.frames.sink.bytes);
         self.restore(&aside, |_, _| Ok(()))?;
@@ -252,7 +258,8 @@ impl<S: Sink> Rewriter<S> {
         editor: Option<Editor<'_, 'e, '_>>,
     ) -> Result<(), ErrorKind> {
         let known = self.addresses.entry(address)?;
-        if known.is_used {
+        // The symbols that one batch gives an address are its inlined frames, and stay together.
+        if known.is_used && known.aside_in != Some(self.aside.batches) {
             known.aside_in = None;
             return self.write_now(symbol, editor);
         }
@@ -261,8 +268,24 @@ impl<S: Sink> Rewriter<S> {
             self.aside.end_batch();
             self.aside_processes.push((self.aside.batches, process));
         }
+        // `restore` sees the address as it was written.
+        let (position, mut positions, mut written) =
+            (symbol_address(&symbol.schema), 0..usize::MAX, address);
+        let (positions, noted) = (&mut positions, &mut written);
+        let mut noting = editor.map(|editor| {
+            move |field: Field<'e>, value: Value<'e>| {
+                let edit = editor(field, value);
+                if positions.next() == position
+                    && let Edit::Set(Arg::Varint(new)) = edit
+                {
+                    *noted = new;
+                }
+                edit
+            }
+        });
+        let editor = noting.as_mut().map(|noting| -> Editor<'_, 'e, '_> { noting });
         self.aside.copy(symbol, editor, &mut self.scratch, None).map_err(aside_error)?;
-        self.addresses.entry(address)?.aside_in = Some(self.aside.batches);
+        self.addresses.entry(written)?.aside_in = Some(self.aside.batches);
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use tracewire::dial9::generate::{Expected, Trace};
-use tracewire_convert::formats::{FORMATS, Options, Report, Slice};
+use tracewire_convert::formats::{Format, Options, Report, Slice};
 use tracewire_convert::input::Source;
 use tracewire_convert::model::Error;
 use tracewire_convert::outputs::JsonLines;
@@ -33,7 +33,7 @@ struct Common {
     /// Also print what a right decoder gives for OUT: its events as `cat` does, and then the verdict of `check --json`
     #[arg(long)]
     expected: bool,
-    /// The most bytes to read after decompression. They are all held in memory
+    /// The most bytes to read in all, after decompression. They are all held in memory
     #[arg(long, value_name = "SIZE", default_value = "64MiB")]
     max_input: ByteSize,
 }
@@ -56,7 +56,7 @@ impl Common {
         let exit = file::write(&self.output, &job, Kind::TestTrace(&make));
         if let Some(bytes) = made.get().filter(|_| self.expected && exit == Exit::Done) {
             let mut options = Options::default();
-            options.format = FORMATS.iter().copied().find(|known| Some(known.name()) == format);
+            options.format = format.and_then(Format::named);
             let report = Reader::new(options)
                 .read(Source::new(&bytes[..]), &mut JsonLines::new(io::stdout().lock()));
             job.outcome.begin(&self.output.path);

@@ -10,13 +10,12 @@ use std::path::PathBuf;
 
 use tracewire::link::write::Dump;
 use tracewire::link::{Decoder, PacketSlot, Storage};
-use tracewire_convert::formats::Options;
 use tracewire_convert::model::Error;
 
 use crate::files;
-use crate::job::Job;
 use crate::outcome::{Exit, Outcome};
 use crate::output::capture;
+use crate::progress::Progress;
 use firmware::{Firmware, Supplier};
 use port::Port;
 use tally::Tally;
@@ -46,10 +45,11 @@ pub(crate) struct Record {
 }
 
 pub(crate) fn record(args: &Record) -> Exit {
-    let job = Job::with_options(&[], Options::default()).with_progress();
-    job.outcome.set_output(&args.output);
-    run(args, &job.outcome).err().iter().for_each(|error| job.outcome.fail(error));
-    job.outcome.exit()
+    let mut outcome = Outcome::new();
+    outcome.progress = Progress::shown();
+    outcome.set_output(&args.output);
+    run(args, &outcome).err().iter().for_each(|error| outcome.fail(error));
+    outcome.exit()
 }
 
 fn run(args: &Record, outcome: &Outcome) -> Result<(), Error> {

@@ -80,7 +80,7 @@ impl Port {
                 deadline.get_or_insert_with(|| Instant::now() + GRACE);
             }
             let chunk = match self.chunks.recv_timeout(SILENCE) {
-                Ok(chunk) => chunk.map_err(Error::Read)?,
+                Ok(chunk) => chunk.map_err(|error| error.downcast().unwrap_or_else(Error::Read))?,
                 Err(RecvTimeoutError::Timeout) if deadline.is_none() => Vec::new(),
                 Err(_) => return Ok(()),
             };

@@ -90,7 +90,7 @@ impl<'a> Tally<'a> {
             let message = match self.bytes {
                 0 => "nothing has come".to_owned(),
                 bytes => format!(
-                    "no event has come in {}; is the rate right?",
+                    "no event has come in {}; is the rate right? Remove any file that was written before you try again",
                     counted(bytes, "byte", "bytes")
                 ),
             };

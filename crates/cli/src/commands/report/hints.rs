@@ -25,6 +25,10 @@ impl Hints {
             files.iter().map(|path| word(path)).collect::<Option<Vec<_>>>().filter(|_| can_repeat);
         let mut inputs = words.map_or("FILE...".to_owned(), |words| words.join(" "));
         inputs.extend(args.reading.format.map(|format| format!(" --format {}", format.name())));
+        let metadata =
+            args.reading.metadata.as_ref().map(|path| word(path).unwrap_or("FILE".into()));
+        inputs.extend(metadata.map(|path| format!(" --metadata {path}")));
+        inputs.extend(args.reading.max_input.map(|size| format!(" --max-input {}", size.as_u64())));
         inputs.extend(args.reading.recover.then_some(" --recover"));
         let directories = args.symbols.directories.iter();
         let mut symbols = String::from_iter(

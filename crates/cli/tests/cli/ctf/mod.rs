@@ -4,8 +4,8 @@ mod kernel;
 
 use serde_json::{Value, json};
 
-use crate::perfetto::draw;
 use crate::support::{Ran, Scratch, data, gzip, run, times};
+use crate::timeline::draw;
 use kernel::{METADATA, PREEMPTED, SLEEPING, interrupt, packet, softirq, switch, wake};
 
 /// With a trace `in`, which has these streams.
@@ -127,6 +127,35 @@ fn rotated_files_are_one_stream_and_snapshots_give_each_packet_once() {
     let ran = scratch.expect("cat in", 0, "as 2 packets were lost; this is in 2/s");
     assert_eq!(times(&ran.lines()), [5, 50, 105, 205, 305, 600, 605]);
     assert_eq!(ran.lines()[5]["fields"], json!({"count": null, "cause": "2 packets were lost"}));
+}
+
+#[test]
+fn only_lttng_repeats_packets_and_only_one_copy_of_a_stream_is_read() {
+    let [a, b, c] = [0, 1, 2].map(numbered);
+    let scratch = trace(&[("first", &[&a, &c]), ("second", &[&b])]);
+    scratch.write("in/metadata", METADATA.replace("lttng-modules", "barectf"));
+    assert!(times(&scratch.expect("cat in", 0, "as after a restart").lines()).contains(&105));
+
+    scratch.write("two/metadata", METADATA);
+    scratch.expect("check two", 0, "no file beside metadata looks like a stream");
+    scratch.fetch("ctf/zephyr-shaped/metadata", "two/metadata");
+    for name in ["two/s.gz", "two/s.zst"] {
+        scratch.write(name, gzip(&data("ctf/zephyr-shaped/channel0_0")));
+    }
+    assert_eq!(scratch.expect("cat two", 0, "").lines().len(), 600);
+    scratch.expect("cat two --format dial9", 2, "cannot be read as dial9");
+    scratch.expect("mutate two -o out", 2, "not one stream of bytes");
+    let report = scratch.expect("report two/s.gz --metadata two/metadata", 0, "");
+    assert!(report.text().contains("convert two/s.gz --metadata two/metadata"));
+}
+
+#[test]
+fn recovery_is_not_misled_by_the_first_packet() {
+    let mut first = numbered(0);
+    first[4] = 9;
+    let scratch = trace(&[("s", &[&first, &numbered(1), &numbered(2), &numbered(3)])]);
+    let times = times(&scratch.expect("cat in --recover --event sched*", 0, "are skipped").lines());
+    assert_eq!(times, [5, 205, 305]);
 }
 
 #[test]
@@ -315,25 +344,12 @@ fn zephyrs_threads_go_by_their_names_and_its_idle_thread_is_no_task() {
 
 #[cfg(feature = "tables")]
 mod tables {
-    use std::fs::File;
 
     use arrow_array::RecordBatch;
     use arrow_array::cast::AsArray;
     use arrow_array::types::UInt64Type;
-    use walkdir::WalkDir;
 
     use super::*;
-
-    fn batches(scratch: &Scratch, path: &str) -> Vec<RecordBatch> {
-        let files = WalkDir::new(scratch.path(path))
-            .into_iter()
-            .flatten()
-            .filter(|entry| entry.file_type().is_file());
-        let readers = files.map(|file| {
-            arrow_ipc::reader::FileReader::try_new(File::open(file.path()).unwrap(), None).unwrap()
-        });
-        readers.flatten().map(Result::unwrap).collect()
-    }
 
     #[test]
     fn structs_and_enumerations_stay_what_they_are() {
@@ -347,7 +363,7 @@ mod tables {
         );
         scratch.write("in/s", b"\x03\x04\x02hi\0");
         scratch.ok("convert in --to arrow -o out");
-        let batch = &batches(&scratch, "out")[0];
+        let batch = &scratch.batches("out")[0];
         assert_eq!(batch["at"].as_struct()["y"].as_primitive::<UInt64Type>().value(0), 4);
         assert_eq!(batch["why"].as_string::<i32>().value(0), r#"{"on":"hi"}"#);
         let keys = batch.schema().field_with_name("mode").unwrap().metadata().clone();
@@ -364,7 +380,7 @@ mod tables {
         });
         let add = |code, message| {
             scratch.expect("convert in --to arrow -o fleet --partition host=a", code, message);
-            batches(&scratch, "fleet/sched_waking").iter().map(RecordBatch::num_rows).sum::<usize>()
+            scratch.batches("fleet/sched_waking").iter().map(RecordBatch::num_rows).sum::<usize>()
         };
         scratch.write("in/b", other(0));
         assert_eq!([add(0, ""), add(0, "")], [2, 2]);

@@ -16,6 +16,7 @@ pub(crate) trait Observer {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Actor {
     pub(crate) origin: usize,
+    #[cfg_attr(not(feature = "tables"), expect(dead_code))]
     pub(crate) pid: Option<u32>,
     pub(crate) thread: Option<u64>,
     pub(crate) worker: Option<u64>,
@@ -68,6 +69,7 @@ pub(crate) struct WeighedSample {
     /// It has none if it counts something else, or comes from a profile.
     pub(crate) kind: Option<SampleKind>,
     pub(crate) actor: Actor,
+    #[cfg_attr(not(feature = "tables"), expect(dead_code))]
     pub(crate) thread_name: Option<TextId>,
     /// The name of the finished poll that it lies in.
     pub(crate) poll: Option<TextId>,
@@ -81,5 +83,6 @@ pub(crate) struct WeighedSample {
     pub(crate) is_assumed: bool,
     /// See [`Own::is_live`](crate::analysis::samples::Own::is_live).
     pub(crate) is_live: Option<bool>,
+    pub(crate) is_in_window: bool,
     pub(crate) is_selected: bool,
 }

@@ -25,12 +25,11 @@ pub(crate) use facts::{Actor, Interval, Observer, WeighedSample};
 use horizons::LastEvents;
 use replay::Replay;
 
-/// Which of an interval's two events the filter must pass.
+/// Which of an interval's two events the selection must pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Selector {
     Start,
     /// An interval that nothing has ended is then left out.
-    #[cfg_attr(not(feature = "tables"), expect(dead_code))]
     End,
 }
 
@@ -181,6 +180,7 @@ impl History {
         origins: &'a Origins,
         observer: &mut impl Observer,
     ) -> Result<Aftermath<'a>, Error> {
+        origins.check()?;
         self.marks.sort()?;
         self.foresight.horizons = self.last_events.horizons(origins);
         let playback = self.samples.finish(origins, &mut self.stacks)?;
@@ -203,7 +203,8 @@ impl History {
         let Aftermath { stacks, playback, warnings, .. } = &mut aftermath;
         warnings.extend(origins.warnings(None).chain(playback.live.warnings()));
         warnings.extend(stacks.symbols.warnings(&stacks.texts));
-        warnings.extend(cut_warnings(stacks.texts.cuts, stacks.cuts));
+        warnings
+            .extend(cut_warnings(stacks.texts.cuts, stacks.cuts + stacks.count_cut_by_inlining()));
         Ok(aftermath)
     }
 }
@@ -233,6 +234,7 @@ fn tell_profile(
                     weight: value as f64,
                     is_assumed: false,
                     is_live: None,
+                    is_in_window: true,
                     is_selected: true,
                 };
                 observer.sample(&sample, stacks)?;

@@ -407,6 +407,7 @@ impl<'a, 'o, O: Observer> Replay<'a, 'o, O> {
             weight,
             is_assumed,
             is_live,
+            is_in_window: self.origins.origins[origin].window.passes(time_ns),
             is_selected,
         })
     }

@@ -3,7 +3,6 @@
 use bytemuck::checked::try_cast;
 use bytemuck::{CheckedBitPattern, NoUninit};
 
-use super::runners::unnamed;
 use crate::analysis::texts::{TextId, Texts};
 use crate::model::meaning::{Edge, Handover, IntervalKind, Naming, Role, Switch, Turn};
 use crate::model::packing::{Unpacker, put_pair};
@@ -172,7 +171,7 @@ impl Marker {
         event: &Event<'_>,
         texts: &mut Texts,
     ) -> Result<Option<Marked>, Error> {
-        let Some((mut marked, name)) = self.unnamed(event) else { return Ok(None) };
+        let Some((mut marked, name)) = self.mark_and_name_field(event) else { return Ok(None) };
         if matches!(marked.mark.action, Action::Start | Action::Name | Action::Wake) {
             marked.mark.name = self.name(name, event, texts)?;
         }
@@ -241,7 +240,7 @@ impl Marker {
 
     /// The mark, and the field that has its name.
     #[inline(always)]
-    fn unnamed(&mut self, event: &Event<'_>) -> Option<(Marked, Option<usize>)> {
+    fn mark_and_name_field(&mut self, event: &Event<'_>) -> Option<(Marked, Option<usize>)> {
         let mark = Mark::of(event, 0);
         let (mark, name) = match event.event_type.meaning.role {
             Role::Span(span) => {
@@ -314,4 +313,19 @@ impl Marker {
         };
         Some((Marked { time_ns: event.timestamp_ns?, mark, end_ns: None }, name))
     }
+}
+
+/// What a runner goes by if the trace has no name for it.
+pub(crate) fn unnamed(kind: IntervalKind, id: u64) -> String {
+    match (kind, id) {
+        (IntervalKind::Idle, 0) => "idle".to_owned(),
+        (IntervalKind::Idle, _) => format!("idle (executor {})", id_text(id)),
+        (IntervalKind::Running, _) => format!("thread {id}"),
+        _ => format!("{} {}", kind.name(), id_text(id)),
+    }
+}
+
+/// A large id is an address.
+pub(crate) fn id_text(id: u64) -> String {
+    if id > 0xffff { format!("{id:#x}") } else { id.to_string() }
 }

@@ -4,6 +4,6 @@ mod mark;
 mod pairing;
 mod runners;
 
-pub(crate) use mark::{Action, Form, Mark, Marked, Marker};
+pub(crate) use mark::{Action, Form, Mark, Marked, Marker, id_text, unnamed};
 pub(crate) use pairing::{Paired, Pairing};
-pub(crate) use runners::{RunnerNames, id_text, unnamed};
+pub(crate) use runners::RunnerNames;

@@ -1,6 +1,6 @@
 //! The names of tasks, threads and interrupts, which not every event of theirs has.
 
-use super::mark::{Form, Mark};
+use super::mark::{Form, Mark, unnamed};
 use crate::analysis::texts::{TextId, Texts};
 use crate::model::meaning::IntervalKind;
 use crate::model::{Budget, Charge, Error, Map};
@@ -52,19 +52,4 @@ impl RunnerNames {
         }
         self.get(origin, start).map_or_else(|| texts.id(&*unnamed(start.kind, start.id)), Ok)
     }
-}
-
-/// What a runner goes by if the trace has no name for it.
-pub(crate) fn unnamed(kind: IntervalKind, id: u64) -> String {
-    match (kind, id) {
-        (IntervalKind::Idle, 0) => "idle".to_owned(),
-        (IntervalKind::Idle, _) => format!("idle (executor {})", id_text(id)),
-        (IntervalKind::Running, _) => format!("thread {id}"),
-        _ => format!("{} {}", kind.name(), id_text(id)),
-    }
-}
-
-/// A large id is an address.
-pub(crate) fn id_text(id: u64) -> String {
-    if id > 0xffff { format!("{id:#x}") } else { id.to_string() }
 }

@@ -70,17 +70,20 @@ impl CountedSamples {
         let stack = Vec::from_iter(
             stacks.cut(sample.locations).iter().filter_map(|id| self.sites.get(id).copied()),
         );
-        let texts = &mut stacks.texts;
-        let labels = sample.labels.iter().map(|label| match *label {
-            Label::Text(key, text) => Ok(Label::Text(texts.id(key)?, texts.id(text)?)),
-            Label::Number(key, number, unit) => {
-                Ok(Label::Number(texts.id(key)?, number, texts.id(unit)?))
-            }
-        });
-        let mut labels: Vec<_> = labels.collect::<Result<_, Error>>()?;
-        // Writers give the keys in any order.
-        labels.sort_by_key(|&(Label::Text(key, _) | Label::Number(key, ..))| key);
-        let (stack, labels) = (stacks.add(&stack)?, stacks.add_labels(&labels)?);
-        self.sums.add(stacks.row(stack, labels), sample.values.iter().copied().enumerate())
+        let stack = stacks.add(&stack)?;
+        let row = stacks.row(stack, |stacks| {
+            let texts = &mut stacks.texts;
+            let labels = sample.labels.iter().map(|label| match *label {
+                Label::Text(key, text) => Ok(Label::Text(texts.id(key)?, texts.id(text)?)),
+                Label::Number(key, number, unit) => {
+                    Ok(Label::Number(texts.id(key)?, number, texts.id(unit)?))
+                }
+            });
+            let mut labels: Vec<_> = labels.collect::<Result<_, Error>>()?;
+            // Writers give the keys in any order.
+            labels.sort_by_key(|&(Label::Text(key, _) | Label::Number(key, ..))| key);
+            stacks.add_labels(&labels)
+        })?;
+        self.sums.add(row, sample.values.iter().copied().enumerate())
     }
 }

@@ -89,13 +89,13 @@ impl Profiler {
     }
 
     pub(crate) fn finish(self, origins: &Origins) -> Result<Profile, Error> {
+        origins.check()?;
         let Self { kind, mut stacks, samples, counted, mut merged, budget } = self;
         let mut playback = samples.finish(origins, &mut stacks)?;
         let (mut own, mut labels) = (OwnSums::new(kind, origins, &budget), Labels::new(&budget));
         let mut by_kernel = kernel::sums(playback.events(), &mut stacks, &budget)?;
         while let Some(sample) = playback.next_until(u64::MAX, &mut stacks)? {
-            let labels = labels.of(&sample, &mut stacks)?;
-            let row = stacks.row(sample.stack, labels);
+            let row = stacks.row(sample.stack, |stacks| labels.of(&sample, stacks))?;
             match sample.taken {
                 Taken::ByItself(sample) => own.add(row, &sample)?,
                 Taken::ByKernel { event, period } => {

@@ -122,7 +122,7 @@ impl Allocations {
 
 #[derive(Debug)]
 pub(crate) struct Live {
-    /// Each with whether no gap, in which its free may have been lost, comes before the window's end.
+    /// Each is `false` if a gap follows it in the window, as its free may have been lost there.
     unfreed: Map<Allocation, bool>,
     by_origin: Map<usize, Memory>,
     charge: Charge,

@@ -86,7 +86,7 @@ struct Tables {
 
 #[derive(Debug)]
 pub(crate) struct Samples {
-    /// With none, all samples are taken, and also those that the filter does not pass.
+    /// With none, all samples are taken, and also those that the selection does not pass.
     only: Option<SampleKind>,
     records: Sorter,
     tables: Tables,

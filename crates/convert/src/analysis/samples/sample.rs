@@ -80,7 +80,8 @@ impl Own {
         }
     }
 
-    /// How many events one sample of another timer than CPU time stands for is not recorded, so that counts samples.
+    /// The name and the unit of its weight. A timer that another event drives counts samples, as the
+    /// trace does not record that event's period.
     pub(crate) fn value_type<'a>(&self, origins: &'a Origins) -> ValueType<'a> {
         match self.kind {
             SampleKind::Timer => {

@@ -11,9 +11,7 @@ use super::values::{Builder, PacketContext};
 use crate::formats::Run;
 use crate::formats::run::{Body, Head};
 use crate::model::stacks::OnThread;
-use crate::model::{
-    Charge, Consumer, DataType, Error, Field, GAP, Interest, RESTART, Stack, Value,
-};
+use crate::model::{Charge, Consumer, DataType, Error, Field, GAP, Interest, RESTART, Value};
 
 pub(super) struct Events {
     /// Holds the values of one event.
@@ -74,52 +72,38 @@ impl Events {
         if plan.meta_names.len() > context.names().count() {
             builder.members(&mut event.context(), |_, value| add(value))?;
         }
-        let on_thread = OnThread {
-            thread: None,
-            cpu: context.cpu,
-            stack: Stack::new(&[], None),
-            is_guest: false,
-            period: None,
-        };
+        let on_thread = OnThread { cpu: context.cpu, ..OnThread::default() };
         run.deliver(
             head,
             Body { values: &values, meta: &meta, on_thread: Some(&on_thread), counted: None },
             consumer,
         )
     }
+}
 
-    pub(super) fn gap(
-        &self,
-        gap: &Gap,
-        timestamp_ns: Option<u64>,
-        end: u64,
-        run: &mut Run<'_>,
-        consumer: &mut dyn Consumer,
-    ) -> Result<(), Error> {
-        let fields =
-            vec![Field::new("count", DataType::UInt(64)), Field::new("cause", DataType::Text)];
-        let event_type =
-            run.event_type(GAP.to_owned(), timestamp_ns.is_some(), fields, |_| meaning::of_gap())?;
-        let values = [gap.count.map_or(Value::Null, Value::UInt), gap.cause.as_str().into()];
-        deliver(
-            &Head { event_type: &event_type, timestamp_ns, len: 0, end },
-            &values,
-            run,
-            consumer,
-        )
-    }
+pub(super) fn gap(
+    gap: &Gap,
+    timestamp_ns: Option<u64>,
+    end: u64,
+    run: &mut Run<'_>,
+    consumer: &mut dyn Consumer,
+) -> Result<(), Error> {
+    let fields = vec![Field::new("count", DataType::UInt(64)), Field::new("cause", DataType::Text)];
+    let event_type =
+        run.event_type(GAP.to_owned(), timestamp_ns.is_some(), fields, |_| meaning::of_gap())?;
+    let values = [gap.count.map_or(Value::Null, Value::UInt), gap.cause.as_str().into()];
+    deliver(&Head { event_type: &event_type, timestamp_ns, len: 0, end }, &values, run, consumer)
+}
 
-    pub(super) fn restart(
-        &self,
-        timestamp_ns: Option<u64>,
-        end: u64,
-        run: &mut Run<'_>,
-        consumer: &mut dyn Consumer,
-    ) -> Result<(), Error> {
-        let event_type =
-            run.event_type(RESTART.to_owned(), timestamp_ns.is_some(), Vec::new(), meaning::of)?;
-        deliver(&Head { event_type: &event_type, timestamp_ns, len: 0, end }, &[], run, consumer)
-    }
+pub(super) fn restart(
+    timestamp_ns: Option<u64>,
+    end: u64,
+    run: &mut Run<'_>,
+    consumer: &mut dyn Consumer,
+) -> Result<(), Error> {
+    let event_type =
+        run.event_type(RESTART.to_owned(), timestamp_ns.is_some(), Vec::new(), meaning::of)?;
+    deliver(&Head { event_type: &event_type, timestamp_ns, len: 0, end }, &[], run, consumer)
 }
 
 fn deliver(

@@ -6,11 +6,11 @@ use crate::model::Error;
 #[derive(Default)]
 pub(super) struct Faults {
     /// The input ends with it. The others are warnings.
-    pub(super) gravest: Option<Error>,
+    gravest: Option<Error>,
 }
 
 impl Faults {
-    /// Fails if it is not about the one file.
+    /// Returns the error if it must stop the whole input, and not only one file.
     pub(super) fn add(&mut self, error: Error, run: &mut Run<'_>) -> Result<(), Error> {
         let is_limit_of_all = error
             .fault()
@@ -25,5 +25,19 @@ impl Faults {
         let lesser = if is_gravest { self.gravest.replace(error) } else { Some(error) };
         lesser.into_iter().for_each(|lesser| run.warn(lesser));
         Ok(())
+    }
+
+    /// What the input ends with, if its reading has had this `outcome`.
+    pub(super) fn conclude(
+        self,
+        outcome: Result<(), Error>,
+        run: &mut Run<'_>,
+    ) -> Result<(), Error> {
+        let Some(gravest) = self.gravest else { return outcome };
+        if outcome.is_ok() {
+            return Err(gravest);
+        }
+        run.warn(gravest);
+        outcome
     }
 }

@@ -4,15 +4,21 @@ use std::fmt::Display;
 
 use tracewire::ctf::{Frame, StreamDecoder};
 
-use super::stream::Waiting;
-use super::traces::Trace;
+use super::trace::Trace;
 use crate::formats::Options;
 use crate::formats::run::conclude;
-use crate::input::Input;
+use crate::input::{Input, StreamFile};
 use crate::model::{Charge, Consumer, Error};
 
 /// What the buffers of a file take.
 const BUFFER_BYTES: usize = 160 << 10;
+
+/// A file that is yet to be opened.
+pub(super) struct Waiting<'t> {
+    pub(super) trace: &'t Trace,
+    pub(super) file: &'t StreamFile,
+    pub(super) name: String,
+}
 
 pub(super) enum Bytes<'i, 'a> {
     Given(&'i mut Input<'a>),
@@ -46,8 +52,7 @@ impl<'t, 'i, 'a> OpenFile<'t, 'i, 'a> {
     ) -> Result<Self, Error> {
         let mut charge = options.budget().charge("the streams that are read side by side");
         charge.add(BUFFER_BYTES)?;
-        let decoder = StreamDecoder::heap(trace.metadata.table()).with_limits(options.limits());
-        let decoder = if options.recover { decoder.recovering() } else { decoder };
+        let decoder = trace.decoder(options);
         let start = listed.as_ref().map_or(0, |listed| listed.file.start);
         Ok(Self { bytes, decoder, trace, name: listed.map(|listed| listed.name), start, charge })
     }

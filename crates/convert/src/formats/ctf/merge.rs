@@ -10,10 +10,10 @@ use std::mem;
 
 use tracewire::ctf::Frame;
 
-use super::events::Events;
+use super::events::{self, Events};
 use super::faults::Faults;
 use super::stream::{Notice, Stream};
-use super::traces::Trace;
+use super::trace::Trace;
 use crate::formats::Run;
 use crate::formats::run::REST_LOST;
 use crate::input::{Cap, Input};
@@ -61,6 +61,7 @@ pub(super) fn read(
                 let (trace, start) = (file.trace, file.start);
                 file.take(|frame| {
                     let Frame::Event(event) = frame else { unreachable!("it has been peeked at") };
+                    // Events that are not aligned share a byte, so `len` is a lower bound.
                     (*end, len) = (
                         start + event.offset() + event.size() as u64,
                         len + event.size() as u64 - 1,
@@ -78,7 +79,7 @@ pub(super) fn read(
                 for gap in &gaps {
                     coverage.gap(run)?;
                     run.warn(&gap.warning);
-                    events.gap(
+                    events::gap(
                         gap,
                         time_ns.filter(|_| restart.is_none()),
                         stream.end,
@@ -89,7 +90,7 @@ pub(super) fn read(
                 if let Some(warning) = &restart {
                     run.warn(warning);
                     if is_alone { first.begin_recording(run) } else { coverage.gap(run) }?;
-                    events.restart(time_ns, stream.end, run, consumer)?;
+                    events::restart(time_ns, stream.end, run, consumer)?;
                 }
                 coverage.has_gap |= is_lossy && gaps.is_empty() || fault.is_some();
                 // Without the time of its end, there is no telling how long a stream that is whole lasts.
@@ -115,7 +116,7 @@ pub(super) fn read(
 /// Whether the events so far tell all that happened.
 #[derive(Default)]
 struct Coverage {
-    /// How many streams of each trace are.
+    /// By the digest of a trace, how many of its streams are absent now.
     absent: Map<u64, usize>,
     /// The traces that have had events with a role, and the latest of them to begin.
     traces: HashSet<u64>,

@@ -1,6 +1,6 @@
 //! CTF: a tree of traces, or one stream by itself.
 //!
-//! [`traces`] sorts the files into recordings and streams. A [`stream`] reads its [`file`]s in turn, and
+//! [`recordings`] sorts the files into recordings and streams. A [`stream`] reads its [`file`]s in turn, and
 //! says what is missing from them. [`merge`] takes the streams of a recording in order of time, and
 //! [`events`] fills the model.
 
@@ -9,8 +9,9 @@ mod faults;
 mod file;
 mod meaning;
 mod merge;
+mod recordings;
 mod stream;
-mod traces;
+mod trace;
 mod types;
 mod values;
 
@@ -22,7 +23,7 @@ use crate::model::{Consumer, Error};
 use faults::Faults;
 use file::{Bytes, OpenFile};
 use stream::Stream;
-use traces::Trace;
+use trace::Trace;
 
 pub(super) static FORMAT: Format = Format {
     has_magic: |input| tracewire::ctf::has_magic(input.peek(4)) || is_metadata(input.peek(0)),
@@ -36,11 +37,11 @@ fn read(
     consumer: &mut dyn Consumer,
 ) -> Result<(), Error> {
     let mut faults = Faults::default();
-    match &input.tree {
+    let outcome = match &input.tree {
         Some(tree) => read_tree(tree, input, run, consumer, &mut faults),
         None => read_stream(input, run, consumer, &mut faults),
-    }?;
-    faults.gravest.map_or(Ok(()), Err)
+    };
+    faults.conclude(outcome, run)
 }
 
 fn read_tree(
@@ -54,13 +55,19 @@ fn read_tree(
     for directory in &tree.traces {
         let metadata = run.options.ctf_metadata.as_ref().unwrap_or(&directory.metadata);
         let place = directory.metadata.parent().unwrap_or(&tree.root);
-        match Trace::load(metadata, &tree.name_of(metadata), place, run.options) {
+        if directory.streams.is_empty() {
+            let name = tree.name_of(&directory.metadata);
+            run.warn(format_args!(
+                "no file beside {name} looks like a stream; name one to read it"
+            ));
+        }
+        match Trace::load(metadata, &tree.name_of(metadata), place, run) {
             Ok(trace) => traces.push((trace, &directory.streams[..])),
             Err(error) => faults.add(error, run)?,
         }
     }
-    for recording in traces::recordings(&traces) {
-        let streams = traces::streams(&recording, tree, run.options)?;
+    for recording in recordings::group(&traces) {
+        let streams = recordings::streams(&recording, tree, run.options)?;
         if streams.len() > 1 {
             recording.iter().for_each(|(trace, _)| consumer.recording(trace.digest()));
         }
@@ -84,7 +91,7 @@ fn read_stream(
         "this CTF stream has no file metadata beside it; pass --metadata".to_owned(),
     ))?;
     let (trace, cap) = (
-        Trace::load(&metadata, &display_name(&metadata), Path::new(&input.name), run.options)?,
+        Trace::load(&metadata, &display_name(&metadata), Path::new(&input.name), run)?,
         input.cap.clone(),
     );
     let file = OpenFile::new(Bytes::Given(input), &trace, None, run.options)?;

@@ -3,21 +3,13 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use tracewire::ctf::{Counters, Frame, Packet, Skipped};
+use tracewire::ctf::{Counters, Frame, Packet};
 
-use super::file::{Bytes, OpenFile, Upcoming};
-use super::traces::Trace;
+use super::file::{Bytes, OpenFile, Upcoming, Waiting};
 use super::values::PacketContext;
 use crate::formats::Run;
-use crate::input::{Input, StreamFile};
+use crate::input::Input;
 use crate::model::{Consumer, Error, Missing};
-
-/// A file that is yet to be opened.
-pub(super) struct Waiting<'t> {
-    pub(super) trace: &'t Trace,
-    pub(super) file: &'t StreamFile,
-    pub(super) name: String,
-}
 
 /// Events that are missing, up to the time at which this is told.
 pub(super) struct Gap {
@@ -48,7 +40,7 @@ impl Notice {
 pub(super) struct Stream<'t, 'i, 'a> {
     files: VecDeque<Waiting<'t>>,
     pub(super) file: Option<OpenFile<'t, 'i, 'a>>,
-    /// See [`Trace::digest`].
+    /// See [`Trace::digest`](super::trace::Trace::digest).
     pub(super) digest: u64,
     /// Of what comes next, or else of what came last.
     pub(super) time_ns: Option<u64>,
@@ -68,7 +60,7 @@ pub(super) struct Packets {
     pub(super) end_ns: Option<u64>,
     /// What the current one says was discarded, which is told when it ends.
     discarded: Option<Gap>,
-    /// Whether the file so far only repeats an earlier one, as snapshots that overlap do.
+    /// Whether the file so far only repeats an earlier one, as LTTng's snapshots that overlap do.
     may_repeat: bool,
 }
 
@@ -156,7 +148,7 @@ impl<'t, 'i, 'a> Stream<'t, 'i, 'a> {
             let (bytes, trace) =
                 (Bytes::Opened(Box::new(tree.open_stream(waiting.file))), waiting.trace);
             self.file = Some(OpenFile::new(bytes, trace, Some(waiting), run.options)?);
-            self.packets.may_repeat = self.packets.counters.is_some();
+            self.packets.may_repeat = trace.is_lttng() && self.packets.counters.is_some();
         }
         if fault.is_none() && !is_end {
             return Ok(None);
@@ -197,12 +189,10 @@ impl Packets {
         };
         let discarded = (loss.events > 0)
             .then(|| gap(Some(loss.events), "the tracer discarded them".to_owned()));
-        let skipped = packet.skipped().map(|Skipped { error, len }| Gap {
+        let skipped = packet.skipped().map(|skipped| Gap {
             count: None,
             cause: "the stream is damaged".to_owned(),
-            warning: format!(
-                "{error}; {len} bytes are skipped, up to the packet at byte {offset}{suffix}"
-            ),
+            warning: format!("{skipped}, up to the packet at byte {offset}{suffix}"),
         });
         let lost = match loss.packets {
             0 => None,

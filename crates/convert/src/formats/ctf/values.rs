@@ -8,7 +8,7 @@ use tracewire::CtfErrorKind;
 use tracewire::ctf::{self, Item, Packet};
 
 use crate::formats::Options;
-use crate::model::{Charge, Error, Items, Status, Value};
+use crate::model::{Charge, Error, Items, Value};
 
 /// Puts what nests together. It recurses only as deep as types may nest.
 pub(super) struct Builder<'a, 'c> {
@@ -93,7 +93,10 @@ impl PacketContext {
                 "at byte {}: a packet's context has more values than the limit allows",
                 packet.offset()
             );
-            return Err(Error::input(Status::Limit, CtfErrorKind::TooMuchWork.name(), message));
+            return Err(Error::of_kind(
+                tracewire::ErrorKind::Ctf(CtfErrorKind::TooMuchWork),
+                message,
+            ));
         }
         let (arena, mut charge, mut context) =
             (Bump::new(), options.budget().charge("the event's values"), Self::default());

@@ -205,7 +205,7 @@ fn report(offset: u64, usage: Usage, run: &mut Run<'_>) {
 }
 
 fn empty() -> Error {
-    Error::input(Status::Truncated, ErrorKind::Truncated.name(), "at byte 0: the input is empty")
+    Error::of_kind(ErrorKind::Truncated, "at byte 0: the input is empty")
 }
 
 fn recovering<C: FrameConsumer + ?Sized>(

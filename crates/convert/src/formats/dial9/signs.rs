@@ -11,7 +11,7 @@ const ORIGIN_ID: &str = "tracewire.origin.id";
 const ORIGIN_NAME: &str = "tracewire.origin";
 const ORIGIN_HOST: &str = "tracewire.origin.host";
 const FILE: &str = "tracewire.file";
-const GAP: &str = "tracewire.gap";
+const FOLLOWS_GAP: &str = "tracewire.gap";
 
 /// ctimer takes at most one sample in a tick of the kernel, which most often has 250 a second.
 const USUAL_TICK_HZ: u64 = 250;
@@ -66,7 +66,7 @@ fn metadata(entries: StringMap<'_>, opens_batch: bool, run: &mut Run<'_>) -> Res
         let file = file.and_then(|(series, number)| {
             Some(FileNumber { series: hex(series)?, number: number.parse().ok()? })
         });
-        return run.sign(Sign::Known { origin, file, follows_gap: get(GAP).is_some() });
+        return run.sign(Sign::Known { origin, file, follows_gap: get(FOLLOWS_GAP).is_some() });
     }
     // Only the metadata that seals a file has this key.
     let is_closing = get("segment.complete").is_some();
@@ -141,7 +141,7 @@ pub(super) fn record(segment: Segment, origin: &Origin) -> Vec<[String; 2]> {
         (ORIGIN_ID, Some(format!("{:016x}", origin.id))),
         (ORIGIN_HOST, origin.host.clone()),
         (FILE, segment.file.map(|file| format!("{:016x}.{}", file.series, file.number))),
-        (GAP, segment.follows_gap.then(|| "true".to_owned())),
+        (FOLLOWS_GAP, segment.follows_gap.then(|| "true".to_owned())),
     ];
     entries.into_iter().filter_map(|(key, text)| Some([key.to_owned(), text?])).collect()
 }

@@ -24,7 +24,7 @@ use crate::model::{
     Budget, Charge, Error, EventType, Interest, Map, Origin, Segment, Written, write_error,
 };
 
-/// The first frame of a slice, and its last, which tell it from a recording. It sets a time base that
+/// The frame after a slice's header, and its last, which tell it from a recording. It sets a time base that
 /// spells `tracewir`, which no event uses.
 const MARK: &[u8] = b"\x05tracewir";
 const MARK_NS: u64 = u64::from_le_bytes(*b"tracewir");
@@ -37,7 +37,7 @@ const IN_MEMORY: usize = 256 << 10;
 
 type Output<W> = Rewriter<IoSink<BufWriter<W>>>;
 
-/// Writes the events that pass a reader's filter as a dial9 trace that stands alone.
+/// Writes the events that pass a reader's selection as a dial9 trace that stands alone.
 ///
 /// Clock anchors and metadata always stay, and so do the symbols of the stacks that stay. Schemas
 /// and pool entries stay only if they are used. Metadata of its own records each origin and each gap,
@@ -197,7 +197,7 @@ fn explain<W: Write>(out: &mut Output<W>, error: tracewire::Error) -> Error {
 struct Pass<'a, W: Write> {
     slice: &'a mut Slice<W>,
     types: TypeTable,
-    /// For the values that the filter's conditions test.
+    /// For the values that the selection's conditions test.
     pools: Pools,
     arena: Bump,
     /// Whether to redact each field.
@@ -264,7 +264,7 @@ fn is_selected(event: &dial9::Event<'_>, event_type: &EventType, run: &Run<'_>) 
     let (window, time) = (run.position.window, event.timestamp_ns());
     run.is_match()
         && match &event_type.meaning.role {
-            role if role.is_context() => run.options.filter.looks_at_content(),
+            role if role.is_context() => run.options.selection.looks_at_content(),
             Role::Span(span) => span
                 .extent(time, |position| event.value(position)?.as_u64())
                 .map_or(window.passes(time), |extent| window.clip(extent).is_some()),

@@ -87,8 +87,8 @@ impl Pools {
         })
     }
 
-    /// All of an event's values. `arena` holds what they need. To be lent the event itself would keep
-    /// that out of the caller's registers.
+    /// All of an event's values. `arena` holds what they need. It takes the frame by value, as a
+    /// reference would force the caller's event into memory.
     #[inline(never)]
     pub(super) fn all<'a>(&'a self, frame: Frame<'a>, arena: &'a Bump) -> &'a [Value<'a>] {
         let FrameKind::Event(event) = frame.kind() else { return &[] };

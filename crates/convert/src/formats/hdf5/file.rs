@@ -106,7 +106,7 @@ impl File {
 
 pub(super) fn cut_short(len: u64) -> Error {
     let message = format!("at byte {len}: the HDF5 file is cut short");
-    Error::input(Status::Truncated, "truncated", message)
+    Error::of_kind(tracewire::ErrorKind::Truncated, message)
 }
 
 pub(super) fn malformed(message: impl Display) -> Error {

@@ -60,7 +60,10 @@ impl Job<'_> {
             _ if len > MAX_ROW_LEN && what == "row" => {
                 Error::input(Status::Limit, "row_too_large", message(MAX_ROW_LEN)).cured()
             }
-            most if len > most => Error::input(Status::Limit, "frame_too_large", message(most)),
+            most if len > most => {
+                let message = message(most) + "; --max-frame raises it";
+                Error::input(Status::Limit, "frame_too_large", message).cured()
+            }
             _ => return Ok(()),
         })
     }

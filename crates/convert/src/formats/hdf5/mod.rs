@@ -112,7 +112,7 @@ fn flags(options: &Options) -> String {
 
 /// The rows to keep. A date is compared with the index as it is, which takes that for Unix time.
 fn window(options: &Options) -> Window {
-    options.filter.window(Some(Anchor { timestamp_ns: 0, unix_ns: 0 }))
+    options.selection.window(Some(Anchor { timestamp_ns: 0, unix_ns: 0 }))
 }
 
 /// If this process was started for [`Hdf5Options::is_isolated`], reads the file and exits.
@@ -122,7 +122,7 @@ pub fn serve_if_asked() {
 
 fn read(input: &mut Input<'_>, run: &mut Run<'_>, mut sink: Sink<'_>) -> Result<(), Error> {
     let (options, limits, mut file) = (run.options, run.options.limits(), input.on_disk()?);
-    let (Window { since_ns, until_ns }, filter) = (window(options), &options.filter);
+    let (Window { since_ns, until_ns }, filter) = (window(options), &options.selection);
     let allowed = file.len.saturating_mul(VALUES_LEN.1).saturating_add(VALUES_LEN.0);
     let request = Request {
         options: options.hdf5.clone(),

@@ -9,7 +9,7 @@ use tracewire::link::{Decoder, Found, Item, PacketSlot, Skipped, Storage, has_pa
 use tracewire::{ErrorClass, ErrorKind};
 
 use super::dial9::{self, Extent, FrameConsumer, FrameSource};
-use super::run::with_tail;
+use super::run::{REST_LOST, with_tail};
 use super::{Format, Run};
 use crate::input::Input;
 use crate::model::{Error, Sign, Status};
@@ -62,7 +62,8 @@ impl FrameSource for Capture {
         }
         let Reading { tail, .. } = reading;
         run.report.offset = tail.map_or(input.offset(), |tail| tail.error.offset());
-        outcome?;
+        let is_of_input = decoder.has_found_packet() && !has_stopped;
+        if is_of_input { run.forgive(outcome, REST_LOST) } else { outcome }?;
         if !decoder.has_found_packet() {
             let message = "at byte 0: there is no packet of a recorder in the input";
             return Err(Error::input(Status::Malformed, "not_a_packet", message).cured());

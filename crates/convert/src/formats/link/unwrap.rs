@@ -111,9 +111,11 @@ impl Unwrapper {
             let annotations = field.annotations().map(|[key, value]| (text(key), text(value)));
             let annotations = ArenaVec::from_iter_in(annotations, arena).into_bump_slice();
             // Readers of JSON keep only one of two fields with the same name.
-            let mut name = text(field.name());
+            let (given, mut number) = (text(field.name()), 1);
+            let mut name = given;
             while names.contains(&name) {
-                name = arena.alloc_str(&format!("{name}_"));
+                number += 1;
+                name = arena.alloc_str(&format!("{given}_{number}"));
             }
             names.push(name);
             fields.push(field.value_type().field(name).annotated(annotations));

@@ -2,10 +2,10 @@
 
 mod deferred;
 mod names;
-mod parts;
 mod records;
 mod sample;
 mod sideband;
+mod thread_files;
 mod unpack;
 mod windows;
 
@@ -18,7 +18,7 @@ use super::{Format, Run, Sizes};
 use crate::input::Input;
 use crate::model::Error;
 use records::Records;
-use unpack::Unpacker;
+use unpack::Decompressor;
 use windows::Windows;
 
 pub(super) static FORMAT: Format = Format {
@@ -67,11 +67,11 @@ fn for_each(
     let (path, cap) = (input.path().map(ToOwned::to_owned), input.cap.clone());
     let parser =
         Parser::new(Storage::heap()).with_limits(run.options.limits()).with_dialect(dialect);
-    let mut parser = if path.is_some() { parser.with_parts() } else { parser };
+    let mut parser = if path.is_some() { parser.with_thread_files() } else { parser };
     let mut records = Records::new(dialect, run, consumer);
     let mut outcome = read(Windows::new(input), &mut parser, &mut records);
     if let Some(path) = path.filter(|_| outcome.is_ok() && parser.is_directory()) {
-        outcome = parts::read(&path, &cap, &mut parser, &mut records);
+        outcome = thread_files::read(&path, &cap, &mut parser, &mut records);
     }
     let outcome = records.finish(&parser, outcome);
     run.report.sizes.raise([(SLOTS, parser.usage().slots), (TEXT, parser.usage().text)]);
@@ -83,7 +83,7 @@ fn read(
     parser: &mut Parser<'_>,
     records: &mut Records<'_, '_>,
 ) -> Result<(), Error> {
-    let mut unpacker = Unpacker::new(records.run.options.budget(), windows.cap());
+    let mut decompressor = Decompressor::new(records.run.options.budget(), windows.cap());
     let mut charge =
         records.run.options.budget().charge("the events and formats that the file describes");
     let mut wanted = 0;
@@ -96,9 +96,9 @@ fn read(
         // They grow by doubling.
         charge.raise_to(2 * (slots * size_of::<Slot>() + text))?;
         match step {
-            Ok(Step::Compressed(piece)) => unpacker.feed(piece, parser, records)?,
+            Ok(Step::Compressed(piece)) => decompressor.feed(piece, parser, records)?,
             Ok(Step::Header) => {
-                unpacker.finish(parser)?;
+                decompressor.finish(parser)?;
                 records.take(parser, Step::Header)?;
                 if parser.seeks() {
                     windows.allow_seeking()?;
@@ -123,7 +123,7 @@ fn read(
         }
     }
     let (end, len) = (parser.offset(), windows.finish()?);
-    unpacker.finish(parser)?;
+    decompressor.finish(parser)?;
     if len > end {
         let more = len - end;
         records

@@ -14,7 +14,7 @@ pub(super) struct SampleEnvelope<'a> {
     pub(super) sample: &'a Sample<'a>,
     pub(super) layout: Option<Layout>,
     pub(super) tracepoint: Option<Tracepoint<'a>>,
-    /// These three are what a dump shows as they were recorded, and all else as they were meant.
+    /// For `dump`, these three are as recorded. Otherwise defaults and deferred frames are filled in.
     pub(super) default_name: Option<&'a str>,
     pub(super) period: Option<u64>,
     pub(super) frames: &'a [[u8; 8]],

@@ -6,7 +6,7 @@ use super::sample::add_meta;
 use crate::formats::eventheader::{EntryConsumer, Envelope, Members, Name};
 use crate::model::meaning::{Role, Switch};
 use crate::model::stacks::{Change, Context, Mapping, OnThread, Owner, Thread};
-use crate::model::{Error, Stack, Text, Value};
+use crate::model::{Error, Text, Value};
 
 /// In a mapping, the name of a symbol follows it.
 const KERNEL: &[u8] = b"[kernel.kallsyms]";
@@ -109,13 +109,7 @@ impl<'a> Envelope<'a> for SwitchEnvelope<'a> {
     }
 
     fn on_thread(&self) -> OnThread<'_> {
-        OnThread {
-            thread: self.thread(),
-            cpu: self.record.cpu,
-            stack: Stack::new(&[], None),
-            is_guest: false,
-            period: None,
-        }
+        OnThread { thread: self.thread(), cpu: self.record.cpu, ..OnThread::default() }
     }
 
     fn add_parts<'b>(&'b self, fields: &mut Members<'b>) {

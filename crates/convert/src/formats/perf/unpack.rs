@@ -8,7 +8,7 @@ use crate::input::Cap;
 use crate::model::{Budget, Charge, Error, Status};
 
 /// Unpacks a little at a time, so that memory does not depend on the ratio.
-pub(super) struct Unpacker {
+pub(super) struct Decompressor {
     #[cfg(feature = "zstd")]
     zstd: Option<zstd::stream::raw::Decoder<'static>>,
     /// zstd's window may be as large as what is left of this.
@@ -20,7 +20,7 @@ pub(super) struct Unpacker {
     unread: Vec<u8>,
 }
 
-impl Unpacker {
+impl Decompressor {
     pub(super) fn new(budget: &Budget, cap: Cap) -> Self {
         Self {
             #[cfg(feature = "zstd")]

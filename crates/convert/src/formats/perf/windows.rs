@@ -63,9 +63,7 @@ impl<'i, 'a> Windows<'i, 'a> {
         if let Some(file) = self.file {
             return self.input.take_cut().map_or(Ok(file.end), Err);
         }
-        while let len @ 1.. = self.input.fill()?.len() {
-            self.input.consume(len);
-        }
+        self.input.for_each_chunk(|_, _| Ok(()))?;
         Ok(self.input.offset())
     }
 }

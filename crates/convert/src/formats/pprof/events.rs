@@ -106,7 +106,7 @@ fn samples(
             let at = sample.offset();
             let message =
                 format!("at byte {at}: a sample expands to {expanded_len} bytes, past the limit");
-            return Err(Error::input(Status::Limit, ErrorKind::FrameTooLarge.name(), message));
+            return Err(Error::of_kind(ErrorKind::FrameTooLarge, message));
         }
         let len = (decoder.offset() - sample.offset()) as usize;
         let head = Head { event_type, timestamp_ns: None, len, end };

@@ -41,7 +41,7 @@ impl Run<'_> {
         read: impl FnOnce(&mut Run<'_>) -> Result<(), Error>,
     ) -> Option<Gleaned> {
         let (mut types, mut matcher) =
-            (Types::new(options.budget()), Matcher::new(&options.filter.conditions));
+            (Types::new(options.budget()), Matcher::new(&options.selection.conditions));
         let (mut tracker, mut on_warning) = (NoSigns, |_: &super::Warning<'_>| {});
         let mut run =
             Run::new(format, options, &mut types, &mut tracker, &mut matcher, &mut on_warning);

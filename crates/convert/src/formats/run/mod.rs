@@ -151,7 +151,11 @@ impl<'a> Run<'a> {
             (Some(error), Some(later)) if error.is_truncation() => Some(later),
             (error, later) => error.or(later).or(unrecovered),
         };
-        Report { error: error.map(|error| error.at(self.report.offset)), ..self.report }
+        // Datasets are not read in the order of their bytes.
+        let locate = |error: Error| {
+            if self.format.has_datasets() { error } else { error.at(self.report.offset) }
+        };
+        Report { error: error.map(locate), ..self.report }
     }
 
     /// The type with this name and layout. `meaning` is asked only if it is new.
@@ -250,7 +254,7 @@ impl<'a> Run<'a> {
         let role = &event_type.meaning.role;
         *event_type.slot(&mut self.plans).insert(Plan {
             interest: consumer.interest(event_type),
-            passes_name: self.options.filter.passes_name(&event_type.name),
+            passes_name: self.options.selection.passes_name(&event_type.name),
             tells_time: role.tells_time(),
             needs_origin: needs_origin(role),
         })

@@ -15,16 +15,13 @@ use crate::analysis::symbols::{Line, MappingId, SiteId, is_file};
 use crate::analysis::texts::TextId;
 use crate::model::stacks::{Heading, Label};
 use crate::model::{Budget, Charge, Error, Map, Numbered, write_error};
-use crate::outputs::FileOutput;
+use crate::outputs::{FileOutput, begins_with};
 
 pub(in crate::outputs) static OUTPUT: FileOutput = FileOutput {
     name: "pprof",
     about: "A gzipped profile of the samples",
     noun: "a profile",
-    is_ours: |content| {
-        let mut start = [0; OPENING.len()];
-        content.read_exact(&mut start).is_ok() && [OPENING, FIRST_OPENING].contains(&&start)
-    },
+    is_ours: |content| begins_with(content, OPENING),
     is_gzipped: true,
     takes_samples: true,
     takes_symbols: true,
@@ -32,9 +29,7 @@ pub(in crate::outputs) static OUTPUT: FileOutput = FileOutput {
 };
 
 /// The empty string, and then one that nothing uses.
-const OPENING: &[u8; 13] = b"\x32\0\x32\x09tracewire";
-/// The profiles of 0.1.0 have a mapping of all addresses there.
-const FIRST_OPENING: &[u8; 13] = b"\x32\0\x1a\x15\x08\x01\x18\xff\xff\xff\xff\xff\xff";
+const OPENING: &[u8] = b"\x32\0\x32\x09tracewire";
 
 type Sink<'a> = IoSink<BufWriter<&'a mut dyn Write>>;
 

@@ -27,6 +27,7 @@ pub struct Findings {
 
 /// One process, or one boot of a device.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Process {
     /// A name that no other in the run has. It begins with its host's.
     pub process: String,
@@ -36,6 +37,7 @@ pub struct Process {
 
 /// The intervals of one kind.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Intervals {
     /// Whether they are times with nothing to do, such as parks.
     #[serde(skip)]
@@ -53,6 +55,7 @@ pub struct Intervals {
 
 /// How long some intervals took. Percentiles are within half a percent.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Distribution {
     /// How many there are.
     pub count: u64,
@@ -72,6 +75,7 @@ pub struct Distribution {
 
 /// One interval, and the evidence of where its time went.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Longest {
     /// Such as a task's spawn location.
     pub name: String,
@@ -108,6 +112,7 @@ pub struct Longest {
 
 /// How much a worker, an executor or a CPU had to do.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Busy {
     /// Such as `worker 3`.
     pub name: String,
@@ -122,6 +127,7 @@ pub struct Busy {
 
 /// Where the samples of one kind were taken.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Ranking {
     /// That of the totals, such as `nanoseconds` or `bytes`.
     pub unit: String,
@@ -135,6 +141,7 @@ pub struct Ranking {
 
 /// The samples in one function of the program's own, and in the library code that it calls.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Function {
     /// Its name, or its address if it has none.
     pub function: String,

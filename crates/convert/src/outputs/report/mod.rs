@@ -196,9 +196,12 @@ impl Observer for Summary {
     fn sample(&mut self, sample: &WeighedSample, _: &Stacks) -> Result<(), Error> {
         let &WeighedSample { kind, actor, time_ns, stack, value_type, weight, is_assumed, .. } =
             sample;
-        *kind.map_or(&mut self.has_other_samples, |kind| &mut self.seen_samples[kind as usize]) =
-            true;
-        self.lacks_rate |= is_assumed;
+        if sample.is_in_window {
+            *kind.map_or(&mut self.has_other_samples, |kind| {
+                &mut self.seen_samples[kind as usize]
+            }) = true;
+            self.lacks_rate |= is_assumed;
+        }
         let entry = Entry {
             weight,
             value_type,

@@ -3,20 +3,46 @@
 use std::sync::Arc;
 
 use arrow_array::types::{Int64Type, UInt64Type};
-use arrow_array::{Array, ArrayRef, DictionaryArray, Int32Array, Int64Array, StructArray};
+use arrow_array::{
+    Array, ArrayRef, DictionaryArray, Int32Array, Int64Array, StringArray, StructArray,
+};
 use arrow_schema::{ArrowError, DataType, Field, Fields};
+use indexmap::IndexSet;
 
 use super::arrays::Builder;
+use super::cells::{TIMED_ROW, UNTIMED_ROW};
 use super::columns::{Source, TableColumn};
 use super::names::{ENCODING_KEY, OWN_COLUMNS, TRACE_FILE, UNSIGNED_TIMESTAMP, WALL_TIME};
 use super::numbers::Numbers;
 use super::staging::Staging;
-use super::table::{Inputs, TIMED_ROW, UNTIMED_ROW};
+use crate::analysis::Origins;
 use crate::analysis::clock::Clock;
 use crate::model::columns::{ColumnNames, TIMESTAMP, annotate};
 use crate::model::packing::Unpacker;
 
 const META: &str = "meta";
+
+/// What is known of the inputs that gave a table its rows, once all have been read.
+pub(super) struct Inputs<'a> {
+    /// Each distinct name, and the place among those of each input's.
+    pub(super) names: Arc<StringArray>,
+    pub(super) places: Vec<i32>,
+    pub(super) origins: &'a Origins,
+    /// Whether any input has an anchor, even one that gave the table no row.
+    pub(super) have_clock: bool,
+}
+
+impl<'a> Inputs<'a> {
+    pub(super) fn new(
+        inputs: impl Iterator<Item = &'a String>,
+        origins: &'a Origins,
+        have_clock: bool,
+    ) -> Self {
+        let mut names = IndexSet::new();
+        let places = inputs.map(|name| names.insert_full(name).0 as i32).collect();
+        Self { places, names: Arc::new(StringArray::from_iter_values(names)), origins, have_clock }
+    }
+}
 
 /// Rows on their way from the spool to a file.
 pub(super) struct Batch<'a> {

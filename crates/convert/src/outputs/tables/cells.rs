@@ -6,6 +6,13 @@ use std::ops::ControlFlow;
 use crate::model::packing::{Unpacker, put_bytes, put_number, put_pair};
 use crate::model::{DataType, Field, Items, Map, Text, Value, json};
 
+/// What begins an item of the spool.
+pub(super) const UNTIMED_ROW: u64 = 0;
+pub(super) const TIMED_ROW: u64 = 1;
+pub(super) const SETTING: u64 = 2;
+/// A column's tag is one more than its place.
+pub(super) const END: u64 = 0;
+
 pub(super) const MAX_TIME: u64 = i64::MAX.cast_unsigned();
 
 /// What a column holds.
@@ -161,7 +168,6 @@ pub(super) fn put(out: &mut Vec<u8>, kind: &Kind, value: &Value<'_>, limit: usiz
             put_number(out, stack.len() as u64);
             out.extend_from_slice(stack.as_le_bytes().as_flattened());
         }
-        (Kind::StringMap, &Value::Object(entries)) => return put_map(out, entries) == Some(true),
         (Kind::List(kind), Value::List(items)) => {
             put_number(out, items.count() as u64);
             return items.try_for_each(|_, item| put_inner(out, kind, &item, limit)).is_ok()

@@ -52,8 +52,8 @@ impl Derived {
         let [intervals, samples] =
             [0, 1].map(|table| staging.add(NAMES[table], false, &self.entries[table]));
         let mut writer = Writer {
-            intervals: Rows::new(intervals, interval_columns),
-            samples: Rows::new(samples, sample_columns),
+            intervals: DerivedTable::new(intervals, interval_columns),
+            samples: DerivedTable::new(samples, sample_columns),
             context: Context { origins, labels: origins.labels(), staging },
             max_row_len: super::events::max_row_len(budget),
         };
@@ -79,7 +79,7 @@ struct Context<'a> {
 type Columns = Vec<(&'static str, ArrayRef)>;
 
 /// One table, and its rows that wait for their batch.
-struct Rows<T> {
+struct DerivedTable<T> {
     number: usize,
     columns: fn(&[T], &Context<'_>, &Stacks) -> Columns,
     rows: Vec<T>,
@@ -87,7 +87,7 @@ struct Rows<T> {
     file: Option<TableFile>,
 }
 
-impl<T> Rows<T> {
+impl<T> DerivedTable<T> {
     fn new(number: usize, columns: fn(&[T], &Context<'_>, &Stacks) -> Columns) -> Self {
         Self { number, columns, rows: Vec::new(), bytes: 0, file: None }
     }
@@ -137,8 +137,8 @@ impl<T> Rows<T> {
 }
 
 struct Writer<'a> {
-    intervals: Rows<Interval>,
-    samples: Rows<(WeighedSample, Frames)>,
+    intervals: DerivedTable<Interval>,
+    samples: DerivedTable<(WeighedSample, Frames)>,
     context: Context<'a>,
     max_row_len: usize,
 }

@@ -7,35 +7,28 @@ use std::sync::mpsc::{self, Sender};
 use std::sync::{Mutex, PoisonError};
 use std::{io, iter, thread};
 
+use super::batch::Inputs;
 use super::cells::Kind;
 use super::columns::TableColumn;
 use super::dictionary::Room;
 use super::part::TablesPart;
 use super::spool::Spool;
 use super::staging::Staging;
-use super::table::{Inputs, Table};
-use super::wanted::Events;
+use super::table::Table;
+use super::wanted::{Events, is_wanted};
 use crate::analysis::Origins;
 use crate::model::columns::MAX_COLUMNS;
-use crate::model::meaning::Role;
 use crate::model::{Budget, Charge, Error, Event, EventType, Field, Status};
 
-/// How many tables are written at a time if any is wide, and else at most. Each holds a row group in memory.
-const WRITERS: usize = 2;
+/// How many tables are written at a time, if any has over [`FREE_COLUMNS`] columns.
+const WIDE_WRITERS: usize = 2;
+/// And otherwise. Each holds a row group in memory.
 const MAX_WRITERS: usize = 4;
 /// The largest row, if the budget allows. A few bytes can name a long pool entry many times over.
 const MAX_ROW_BYTES: usize = 256 << 20;
 /// What a writer takes for each column, past the few that any table may have.
 const WRITER_BYTES_PER_COLUMN: usize = 24 << 10;
 const FREE_COLUMNS: usize = 64;
-
-/// Whether an event gets a row. `is_empty` is cleared if that is more than context for others.
-#[inline(always)]
-pub(super) fn is_wanted(event: &Event<'_>, is_empty: &mut bool) -> bool {
-    let role = &event.event_type.meaning.role;
-    *is_empty &= !event.is_selected();
-    event.is_selected() || event.is_match && role.is_context() || matches!(role, Role::Symbol(_))
-}
 
 pub(super) fn max_row_len(budget: &Budget) -> usize {
     budget.share(4, MAX_ROW_BYTES)
@@ -156,7 +149,14 @@ impl EventTables {
             let (table, setting) =
                 (&mut self.tables[route.table], [self.inputs.len() - 1, segment]);
             self.spool.append(route.table, |out| {
-                table.put_part(out, rows, &route.places, setting, &mut self.room);
+                table.put_part(
+                    out,
+                    &rows.table,
+                    &rows.rows,
+                    &route.places,
+                    setting,
+                    &mut self.room,
+                );
                 Ok(())
             })?;
         }
@@ -202,7 +202,9 @@ impl EventTables {
             }
         };
         let columns = self.tables[route.table].columns.leaves.saturating_sub(FREE_COLUMNS);
-        self.writers_charge.raise_to(WRITERS * columns * WRITER_BYTES_PER_COLUMN).map(|()| route)
+        self.writers_charge
+            .raise_to(WIDE_WRITERS * columns * WRITER_BYTES_PER_COLUMN)
+            .map(|()| route)
     }
 
     pub(super) fn write(
@@ -211,7 +213,7 @@ impl EventTables {
         origins: &Origins,
         progress: &mut dyn FnMut(u64, u64),
     ) -> io::Result<()> {
-        // Symbols were read whatever the filter says, and are wanted only beside stacks.
+        // Symbols were read whatever the selection says, and are wanted only beside stacks.
         let mut columns = self.tables.iter().flat_map(|table| &table.columns.all);
         let has_stacks = columns.any(|column| column.kind == Kind::Stack);
         let is_kept = |table: &Table| {
@@ -237,7 +239,7 @@ impl EventTables {
             outcome.inspect_err(|_| jobs().clear())?;
         };
         let count =
-            self.jobs.min(if self.writers_charge.bytes() > 0 { WRITERS } else { MAX_WRITERS });
+            self.jobs.min(if self.writers_charge.bytes() > 0 { WIDE_WRITERS } else { MAX_WRITERS });
         thread::scope(|scope| {
             let (sender, batches) = mpsc::channel();
             let spawn = |sender| thread::Builder::new().spawn_scoped(scope, || work(sender));

@@ -1,12 +1,14 @@
 //! Lets through to the tables those events of one input that a partition lacks.
 
+use std::collections::HashSet;
+use std::collections::hash_map::Entry as Slot;
 use std::iter::Peekable;
 use std::sync::Arc;
 use std::vec;
 
 use indexmap::IndexSet;
 
-use super::dataset::{Entry, Filed, Found, Ledger, Rows, Times, Trace};
+use super::dataset::{Entry, Filed, Found, Ledger, RowRange, Times, Trace};
 use super::derived::{self, Derived};
 use super::names::file_stem;
 use super::sink::Sink;
@@ -56,14 +58,31 @@ enum TableId {
 
 /// What one table has of the current trace, and what it gains.
 struct Account {
-    known: Vec<(Filed, Matcher)>,
+    known: Vec<Known>,
     /// When the events of the trace's relatives happened, and the name of one of those.
     doubt: Option<(Times, String)>,
     directory: String,
     is_of_symbols: bool,
-    added: Vec<Rows>,
+    added: Vec<RowRange>,
     /// That of the last rows in `added`.
     window: Window,
+}
+
+/// What one of the partition's files has of the current trace.
+struct Known {
+    filed: Filed,
+    matcher: Matcher,
+    /// Whether an event has been left out because this has it.
+    has_hit: bool,
+}
+
+impl Known {
+    #[inline]
+    fn has(&mut self, event: &Event<'_>, end: u64) -> bool {
+        let has = self.filed.1.covers(end, event.timestamp_ns) && self.matcher.matches(event);
+        self.has_hit |= has;
+        has
+    }
 }
 
 impl<'a> Intake<'a> {
@@ -156,10 +175,15 @@ impl<'a> Intake<'a> {
     fn end_trace(&mut self) {
         let Some(Current { trace, accounts, .. }) = self.current.take() else { return };
         for (id, account) in accounts.into_iter().filter(|(_, it)| !it.added.is_empty()) {
-            // A table of symbols has them all, whatever the filter says.
+            // A table of symbols has them all, whatever the selection says.
             let conditions =
                 if account.is_of_symbols { Vec::new() } else { self.conditions.to_vec() };
-            let entry = Entry { trace: Arc::clone(&trace), rows: account.added, conditions };
+            let hit =
+                account.known.iter().filter(|known| known.has_hit).map(|known| &known.filed.1);
+            let completes =
+                hit.filter(|it| it.overlaps(&account.added)).map(Entry::digest).collect();
+            let entry =
+                Entry { trace: Arc::clone(&trace), rows: account.added, conditions, completes };
             match (id, &mut self.sink.derived) {
                 (TableId::Events(index), _) => {
                     self.sink.events.table_mut(index).entries.push(entry.clone())
@@ -191,15 +215,13 @@ impl Current {
             TableId::Events(_) => &event.event_type.name,
             TableId::Derived(index) => derived::NAMES[index],
         };
-        let account = self
-            .accounts
-            .entry(table)
-            .or_insert_with(|| Account::new(name, &event.event_type.meaning.role, &self.found));
-        if account
-            .known
-            .iter_mut()
-            .any(|(filed, matcher)| filed.1.covers(end, time) && matcher.matches(event))
-        {
+        let account = match self.accounts.entry(table) {
+            Slot::Occupied(account) => account.into_mut(),
+            Slot::Vacant(slot) => {
+                slot.insert(Account::new(name, &event.event_type.meaning.role, &self.found)?)
+            }
+        };
+        if account.known.iter_mut().any(|known| known.has(event, end)) {
             return Ok(false);
         }
         if let Some((_, other)) = account.doubt.as_ref().filter(|(times, _)| times.contain(time)) {
@@ -210,7 +232,7 @@ impl Current {
             )));
         }
         match account.added.last_mut().filter(|_| account.window == event.position.window) {
-            Some(Rows { ends: [first, last], times }) => {
+            Some(RowRange { ends: [first, last], times }) => {
                 (*first, *last) = (end.min(*first), end.max(*last));
                 *times = times.join(Times::of(time));
             }
@@ -218,8 +240,8 @@ impl Current {
                 // The ledger has its own copy, with the table's name and an index for each clue.
                 const COPIES: usize = 4;
                 let indexes = self.trace.clues.len() * Charge::size_of::<usize>();
-                charge.add_item::<[Rows; COPIES]>(name.len() + indexes)?;
-                account.added.push(Rows { ends: [end; 2], times: Times::of(time) });
+                charge.add_item::<[RowRange; COPIES]>(name.len() + indexes)?;
+                account.added.push(RowRange { ends: [end; 2], times: Times::of(time) });
                 account.window = event.position.window;
             }
         }
@@ -229,26 +251,34 @@ impl Current {
 
 impl Account {
     #[cold]
-    fn new(table: &str, role: &Role, found: &Found) -> Self {
+    fn new(table: &str, role: &Role, found: &Found) -> Result<Self, Error> {
         let directory = file_stem(table);
         let is_its_own = |filed: &&Filed| filed.0 == directory;
         // Each trace has symbols and anchors of its own, whatever events it shares with another.
         let relatives = found.relatives.iter().filter(is_its_own).filter(|_| !role.is_context());
         let rows = relatives.clone().flat_map(|filed| &filed.1.rows);
         let times = rows.map(|rows| rows.times).reduce(Times::join);
-        Self {
-            known: found
-                .copies
-                .iter()
-                .filter(is_its_own)
-                .map(|filed| (Arc::clone(filed), Matcher::new(&filed.1.conditions)))
-                .collect(),
+        let copies = found.copies.iter().filter(is_its_own);
+        let digests = HashSet::<u64>::from_iter(copies.clone().map(|filed| filed.1.digest()));
+        if copies.clone().flat_map(|filed| &filed.1.completes).any(|it| !digests.contains(it)) {
+            return Err(Error::Usage(format!(
+                "a file of {directory} has been removed, and a later one has only the rows of this \
+                 trace that it lacked; remove the later ones too, and run again"
+            )));
+        }
+        let known = copies.map(|filed| Known {
+            filed: Arc::clone(filed),
+            matcher: Matcher::new(&filed.1.conditions),
+            has_hit: false,
+        });
+        Ok(Self {
+            known: known.collect(),
             doubt: times.zip(relatives.map(|filed| filed.1.trace.name.clone()).next()),
             added: Vec::new(),
             window: Window::ALL,
             is_of_symbols: matches!(role, Role::Symbol(_)),
             directory,
-        }
+        })
     }
 }
 

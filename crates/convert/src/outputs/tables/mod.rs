@@ -232,7 +232,10 @@ fn look_up(
     let (name, clues) = (input.name.clone(), Vec::from_iter(clue));
     let trace = Arc::new(Trace { name, fingerprint, clues, ends_input: true, flags: Some(flags) });
     let known = found.copies.iter().map(|filed| filed.0.clone());
-    Ok((Entry { trace, rows: Vec::new(), conditions: Vec::new() }, known.collect()))
+    Ok((
+        Entry { trace, rows: Vec::new(), conditions: Vec::new(), completes: Vec::new() },
+        known.collect(),
+    ))
 }
 
 impl fmt::Debug for Tables {

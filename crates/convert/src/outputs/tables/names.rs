@@ -10,6 +10,7 @@ pub(super) const UNSIGNED_TIMESTAMP: &str = "unsigned_timestamp_ns";
 pub(super) const OWN_COLUMNS: [&str; 4] = [TIMESTAMP, WALL_TIME, TRACE_FILE, UNSIGNED_TIMESTAMP];
 
 /// The key in a table's metadata of its event type's true name.
+pub(super) const TABLE_KEY: &str = "tracewire.table";
 pub(super) const EVENT_KEY: &str = "tracewire.event";
 /// The key in a column's metadata that says that its text is JSON.
 pub(super) const ENCODING_KEY: &str = "tracewire.encoding";

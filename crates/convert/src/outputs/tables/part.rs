@@ -1,9 +1,8 @@
 //! Rows that another thread spools ahead, by columns and dictionaries of its own.
 
 use super::dictionary::Room;
-use super::events::is_wanted;
 use super::table::Table;
-use super::wanted::Events;
+use super::wanted::{Events, is_wanted};
 use crate::model::{Budget, Consumer, Error, Event, EventType, Interest};
 
 pub(super) struct TablesPart {

@@ -23,7 +23,7 @@ const LEVEL: i32 = -5;
 /// For each table, a file of blocks of whole rows, and the rows that come after those.
 pub(super) struct Spool {
     directory: PathBuf,
-    tables: Vec<Rows>,
+    tables: Vec<Spooled>,
     /// The tables that have a buffer, and the capacity of those.
     holding: Vec<usize>,
     buffered: usize,
@@ -35,7 +35,7 @@ pub(super) struct Spool {
 }
 
 #[derive(Default)]
-pub(super) struct Rows {
+pub(super) struct Spooled {
     file: Option<PathBuf>,
     buffer: Vec<u8>,
 }
@@ -62,7 +62,7 @@ impl Spool {
         write: impl FnOnce(&mut Vec<u8>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         if self.tables.len() <= table {
-            self.tables.resize_with(table + 1, Rows::default);
+            self.tables.resize_with(table + 1, Spooled::default);
         }
         let buffer = &mut self.tables[table].buffer;
         let (len, capacity) = (buffer.len(), buffer.capacity());
@@ -116,12 +116,12 @@ impl Spool {
         Ok(())
     }
 
-    pub(super) fn take(&mut self, table: usize) -> Rows {
+    pub(super) fn take(&mut self, table: usize) -> Spooled {
         self.tables.get_mut(table).map(mem::take).unwrap_or_default()
     }
 }
 
-impl Rows {
+impl Spooled {
     /// Hands the rows to `visit` in order, some at a time, and removes their file.
     pub(super) fn drain(self, mut visit: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
         if let Some(path) = self.file {

@@ -11,7 +11,7 @@ use twox_hash::XxHash64;
 use super::TableOptions;
 use super::dataset::{ENTRIES_KEY, Entry};
 use super::file::{FileFormat, TableFile};
-use super::names::file_stem;
+use super::names::{TABLE_KEY, file_stem};
 use crate::model::columns::{ColumnNames, TableSink};
 use crate::model::{Budget, StagedTable};
 
@@ -66,6 +66,9 @@ impl Staging {
     }
 
     pub(super) fn create_file(&self, number: usize, mut schema: Schema) -> io::Result<TableFile> {
+        if let Some(table) = self.tables[number].as_ref().filter(|table| !table.is_of_events) {
+            schema.metadata.insert(TABLE_KEY.to_owned(), table.name.clone());
+        }
         if self.placeholder().is_some() {
             let path = self.staged(number).with_extension("empty");
             TableFile::create(&path, self.options.format, schema.clone(), self.row_group_bytes)?

@@ -3,16 +3,18 @@
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use parquet::file::metadata::ParquetMetaDataReader;
 use walkdir::WalkDir;
 
 use super::file::{FileFormat, VERSION_KEY};
-use super::names::{EVENT_KEY, file_stem};
+use super::names::{EVENT_KEY, TABLE_KEY, file_stem};
 
 /// What a file in a directory of tables is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Stored {
     /// A table that a run with no partitions wrote, under the name that it gave it.
     Table,
@@ -38,8 +40,8 @@ impl Stored {
             return Self::Part;
         }
         // What a user makes from one of our tables has our metadata too, but another name.
-        let has_its_name = metadata.get(EVENT_KEY).is_none_or(|event| {
-            let rest = stem.strip_prefix(&file_stem(event));
+        let has_its_name = metadata.get(EVENT_KEY).or(metadata.get(TABLE_KEY)).is_none_or(|name| {
+            let rest = stem.strip_prefix(&file_stem(name));
             rest.is_some_and(|rest| {
                 rest.is_empty() || rest.strip_prefix('_').is_some_and(is_number)
             })
@@ -60,11 +62,21 @@ pub(super) fn own_metadata(path: &Path) -> Option<HashMap<String, String>> {
             let entries = footer.key_value_metadata()?.iter().cloned();
             entries.filter_map(|entry| Some((entry.key, entry.value?))).collect()
         }
-        FileFormat::Arrow => {
-            arrow_ipc::reader::FileReader::try_new(file, None).ok()?.schema().metadata().clone()
-        }
+        FileFormat::Arrow => arrow_metadata(file)?,
     };
     metadata.contains_key(VERSION_KEY).then_some(metadata)
+}
+
+/// Reads only the footer. Arrow's reader would load each dictionary, and panics on a damaged schema.
+fn arrow_metadata(mut file: File) -> Option<HashMap<String, String>> {
+    let (mut tail, end) = ([0; 10], file.seek(SeekFrom::End(-10)).ok()?);
+    file.read_exact(&mut tail).ok()?;
+    let len = arrow_ipc::reader::read_footer_length(tail).ok()?;
+    file.seek(SeekFrom::Start(end.checked_sub(len as u64)?)).ok()?;
+    let mut footer = vec![0; len];
+    file.read_exact(&mut footer).ok()?;
+    let entries = arrow_ipc::root_as_footer(&footer).ok()?.schema()?.custom_metadata()?;
+    entries.iter().map(|it| Some((it.key()?.to_owned(), it.value()?.to_owned()))).collect()
 }
 
 /// Engines pass over such names too.

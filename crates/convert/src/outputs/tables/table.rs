@@ -6,32 +6,21 @@
 
 use std::io;
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
-use arrow_array::StringArray;
 use arrow_schema::Schema;
-use indexmap::IndexSet;
 
-use super::batch::Batch;
-use super::cells::{self, Kind, MAX_TIME};
+use super::batch::{Batch, Inputs};
+use super::cells::{self, END, Kind, MAX_TIME, SETTING, TIMED_ROW, UNTIMED_ROW};
 use super::columns::{Columns, TableColumn};
 use super::dataset::Entry;
 use super::dictionary::Room;
 use super::names::EVENT_KEY;
-use super::part::PartTable;
-use super::spool::Rows;
+use super::spool::Spooled;
 use super::staging::Staging;
-use crate::analysis::Origins;
 use crate::model::columns::{from_arrow, metadata};
 use crate::model::meaning::Role;
 use crate::model::packing::{Unpacker, changed, put_bytes, put_number, put_pair};
 use crate::model::{DataType, Error, Event, EventType, Field, Status, Value};
-
-pub(super) const UNTIMED_ROW: u64 = 0;
-pub(super) const TIMED_ROW: u64 = 1;
-const SETTING: u64 = 2;
-/// A column's tag is one more than its place.
-const END: u64 = 0;
 
 /// A batch stays in the processor's cache, unless its table is so wide that it would have few rows.
 const BATCH_BYTES: usize = 1 << 20;
@@ -44,33 +33,11 @@ struct Setting {
     segment: usize,
 }
 
-/// What is known of the inputs that gave a table its rows, once all have been read.
-pub(super) struct Inputs<'a> {
-    /// Each distinct name, and the place among those of each input's.
-    pub(super) names: Arc<StringArray>,
-    pub(super) places: Vec<i32>,
-    pub(super) origins: &'a Origins,
-    /// Whether any input has an anchor, even one that gave the table no row.
-    have_clock: bool,
-}
-
-impl<'a> Inputs<'a> {
-    pub(super) fn new(
-        inputs: impl Iterator<Item = &'a String>,
-        origins: &'a Origins,
-        have_clock: bool,
-    ) -> Self {
-        let mut names = IndexSet::new();
-        let places = inputs.map(|name| names.insert_full(name).0 as i32).collect();
-        Self { places, names: Arc::new(StringArray::from_iter_values(names)), origins, have_clock }
-    }
-}
-
 #[derive(Debug)]
 pub(super) struct Table {
     pub(super) name: String,
     pub(super) role: Role,
-    /// Whether the filter's patterns and conditions pass any of its rows.
+    /// Whether the selection's patterns and conditions pass any of its rows.
     pub(super) has_match: bool,
     pub(super) is_kept_if_empty: bool,
     pub(super) columns: Columns,
@@ -167,7 +134,8 @@ impl Table {
     pub(super) fn put_part(
         &mut self,
         out: &mut Vec<u8>,
-        part: &PartTable,
+        part: &Self,
+        rows: &[u8],
         places: &[usize],
         [input, segment]: [usize; 2],
         room: &mut Room,
@@ -175,7 +143,7 @@ impl Table {
         self.put_setting(out, Setting { input, segment });
         put_number(out, places.len() as u64);
         let mut cell = Vec::new();
-        for (column, &place) in part.table.columns.all.iter().zip(places) {
+        for (column, &place) in part.columns.all.iter().zip(places) {
             put_pair(out, place as u64, column.dictionary.texts().len() as u64);
             for text in column.dictionary.texts() {
                 let key = self.columns.all[place].dictionary.find_or_add(text, room);
@@ -187,11 +155,11 @@ impl Table {
                 put_bytes(out, &cell);
             }
         }
-        out.extend_from_slice(&part.rows);
-        self.has_match |= part.table.has_match;
-        self.is_timed |= part.table.is_timed;
-        self.has_late_times |= part.table.has_late_times;
-        self.rows += part.table.rows;
+        out.extend_from_slice(rows);
+        self.has_match |= part.has_match;
+        self.is_timed |= part.is_timed;
+        self.has_late_times |= part.has_late_times;
+        self.rows += part.rows;
     }
 
     #[inline(always)]
@@ -325,7 +293,7 @@ impl Table {
     /// Writes the table that has this `number` in `staging`. `progress` hears of each batch's rows.
     pub(super) fn write(
         &self,
-        rows: Rows,
+        rows: Spooled,
         inputs: &Inputs<'_>,
         staging: &Staging,
         number: usize,

@@ -1,8 +1,9 @@
-//! Which tables of events are wanted.
+//! Which tables and rows of events are wanted.
 
-use crate::model::{EventType, Interest};
+use crate::model::meaning::Role;
+use crate::model::{Event, EventType, Interest};
 
-/// Which event types get tables, of those that the filter passes.
+/// Which event types get tables, of those that the selection passes.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Events {
     /// Each that has a row.
@@ -22,4 +23,12 @@ impl Events {
             _ => Interest::Values,
         }
     }
+}
+
+/// Whether an event gets a row. `is_empty` is cleared if that is more than context for others.
+#[inline(always)]
+pub(super) fn is_wanted(event: &Event<'_>, is_empty: &mut bool) -> bool {
+    let role = &event.event_type.meaning.role;
+    *is_empty &= !event.is_selected();
+    event.is_selected() || event.is_match && role.is_context() || matches!(role, Role::Symbol(_))
 }

@@ -127,10 +127,11 @@ impl Gatherer {
         }
     }
 
-    /// An interval is paired whatever the filter says, and clipped to the window afterwards.
+    /// An interval is paired whatever the selection says, and clipped to the window afterwards.
     pub(super) fn interest(event_type: &EventType) -> Interest {
         match event_type.meaning.role {
             Role::Anchor { .. } => Interest::Nothing,
+            Role::Gap { .. } => Interest::Always,
             role if role.is_context() || Marker::bounds_intervals(&role) => Interest::Always,
             _ => Interest::Values,
         }

@@ -70,6 +70,7 @@ impl Consumer for Timeline<'_> {
 
 impl Output for Timeline<'_> {
     fn finish(self: Box<Self>, origins: &Origins) -> Result<Written, Error> {
+        origins.check()?;
         let Gatherer { mut strokes, mut names, arguments, .. } = self.gatherer;
         strokes.sort()?;
         names.symbols.seal()?;

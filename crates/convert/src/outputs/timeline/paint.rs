@@ -117,6 +117,7 @@ impl<'a> Painter<'a> {
                 return Ok(());
             }
             Style::Metadata | Style::Early => time_ns = self.canvas.packets.axis.start_ns(origin),
+            Style::Count if time_ns == 0 => time_ns = self.canvas.packets.axis.start_ns(origin),
             Style::Instant | Style::Count => {}
         }
         self.canvas.is_empty &= stroke.style == Style::Metadata;

@@ -1,5 +1,5 @@
-//! Protobuf, written straight into memory. The library's encoder measures each message first, as it
-//! has no buffer, and that took most of a timeline's time.
+//! Protobuf, written straight into memory. The library's encoder has no buffer and so measures each
+//! message first, which is too slow here.
 
 const VARINT: u32 = 0;
 const FIXED64: u32 = 1;

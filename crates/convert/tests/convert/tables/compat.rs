@@ -63,7 +63,12 @@ fn assert_keeps(today: &Table, stored: &Table, name: &str) {
 
 #[test]
 fn stored_tables_open_and_match_those_of_today() -> Result<(), Error> {
-    for (format, stored) in [(FileFormat::Parquet, "parquet"), (FileFormat::Arrow, "arrow")] {
+    for (format, stored) in [
+        (FileFormat::Parquet, "parquet"),
+        (FileFormat::Arrow, "arrow"),
+        (FileFormat::Parquet, "../tables-2/parquet"),
+        (FileFormat::Arrow, "../tables-2/arrow"),
+    ] {
         let (staging, mut options) = (tempfile::tempdir().unwrap(), Options::default());
         options.hdf5.index = Some(Index::new("time", TimeUnit::Seconds));
         let (mut tables, mut reader) = (

@@ -338,7 +338,7 @@ fn a_filter_spares_the_anchors_and_the_symbols_that_are_needed() {
     let bytes = [anchor(0, 1000), tick(10), tick(50), sample, symbol].concat();
     let only = |event: &str| {
         let mut options = Options::default();
-        (options.filter.events, options.filter.since) =
+        (options.selection.events, options.selection.since) =
             (vec![event.to_owned()], Some(Bound::Trace(20)));
         convert(&[&bytes], options, TableOptions::new(FileFormat::Arrow))
     };

@@ -140,7 +140,7 @@ fn the_index_dates_each_table_that_has_its_row_count() {
 #[test]
 fn a_time_window_applies_to_the_index() {
     let mut options = Options::default();
-    (options.filter.since, options.filter.until) =
+    (options.selection.since, options.selection.until) =
         (Some(Bound::Trace(250_000_000)), Some(Bound::Trace(999_999_999)));
     let converted =
         read_with(&file("index-nan"), options, |options| options.index = seconds("time_unsorted"));
@@ -343,7 +343,7 @@ fn chunks_that_outgrow_memory_give_the_same_rows() {
         let mut options = Options::new(Options::default().limits().with_max_storage(storage));
         options.hdf5.window_bytes = 500;
         options.hdf5.index = Some(Index::new("tall/c0", TimeUnit::Nanoseconds));
-        options.filter.until = Some(Bound::Trace(3));
+        options.selection.until = Some(Bound::Trace(3));
         let tables = convert(&[&file("channels")], options, TableOptions::new(format)).tables;
         for (name, width) in [("flat", 7), ("cube", 15)] {
             let counted = Vec::from_iter(0..600 * width);

@@ -17,7 +17,7 @@ from pyspark.sql.types import StructType
 
 import tracewire
 
-from .columns import DAMAGE, conform, schema_of
+from .columns import DAMAGE, column_name, conform, schema_of
 from .layout import TraceFile, list_files, may_pass
 
 __all__ = ["register"]
@@ -53,7 +53,10 @@ class Request:
             try:
                 # Spark has a task on each core already.
                 table = tracewire.scan(sources, self.event, jobs=1, strict=True, partial=partial, **self.options)
-            except LookupError:
+            except LookupError as error:
+                # A file object's own KeyError is no lack of the event type.
+                if type(error) is not LookupError:
+                    raise
                 table = None
         return table, [it.message for it in caught if isinstance(it.message, tracewire.TraceWarning)]
 
@@ -125,7 +128,8 @@ class TracewireReader(DataSourceReader):  # type: ignore[misc]
         table, problems = self.request.scan(partition, partial=self.request.is_permissive)
         first = partition.files[0]
         for batch in pa.RecordBatchReader.from_stream(table) if table else ():
-            extra = set(batch.schema.names) - set(self.schema.names)
+            names = batch.schema.names if self.request.event in tracewire.DERIVED else map(column_name, batch.schema.names)
+            extra = set(names) - set(self.schema.names)
             if extra and self.is_inferred:
                 raise ValueError(
                     f"{first.url} has the column {min(extra)!r}, which the files that gave the schema lack; "

@@ -1,11 +1,13 @@
 //! Which rows a partition has. Each of its files says where its own came from, so the account is
-//! right whichever of them a failed run has added, or a user has removed.
+//! right whichever of them a failed run has added, or a user has removed. A file that has only what
+//! others lacked of a range names those, and says nothing sure without them.
 
 use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use twox_hash::XxHash64;
 
 use super::fingerprint::Fingerprint;
 use crate::input::FileCursor;
@@ -72,15 +74,18 @@ impl Clue {
 pub(crate) struct Entry {
     pub(crate) trace: Arc<Trace>,
     /// In the order of the trace. A new range begins where the window changes.
-    pub(crate) rows: Vec<Rows>,
+    pub(crate) rows: Vec<RowRange>,
     /// Of those rows, it has only the ones that pass these.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) conditions: Vec<Condition>,
+    /// The [digests](Self::digest) of the entries that had some of those rows, which it has left to them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) completes: Vec<u64>,
 }
 
 /// All the events of a table that lie within these bounds, inclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Rows {
+pub(crate) struct RowRange {
     /// The lengths of the trace up to the ends of the first and the last.
     pub(crate) ends: [u64; 2],
     #[serde(flatten)]
@@ -121,6 +126,21 @@ impl Times {
 }
 
 impl Entry {
+    /// Tells it from the other entries of its trace and table.
+    pub(crate) fn digest(&self) -> u64 {
+        let claim = serde_json::to_vec(&(&self.rows, &self.conditions));
+        XxHash64::oneshot(0, &claim.expect("it has no map"))
+    }
+
+    /// Whether it has rows on both sides of, or among, any of `others`.
+    pub(crate) fn overlaps(&self, others: &[RowRange]) -> bool {
+        others.iter().any(|other| {
+            let rows =
+                self.rows.get(self.rows.partition_point(|rows| rows.ends[1] < other.ends[0]));
+            rows.is_some_and(|rows| rows.ends[0] <= other.ends[1])
+        })
+    }
+
     /// Whether its rows include the event that ends after this much of the trace.
     #[inline]
     pub(crate) fn covers(&self, end: u64, timestamp_ns: Option<u64>) -> bool {

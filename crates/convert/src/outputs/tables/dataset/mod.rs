@@ -11,7 +11,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 pub(crate) use fingerprint::Fingerprint;
-pub(crate) use ledger::{Clue, ENTRIES_KEY, Entry, Filed, Found, Ledger, Rows, Times, Trace};
+pub(crate) use ledger::{Clue, ENTRIES_KEY, Entry, Filed, Found, Ledger, RowRange, Times, Trace};
 pub(crate) use outline::Outline;
 pub use partition::Partition;
 
@@ -41,6 +41,7 @@ impl Dataset {
     }
 
     /// The partition's path below each table's directory.
+    #[doc(hidden)]
     pub fn levels(&self) -> PathBuf {
         self.partitions.iter().map(ToString::to_string).collect()
     }
@@ -56,6 +57,7 @@ impl Dataset {
 
     /// Fails unless the files that are there have the same keys, in order, the same format and
     /// the same version.
+    #[doc(hidden)]
     pub fn check_layout(&self) -> Result<(), Error> {
         let own = Vec::from_iter(self.partitions.iter().map(|partition| partition.key.clone()));
         for table in visible(&self.root).map_err(Error::Write)? {
@@ -87,6 +89,7 @@ impl Dataset {
 
     /// Fails if `table` would join the files of another event type, as it does where the file
     /// system takes two names that differ in case for one.
+    #[doc(hidden)]
     pub fn check_place(&self, table: &StagedTable) -> Result<(), Error> {
         let directory = self.root.join(table.path.iter().next().unwrap_or_default());
         let Some((file, _)) = first_table(&directory) else { return Ok(()) };
