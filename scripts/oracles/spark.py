@@ -61,7 +61,7 @@ def main() -> None:
     # By default, a filter has no effect on a later scan.
     starts = spark.read.format("tracewire").option("event", "PollStartEvent")
     shop = starts.load("traces/date=*/service=shop")
-    counts = duckdb.sql("SELECT count(*) FILTER (host = '007'), count(*) FROM PollStartEvent WHERE service = 'shop'").fetchone()
+    counts = duckdb.sql("SELECT count(*) FILTER (host = '007'), count(*) FROM PollStartEvent WHERE service = 'shop'").fetchall()[0]
     same((shop.where("host = '007'").count(), shop.count()), counts, "two scans of one source")
     try:
         starts.load("traces").count()

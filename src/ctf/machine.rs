@@ -82,7 +82,7 @@ impl<'t> Machine<'t> {
     }
 
     /// Goes on after a frame that is whole, and says whether the packet has more.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn begin_event(&mut self) -> bool {
         (self.clock, self.findings.event_id) = (self.findings.clock, None);
         (self.stage, self.start) = (Stage::EventHeader, self.progress.position);
@@ -95,13 +95,13 @@ impl<'t> Machine<'t> {
     }
 
     /// `bytes` begin with the one that has the frame's first bit.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn window<'a>(&self, bytes: &'a [u8]) -> Window<'a> {
         Window { bytes, start: self.start & !7 }
     }
 
     /// Goes on until the frame is whole.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn scan(&mut self, bytes: &[u8]) -> Result<(), Stop> {
         let (window, mut progress) = (self.window(bytes), self.progress);
         // A frame of no bits would otherwise be found at the end of the stream.
@@ -124,7 +124,7 @@ impl<'t> Machine<'t> {
     }
 
     /// Gives the first op of the next scope, if the frame has one.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn end_scope(&mut self, position: u64) -> Result<Option<u32>, Stop> {
         let unknown = |kind, id| Stop::Fault(ErrorKind::Ctf(kind), id);
         let next;

@@ -12,12 +12,12 @@ pub(super) struct Reading {
 
 impl Reading {
     /// The first number from `earlier` on that has these low bits. With all 64, it may be a smaller one.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn after(self, earlier: u64) -> u64 {
         earlier.wrapping_add(self.since(earlier))
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn since(self, earlier: u64) -> u64 {
         self.value.wrapping_sub(earlier) & mask(self.bits)
     }

@@ -19,7 +19,7 @@ macro_rules! numbers {
         impl Stored for $number {
             const LEN: usize = size_of::<Self>();
 
-            #[inline(always)]
+            #[cfg_attr(target_pointer_width = "64", inline(always))]
             fn read(bytes: &mut &[u8]) -> Self {
                 let Some((own, rest)) = bytes.split_first_chunk() else { return 0 };
                 *bytes = rest;
@@ -39,7 +39,7 @@ numbers!(u8, u32, u64, i64, u128);
 impl Stored for bool {
     const LEN: usize = 1;
 
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn read(bytes: &mut &[u8]) -> Self {
         u8::read(bytes) != 0
     }
@@ -60,7 +60,7 @@ macro_rules! record {
         impl Stored for $name {
             const LEN: usize = 0 $(+ <$type>::LEN)*;
 
-            #[inline(always)]
+            #[cfg_attr(target_pointer_width = "64", inline(always))]
             fn read(bytes: &mut &[u8]) -> Self {
                 Self { $($field: Stored::read(bytes),)* }
             }
@@ -83,7 +83,7 @@ macro_rules! code {
         impl Stored for $name {
             const LEN: usize = 1;
 
-            #[inline(always)]
+            #[cfg_attr(target_pointer_width = "64", inline(always))]
             fn read(bytes: &mut &[u8]) -> Self {
                 match u8::read(bytes) {
                     $(code if code == Self::$variant as u8 => Self::$variant,)*

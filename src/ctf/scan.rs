@@ -66,7 +66,7 @@ pub(super) struct Scanner<'a> {
 
 impl Scanner<'_> {
     /// Goes on to the stop of the scope.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn scope(
         &self,
         progress: &mut Progress,
@@ -97,7 +97,7 @@ impl Scanner<'_> {
     }
 
     /// The op and the position after one that begins at `start`.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn step(
         &self,
         op: &Op,
@@ -136,7 +136,7 @@ impl Scanner<'_> {
     }
 
     /// The position after so many elements of so many `bits`, if they are at hand.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn reach(&self, start: u64, count: u64, bits: u8) -> Result<u64, Stop> {
         let end = after(start, count, bits);
         if end <= self.end { Ok(end) } else { Err(Stop::Need(end)) }
@@ -155,7 +155,7 @@ impl Scanner<'_> {
 }
 
 impl Findings {
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn note(&mut self, role: Role, reading: Reading) -> Result<(), CtfErrorKind> {
         match role {
             Role::None => {}

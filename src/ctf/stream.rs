@@ -210,20 +210,20 @@ impl<'s> StreamDecoder<'s> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn max_frame_len(&self) -> usize {
         let most = self.machine.limits.max_frame_len();
         if self.state == State::Probing { most.min(MAX_LOOK_BACK) } else { most }
     }
 
     /// The bytes of the frame but for a last one that it shares with the next.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn own_len(&self) -> usize {
         to_len((self.machine.progress.position / 8).wrapping_sub(self.machine.start / 8))
     }
 
     /// Returns the chunk as it was.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn take<'c>(&mut self, chunk: &mut &'c [u8]) -> &'c [u8] {
         let (before, is_buffered) = (*chunk, !self.assembler.held().is_empty());
         if !is_buffered {
@@ -233,7 +233,7 @@ impl<'s> StreamDecoder<'s> {
         before
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn view<'a>(&'a self, chunk: &'a [u8]) -> Frame<'a> {
         let (bytes, offset) = (self.assembler.window(chunk), self.offset);
         if self.machine.stage == Stage::Event {
@@ -244,7 +244,7 @@ impl<'s> StreamDecoder<'s> {
         Frame::Packet(Packet::new(&self.machine, bytes, offset, skipped))
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn leave_frame(&mut self, buffered: Option<usize>) {
         buffered.into_iter().for_each(|len| self.assembler.discard(len));
         (self.offset, self.damage) = (self.offset.saturating_add(to_offset(self.own_len())), None);

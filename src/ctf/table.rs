@@ -200,7 +200,7 @@ impl<'t> Table<'t> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn op(&self, index: u32) -> Op {
         read(self.ops.get(to_len(index)).unwrap_or(&[0; Op::LEN]))
     }
@@ -258,12 +258,12 @@ fn records<'t, const N: usize>(bytes: &mut &'t [u8], count: u32) -> Option<&'t [
     Some(bytes.split_off(..to_len(count).checked_mul(N)?)?.as_chunks().0)
 }
 
-#[inline(always)]
+#[cfg_attr(target_pointer_width = "64", inline(always))]
 fn read<T: Stored, const N: usize>(record: &[u8; N]) -> T {
     T::read(&mut record.as_slice())
 }
 
-#[inline(always)]
+#[cfg_attr(target_pointer_width = "64", inline(always))]
 fn part<T>(records: &[T], first: u32, count: u32) -> &[T] {
     records.get(to_len(first)..).and_then(|rest| rest.get(..to_len(count))).unwrap_or_default()
 }

@@ -235,14 +235,14 @@ pub struct Items<'a> {
 
 impl<'a> Items<'a> {
     /// A scope's own struct is no item.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn enter(&mut self, scope: u32) {
         let op = self.table.op(scope);
         self.position = align(self.position, op.alignment);
         self.index = if op.kind == Kind::Stop { scope } else { scope.wrapping_add(1) };
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn number(&mut self, op: &Op) -> u64 {
         let number = self.window.number(self.position, op);
         self.registers.set(op.register, number);
@@ -250,7 +250,7 @@ impl<'a> Items<'a> {
         number
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn bytes(&mut self, op: &Op) -> Option<&'a [u8]> {
         let (bytes, len) = (self.window.bytes_from(self.position), self.registers.length(op));
         self.position = after(self.position, len, 8);
@@ -268,7 +268,7 @@ impl<'a> Items<'a> {
 impl<'a> Iterator for Items<'a> {
     type Item = Item<'a>;
 
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn next(&mut self) -> Option<Item<'a>> {
         loop {
             let (index, op) = (self.index, self.table.op(self.index));

@@ -14,24 +14,24 @@ pub(super) struct Registers([u64; REGISTERS as usize]);
 impl Registers {
     pub(super) const EMPTY: Self = Self([0; REGISTERS as usize]);
 
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     fn get(&self, register: u8) -> u64 {
         self.0.get(usize::from(register % REGISTERS)).copied().unwrap_or(0)
     }
 
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn set(&mut self, register: u8, value: u64) {
         self.0.get_mut(usize::from(register % REGISTERS)).into_iter().for_each(|own| *own = value);
     }
 
     /// How many elements an array has, or how many bytes a text.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn length(&self, op: &Op) -> u64 {
         if op.source == 0 { op.count.into() } else { self.get(op.source) }
     }
 
     /// The index of the op that comes after this one.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn follow(
         &mut self,
         table: &Table<'_>,
@@ -61,20 +61,20 @@ impl Registers {
 }
 
 /// The first position from this one on that is a multiple of two to the power of `alignment`.
-#[inline(always)]
+#[cfg_attr(target_pointer_width = "64", inline(always))]
 pub(super) fn align(position: u64, alignment: u8) -> u64 {
     let mask = u64::MAX.wrapping_shl(alignment.into());
     position.saturating_add(!mask) & mask
 }
 
 /// The position after so many elements of so many `bits`.
-#[inline(always)]
+#[cfg_attr(target_pointer_width = "64", inline(always))]
 pub(super) fn after(position: u64, count: u64, bits: u8) -> u64 {
     position.saturating_add(count.saturating_mul(bits.into()))
 }
 
 /// The greatest number of so many `bits`, of which there are 1 to 64.
-#[inline(always)]
+#[cfg_attr(target_pointer_width = "64", inline(always))]
 pub(super) fn mask(bits: u8) -> u64 {
     u64::MAX.wrapping_shr(64u32.wrapping_sub(bits.into()))
 }
@@ -88,19 +88,19 @@ pub(super) struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn end(&self) -> u64 {
         after(self.start, to_offset(self.bytes.len()), 8)
     }
 
     /// The bytes from the one that has this position on.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn bytes_from(&self, position: u64) -> &'a [u8] {
         self.bytes.get(to_len(position.wrapping_sub(self.start) / 8)..).unwrap_or_default()
     }
 
     /// The number that an op reads here, with its sign extended if it has one.
-    #[inline(always)]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn number(&self, position: u64, op: &Op) -> u64 {
         let bytes = self.bytes_from(position);
         let word = bytes.first_chunk().copied().unwrap_or_else(|| padded(bytes));
@@ -119,7 +119,7 @@ pub(super) fn put_number(bytes: &mut [u8], position: u64, op: &Op, number: u64) 
 }
 
 /// The number that an op's low bits of `word` stand for.
-#[inline(always)]
+#[cfg_attr(target_pointer_width = "64", inline(always))]
 pub(super) fn extend(word: u64, op: &Op) -> u64 {
     let spare = 64u32.wrapping_sub(op.bits.into());
     match op.kind {
@@ -130,7 +130,7 @@ pub(super) fn extend(word: u64, op: &Op) -> u64 {
 
 /// Where a number lies in the word of its first sixteen bytes. Little-endian numbers fill a byte from
 /// its low bits, and big-endian ones from its high bits.
-#[inline(always)]
+#[cfg_attr(target_pointer_width = "64", inline(always))]
 fn shift(position: u64, op: &Op) -> u32 {
     let skipped = u32::from(position.to_le_bytes()[0] % 8);
     if op.is_big_endian {

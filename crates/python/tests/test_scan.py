@@ -15,7 +15,6 @@ import fsspec
 import polars
 import pyarrow
 import pytest
-
 import tracewire
 
 DATA = Path(__file__).parents[3] / "tests/data"
@@ -128,6 +127,8 @@ def test_an_exception_from_a_file_object_comes_back():
 
 
 def test_other_threads_run_and_ctrl_c_stops_an_endless_input(tmp_path):
+    # A shell starts a job in the background with this signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.mkfifo(tmp_path / "pipe")
     is_closed = threading.Event()
 
