@@ -2,7 +2,7 @@
 
 use tracewire::dial9::SchemaDef;
 use tracewire::link::write::{Drain, Dump, PacketWriter, Record, Ring, Source, build_id};
-use tracewire::link::{Boot, Decoder, Event, Field, Storage, describe, described_len, has_packet};
+use tracewire::link::{Decoder, Event, Field, Storage, describe, described_len, has_packet};
 
 use crate::{any, drain, keep};
 

@@ -268,19 +268,28 @@ fn part<T>(records: &[T], first: u32, count: u32) -> &[T] {
     records.get(to_len(first)..).and_then(|rest| rest.get(..to_len(count))).unwrap_or_default()
 }
 
+const GIGA: u64 = 1_000_000_000;
+
+/// Cycles as nanoseconds, by long division in base 1,000. On AVR, a division of 128 bits gives wrong results.
+fn scale(cycles: u64, frequency: u64) -> Option<u64> {
+    let divide = |number: u64| number.checked_div(frequency).zip(number.checked_rem(frequency));
+    let (mut scaled, mut rest) = divide(cycles)?;
+    for _ in 0..3 {
+        let digit;
+        (digit, rest) = divide(rest.checked_mul(1000)?)?;
+        scaled = scaled.checked_mul(1000)?.checked_add(digit)?;
+    }
+    Some(scaled)
+}
+
 impl StreamRecord {
     /// Nanoseconds from the clock's origin.
     #[inline]
     pub(super) fn time_ns(&self, cycles: u64) -> Result<Option<u64>, ErrorKind> {
-        const GIGA: u64 = 1_000_000_000;
         let elapsed_ns = match self.frequency {
             0 => return Ok(None),
             GIGA => Some(cycles),
-            frequency => {
-                let scaled =
-                    u128::from(cycles).wrapping_mul(GIGA.into()).checked_div(frequency.into());
-                scaled.and_then(|scaled| scaled.try_into().ok())
-            }
+            frequency => scale(cycles, frequency),
         };
         let time_ns =
             elapsed_ns.and_then(|elapsed_ns| elapsed_ns.checked_add_signed(self.offset_ns));

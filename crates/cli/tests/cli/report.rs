@@ -160,7 +160,10 @@ fn a_task_is_ready_from_its_first_wake_or_from_the_end_of_the_poll_that_has_it()
 
 #[test]
 fn no_wait_is_inferred_past_the_last_event_of_a_worker_in_a_cut_trace() {
-    let trace = Trace::new().wake(10, 1).poll([20, 30], 0, 1).poll([40, 50], 1, 2);
+    let begin = |trace: Trace| trace.wake(10, 1).poll([20, 30], 0, 1).poll([40, 50], 1, 2);
+    let unlisted = [begin(Trace::new()).bytes(), vec![2]].concat();
+    assert_eq!(longest(&findings("-", &unlisted), "ready", "duration_ns"), json!([]));
+    let trace = begin(Trace::new().metadata("runtime.io", "0,1"));
     let mut bytes = trace.wake(60, 1).poll([9000, 9010], 0, 1).bytes();
     assert_eq!(longest(&findings("-", &bytes), "ready", "duration_ns"), json!([8940, 10]));
     bytes.push(2);

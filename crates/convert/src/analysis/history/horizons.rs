@@ -60,11 +60,9 @@ impl LastEvents {
                 return Some(0);
             }
             let &(earliest_ns, listed) = earliest.get(&index).filter(|_| stretch.is_cut)?;
-            let horizon_ns = if listed < origins.origins[stretch.origin].worker_count() {
-                0
-            } else {
-                earliest_ns
-            };
+            // With no list of the workers, one may have lost all its events.
+            let has_all = listed >= origins.origins[stretch.origin].worker_count().max(1);
+            let horizon_ns = if has_all { earliest_ns } else { 0 };
             Some(horizon_ns).filter(|&horizon_ns| horizon_ns < stretch.end_ns)
         });
         horizons.collect()

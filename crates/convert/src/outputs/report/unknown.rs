@@ -100,6 +100,12 @@ fn absent(summary: &Summary, aftermath: &Aftermath<'_>, origins: &Origins) -> Op
             !has_switches && !has(IntervalKind::Task) && !summary.has_other_samples,
             "context switches",
         ),
+        (
+            has(IntervalKind::Blocked)
+                && has_samples(SampleKind::Timer)
+                && !has_samples(SampleKind::Switch),
+            "stacks of where threads blocked (perf samples them with -e context-switches/period=1/)",
+        ),
         (has(IntervalKind::Poll) && !has_samples(SampleKind::Allocation), "allocations"),
         (
             has_samples(SampleKind::Allocation) && !aftermath.playback.live.is_known(),
