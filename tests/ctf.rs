@@ -238,3 +238,8 @@ fn metadata_tells_its_clocks_its_escaped_text_and_a_scope_that_it_ignores() {
         (Some("café éé\n"), Some("field"))
     );
 }
+
+#[test]
+fn a_decoder_is_as_small_as_the_docs_say() {
+    assert!(size_of::<StreamDecoder<'_>>() < 1536);
+}

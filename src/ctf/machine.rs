@@ -4,6 +4,8 @@
 
 use super::packet::PacketFields;
 use super::scan::{Findings, Progress, Scanner, Stop};
+#[cfg(target_pointer_width = "64")]
+use super::shortcut::{Shortcut, UsualHeader};
 use super::table::{EventRecord, StreamRecord, Table};
 use super::walk::{Registers, Window};
 use crate::{CtfErrorKind, ErrorKind, Limits};
@@ -36,6 +38,8 @@ pub(super) struct Machine<'t> {
     pub(super) content_end: Option<u64>,
     pub(super) packet_len: Option<u64>,
     pub(super) stream: StreamRecord,
+    #[cfg(target_pointer_width = "64")]
+    usual_header: Option<UsualHeader>,
     /// With its index.
     pub(super) event: (usize, EventRecord),
     pub(super) timestamp_ns: Option<u64>,
@@ -67,6 +71,8 @@ impl<'t> Machine<'t> {
             content_end: None,
             packet_len: None,
             stream: StreamRecord::default(),
+            #[cfg(target_pointer_width = "64")]
+            usual_header: None,
             event: Default::default(),
             timestamp_ns: None,
             identity: None,
@@ -98,6 +104,34 @@ impl<'t> Machine<'t> {
     #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn window<'a>(&self, bytes: &'a [u8]) -> Window<'a> {
         Window { bytes, start: self.start & !7 }
+    }
+
+    /// Scans the event that has just begun, if that is an ordinary one. Otherwise it changes only registers,
+    /// which are written before they are read.
+    #[cfg(target_pointer_width = "64")]
+    #[inline(always)]
+    pub(super) fn take_shortcut(&mut self, bytes: &[u8]) -> Option<()> {
+        let mut shortcut = Shortcut {
+            table: &self.table,
+            window: self.window(bytes),
+            registers: &mut self.findings.registers,
+            position: self.start,
+            steps: 0,
+        };
+        let (id, clock) = shortcut.header(self.usual_header.as_ref()?, self.clock)?;
+        let (event, context_start) = (self.table.event(&self.stream, id)?, shortcut.position);
+        let timestamp_ns = self.stream.time_ns(clock).ok()?;
+        shortcut.scope(self.stream.event_context)?;
+        let (payload_start, end) =
+            (shortcut.scope(event.1.context)?, shortcut.scope(event.1.payload)?);
+        let most = shortcut.window.end().min(self.content_end.unwrap_or(u64::MAX));
+        if end <= self.start || end > most || shortcut.steps > self.limits.max_expansion() {
+            return None;
+        }
+        (self.findings.clock, self.event, self.timestamp_ns) = (clock, event, timestamp_ns);
+        (self.context_start, self.payload_start) = (context_start, payload_start);
+        (self.stage, self.progress.position) = (Stage::Event, end);
+        Some(())
     }
 
     /// Goes on until the frame is whole.
@@ -183,6 +217,10 @@ impl<'t> Machine<'t> {
         self.timestamp_ns =
             counters.begin_time.map_or(Ok(None), |_| self.stream.time_ns(self.findings.clock))?;
         (self.content_end, self.packet_len) = (content_end, packet_end.map(|end| end.div_ceil(8)));
+        #[cfg(target_pointer_width = "64")]
+        if self.identity != Some(identity) {
+            self.usual_header = UsualHeader::of(&self.table, self.stream.event_header);
+        }
         (self.identity, self.refused) = (Some(identity), None);
         Ok(())
     }

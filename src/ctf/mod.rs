@@ -12,6 +12,8 @@ mod metadata;
 mod packet;
 mod record;
 mod scan;
+#[cfg(target_pointer_width = "64")]
+mod shortcut;
 mod stream;
 mod table;
 mod view;

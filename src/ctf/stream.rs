@@ -184,6 +184,29 @@ impl<'s> StreamDecoder<'s> {
     /// Goes on to a frame that is whole, unless the chunk is used up first.
     #[inline]
     fn advance(&mut self, chunk: &mut &[u8]) -> Result<bool, Error> {
+        #[cfg(target_pointer_width = "64")]
+        if self.state == State::Whole
+            || self.state == State::Taken(None) && self.take_shortcut(chunk)
+        {
+            return Ok(true);
+        }
+        self.advance_stepwise(chunk)
+    }
+
+    /// Leaves a frame that lay in its chunk, and says whether the next is an event that is whole.
+    #[cfg(target_pointer_width = "64")]
+    #[inline(never)]
+    fn take_shortcut(&mut self, chunk: &[u8]) -> bool {
+        self.leave_frame(None);
+        let bytes = clip(self.assembler.window(chunk), self.machine.limits.max_frame_len());
+        let is_whole = self.state == State::Scanning && self.machine.take_shortcut(bytes).is_some();
+        if is_whole {
+            self.state = State::Whole;
+        }
+        is_whole
+    }
+
+    fn advance_stepwise(&mut self, chunk: &mut &[u8]) -> Result<bool, Error> {
         loop {
             match self.state {
                 State::Whole => return Ok(true),

@@ -205,6 +205,12 @@ impl<'t> Table<'t> {
         read(self.ops.get(to_len(index)).unwrap_or(&[0; Op::LEN]))
     }
 
+    #[cfg(target_pointer_width = "64")]
+    #[inline(always)]
+    pub(super) fn stored_op(&self, index: u32) -> Option<&'t [u8; Op::LEN]> {
+        self.ops.get(to_len(index))
+    }
+
     #[inline]
     pub(super) fn text(&self, span: Span) -> &'t str {
         self.text.get(to_len(span.start)..to_len(span.end)).unwrap_or_default()
@@ -215,11 +221,13 @@ impl<'t> Table<'t> {
     }
 
     /// The op that a `tag` chooses.
-    #[inline]
+    #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn option(&self, variant: &Op, tag: u64) -> Option<u32> {
         let ranges = part(self.ranges, variant.first, variant.count);
-        let range: Range =
-            read(ranges.get(ranges.partition_point(|range| read::<Range, _>(range).high < tag))?);
+        let is_below = |range: &[u8; Range::LEN]| read::<Range, _>(range).high < tag;
+        // The first is the usual one in an event's header.
+        let index = if is_below(ranges.first()?) { ranges.partition_point(is_below) } else { 0 };
+        let range: Range = read(ranges.get(index)?);
         (range.low <= tag).then_some(range.option)
     }
 

@@ -15,7 +15,7 @@ impl Registers {
     pub(super) const EMPTY: Self = Self([0; REGISTERS as usize]);
 
     #[cfg_attr(target_pointer_width = "64", inline(always))]
-    fn get(&self, register: u8) -> u64 {
+    pub(super) fn get(&self, register: u8) -> u64 {
         self.0.get(usize::from(register % REGISTERS)).copied().unwrap_or(0)
     }
 
@@ -64,7 +64,8 @@ impl Registers {
 #[cfg_attr(target_pointer_width = "64", inline(always))]
 pub(super) fn align(position: u64, alignment: u8) -> u64 {
     let mask = u64::MAX.wrapping_shl(alignment.into());
-    position.saturating_add(!mask) & mask
+    // No packet has 2^63 bits, so this does not wrap.
+    position.wrapping_add(!mask) & mask
 }
 
 /// The position after so many elements of so many `bits`.
@@ -103,6 +104,12 @@ impl<'a> Window<'a> {
     #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn number(&self, position: u64, op: &Op) -> u64 {
         let bytes = self.bytes_from(position);
+        if position % 8 == 0
+            && !op.is_big_endian
+            && let Some(&word) = bytes.first_chunk()
+        {
+            return extend(u64::from_le_bytes(word), op);
+        }
         let word = bytes.first_chunk().copied().unwrap_or_else(|| padded(bytes));
         let word =
             if op.is_big_endian { u128::from_be_bytes(word) } else { u128::from_le_bytes(word) };

@@ -146,7 +146,7 @@ pub struct Mapping<'a> {
     pub is_code: bool,
     /// The file, or a name such as `[vdso]`.
     pub path: &'a [u8],
-    /// The file's, if the record has it. Otherwise see [`BuildIds`].
+    /// The file's, if the record has it. Otherwise see [`BuildIds`](super::BuildIds).
     pub build_id: Option<&'a [u8]>,
 }
 
