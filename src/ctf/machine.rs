@@ -201,6 +201,7 @@ impl<'t> Machine<'t> {
         let (content_end, packet_end) =
             (content_size.or(packet_size), packet_size.or(content_size));
         if packet_size.is_some_and(|size| size % 8 != 0)
+            || packet_end == Some(0)
             || content_end > packet_end
             || content_end.is_some_and(|end| end < position)
         {

@@ -334,8 +334,8 @@ impl<'s> StreamDecoder<'s> {
         let seen = to_len(
             (progress.position.max(progress.searched) / 8).wrapping_sub(self.machine.start / 8),
         );
-        // If bytes were lost, a packet may begin where an event should.
-        let len = if seen > MAX_LOOK_BACK { seen } else { usize::from(!is_in_event) };
+        // If bytes were lost, a packet may begin where an event should. But not where this one has begun.
+        let len = if seen > MAX_LOOK_BACK { seen } else { usize::from(self.machine.start < 8) };
         self.skip(len.min(self.at_hand(chunk).len()), chunk);
         self.state = State::Searching;
         true

@@ -104,7 +104,7 @@ impl<'a> Window<'a> {
     #[cfg_attr(target_pointer_width = "64", inline(always))]
     pub(super) fn number(&self, position: u64, op: &Op) -> u64 {
         let bytes = self.bytes_from(position);
-        if position % 8 == 0
+        if position.is_multiple_of(8)
             && !op.is_big_endian
             && let Some(&word) = bytes.first_chunk()
         {
