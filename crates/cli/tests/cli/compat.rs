@@ -52,14 +52,14 @@ fn a_stored_dataset_is_known_and_has_what_a_new_one_has() {
         let name = std::path::Path::new("old").join(file.strip_prefix(&stored).unwrap());
         scratch.write(name.to_str().unwrap(), std::fs::read(file).unwrap());
     }
-    scratch.fetch("compat/outputs/trace.bin", "trace.bin");
     let before = scratch.files("old");
-    for out in ["old", "new"] {
-        scratch.expect(
-            &format!("convert trace.bin --to arrow --derived --partition run=a -o {out}"),
-            0,
-            "",
-        );
+    for (run, folder, trace) in [("a", "outputs", "trace.bin"), ("b", "tables-2", "polls.bin")] {
+        scratch.fetch(&format!("compat/{folder}/{trace}"), trace);
+        for out in ["old", "new"] {
+            let line =
+                format!("convert {trace} --to arrow --derived --partition run={run} -o {out}");
+            scratch.expect(&line, 0, "");
+        }
     }
     assert_eq!(scratch.files("old"), before);
     for table in ["intervals", "samples"] {
