@@ -8,6 +8,7 @@ use crate::wire::clip;
 use crate::wire::order::ByteOrder;
 use crate::wire::read::{Parsed, array, take};
 
+/// A bit of an entry's `misc`.
 const HAS_BUILD_ID_LEN: u16 = 1 << 15;
 
 /// The build ids of the files that were sampled, which have been checked whole.

@@ -9,8 +9,9 @@ pub(super) const TRACE_FILE: &str = "trace_file";
 pub(super) const UNSIGNED_TIMESTAMP: &str = "unsigned_timestamp_ns";
 pub(super) const OWN_COLUMNS: [&str; 4] = [TIMESTAMP, WALL_TIME, TRACE_FILE, UNSIGNED_TIMESTAMP];
 
-/// The key in a table's metadata of its event type's true name.
+/// The key in a table's metadata of its true name, if it is not of events.
 pub(super) const TABLE_KEY: &str = "tracewire.table";
+/// The key in a table's metadata of its event type's true name.
 pub(super) const EVENT_KEY: &str = "tracewire.event";
 /// The key in a column's metadata that says that its text is JSON.
 pub(super) const ENCODING_KEY: &str = "tracewire.encoding";
