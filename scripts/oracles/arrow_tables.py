@@ -160,7 +160,7 @@ def check_derived() -> None:
     trace = DATA / "planted/computation.bin.gz"
     run("convert", trace, "--to", "parquet", "--derived", "-o", "derived")
     events = cat(trace)
-    entries = (event["fields"] for event in events if event["event"] == "SymbolTableEntry")
+    entries = [event["fields"] for event in events if event["event"] == "SymbolTableEntry"]
     names = {hex(entry["addr"]): entry["symbol_name"] for entry in sorted(entries, key=lambda it: it["inline_depth"])}
     samples = [event for event in events if event["event"] == "CpuSampleEvent" and event["fields"]["source"] == 0]
     counts = Counter(names.get(leaf, leaf) for leaf in (sample["fields"]["callchain"][0] for sample in samples))
@@ -170,7 +170,8 @@ def check_derived() -> None:
     longest = sorted(polls_of(trace), key=lambda poll: (-poll[1], poll))[:10]
     got = result_of(documented("tables.md", "python")[0]).fetchall()
     same((len(longest), [poll[:4] for poll in got]), (10, longest), "the longest polls")
-    computing = sum(any("rank_products" in names.get(it, "") for it in sample["fields"]["callchain"]) for sample in samples)
+    addresses = {hex(entry["addr"]) for entry in entries if entry["symbol_name"] == "rank_products"}
+    computing = sum(not addresses.isdisjoint(sample["fields"]["callchain"]) for sample in samples)
     same((computing > 10, *got[0][4:]), (True, computing, "rank_products"), "the samples in the longest poll")
 
 
@@ -218,7 +219,7 @@ def check_merging() -> None:
     wanted = [{"n": 42, "host": host, "day": "2026-08-14"} for host in hosts]
     for reader, table in {
         "pyarrow": pyarrow.dataset.dataset("mixed/Tick", partitioning="hive").to_table(),
-        "DuckDB": duckdb.read_parquet("mixed/Tick/**/*.parquet").to_arrow_table(),
+        "DuckDB": duckdb.read_parquet("mixed/Tick/**/*.parquet", hive_partitioning=True).to_arrow_table(),
         "Polars": polars.read_parquet("mixed/Tick").to_arrow(),
     }.items():
         same(table.select(["n", "host", "day"]).to_pylist(), wanted, reader)
