@@ -89,11 +89,13 @@ with_core() {
 }
 
 # build_fuzzers ARGUMENT...: runs `cargo fuzz build`, and sets FUZZERS to the folder of its programs.
+# PROFILE=dev builds sooner, and gives slower programs.
 build_fuzzers() {
   need_cargo cargo-fuzz
-  local host
+  local host folder=release
   host=$(rustc --print host-tuple)
+  [ "${PROFILE:-}" != dev ] || { folder=debug && set -- --dev "$@"; }
   cargo fuzz build --sanitizer none --codegen-units 8 --target "$host" --target-dir fuzz/target "$@"
   # shellcheck disable=SC2034
-  FUZZERS=fuzz/target/$host/release
+  FUZZERS=fuzz/target/$host/$folder
 }
