@@ -96,6 +96,7 @@ targets! {
         ctf_round_trip: |Bytes(noise)| ctf::round_trip(&noise),
         eventheader_raw: |Bytes(input)| eventheader::raw(&input),
         eventheader_round_trip: eventheader::round_trip,
+        link_definitions: link::definitions,
         link_raw: |Bytes(input)| link::raw(&input),
         link_recorder: link::recorder,
         perf_raw: |Bytes(input)| perf::raw(&input),

@@ -49,6 +49,10 @@ pub(super) struct Device {
 }
 
 impl Device {
+    pub(super) fn new(ring: Ring<Vec<u32>>, mask: u64) -> Self {
+        Self { ring, ticks: 0, mask, log: Vec::new(), interrupts: Vec::new() }
+    }
+
     pub(super) fn read_clock(&mut self) {
         self.ring.set_clock(self.ticks & self.mask, self.mask);
     }
@@ -116,8 +120,8 @@ fn put(event: Event, record: &mut Record<'_>) -> String {
     }
 }
 
-/// A drain's view of a device.
-pub(super) struct Shared<'a>(pub(super) &'a RefCell<Device>);
+/// A drain's view of a device, and of its firmware's definitions.
+pub(super) struct Shared<'a>(pub(super) &'a RefCell<Device>, pub(super) &'a [&'a [u8]]);
 
 impl Source for Shared<'_> {
     type Words = Vec<u32>;
@@ -135,6 +139,6 @@ impl Source for Shared<'_> {
     }
 
     fn definition(&self, position: u16) -> Option<&[u8]> {
-        DEFINITIONS.get(usize::from(position)).copied()
+        self.1.get(usize::from(position)).copied()
     }
 }

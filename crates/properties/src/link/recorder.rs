@@ -100,8 +100,7 @@ pub fn capture(case: &Case) -> Vec<u8> {
 fn run(case: &Case) -> (Vec<u8>, Vec<Vec<(u64, String)>>) {
     let ring = Ring::new(vec![0; MIN_WORDS + usize::from(case.spare_words)]);
     let mask = u64::MAX >> (64 - [64, 32, 24, 16][usize::from(case.clock_bits % 4)]);
-    let device =
-        RefCell::new(Device { ring, ticks: 0, mask, log: Vec::new(), interrupts: Vec::new() });
+    let device = RefCell::new(Device::new(ring, mask));
     let start = || {
         let device = &mut *device.borrow_mut();
         let settings = Settings::new(64_000_000).with_boot_id(device.log.len() as u16);
@@ -110,7 +109,7 @@ fn run(case: &Case) -> (Vec<u8>, Vec<Vec<(u64, String)>>) {
         assert!(device.ring.start(settings, build_id(DEFINITIONS), device.ticks));
         device.log.push(Vec::new());
     };
-    let new_drain = || Drain::new(Shared(&device), build_id(DEFINITIONS));
+    let new_drain = || Drain::new(Shared(&device, &DEFINITIONS), build_id(DEFINITIONS));
     let send_round = |drain: &mut Drain<Shared<'_>>, capture: &mut Vec<u8>| {
         // The rest of a packet may be waiting.
         capture.extend(drain.next_packet().unwrap_or_default());
@@ -175,15 +174,14 @@ fn run(case: &Case) -> (Vec<u8>, Vec<Vec<(u64, String)>>) {
 #[test]
 fn one_round_sends_all_though_each_event_takes_a_packet() {
     let (ring, build) = (Ring::new(vec![0; 128]), build_id(DEFINITIONS));
-    let mut device =
-        Device { ring, ticks: 0, mask: u64::MAX, log: vec![Vec::new()], interrupts: Vec::new() };
+    let mut device = Device { log: vec![Vec::new()], ..Device::new(ring, u64::MAX) };
     assert!(device.ring.start(Settings::new(64_000_000).overwriting(), build, 0));
     for _ in 0..15 {
         device.ticks += 1 << 32;
         device.record(Event::Empty);
     }
     let device = RefCell::new(device);
-    let (mut drain, mut events) = (Drain::new(Shared(&device), build), 0);
+    let (mut drain, mut events) = (Drain::new(Shared(&device, &DEFINITIONS), build), 0);
     let (mut index, mut bytes, mut packets) = ([0; 16], [0; 1024], vec![PacketSlot::EMPTY; 32]);
     let mut decoder = Decoder::new(Storage::new(&mut index, &mut bytes, &mut packets));
     while let Some(mut packet) = drain.next_packet() {
