@@ -12,7 +12,7 @@ use tracewire::link::{
     ValueType, describe, described_len,
 };
 
-use super::device::{Device, Shared};
+use super::device::{Device, Shared, definition};
 
 const KINDS: [Kind; 9] = {
     use {Kind::*, Level::*};
@@ -23,6 +23,8 @@ const TYPES: [ValueType; 13] = {
     use ValueType::*;
     [Bool, U8, U16, U32, U64, Id, I32, I64, F32, F64, Text, Bytes, Name]
 };
+
+const TASK_NAMES: [&[u8]; 2] = [definition!(Name "idle",), definition!(Name "radio",)];
 
 /// How many tasks' names a ring remembers.
 const REMEMBERED: usize = 8;
@@ -118,9 +120,9 @@ impl Model {
 }
 
 fn join_late(model: &Model, definition: &[u8], namings: &[(u8, u8)]) {
-    let definitions = [definition, b"\x02idle\0", b"\x02radio\0"];
-    let (build, device) =
-        (build_id(definitions), RefCell::new(Device::new(Ring::new(vec![0; 256]), u64::MAX)));
+    let definitions = [definition, TASK_NAMES[0], TASK_NAMES[1]];
+    let build = build_id(definitions);
+    let device = RefCell::new(Device::new(Ring::new(vec![0; 256]), u64::MAX));
     assert!(device.borrow_mut().ring.start(Settings::new(1_000), build, 0));
     let mut remembered = Vec::new();
     for &(task, name) in namings.iter().take(24) {

@@ -13,6 +13,7 @@ macro_rules! definition {
         &describe::<{ described_len(&SCHEMA) }>(Kind::$kind, &SCHEMA).unwrap()
     }};
 }
+pub(super) use definition;
 
 const LONG_NAME: &str = match str::from_utf8(&[b'n'; 253]) {
     Ok(name) => name,
